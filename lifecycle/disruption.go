@@ -43,6 +43,9 @@ type Disruption struct {
 
 	// LastHeard is the kubelet's last Lease renewal.
 	LastHeard time.Time `json:"lastHeard,omitzero"`
+	// ClockOffsetSeconds is how far the kubelet's clock was ahead, or behind if it is negative. Its stamps
+	// are corrected by that. It is zero for an offset of 5 seconds or less.
+	ClockOffsetSeconds float64 `json:"clockOffsetSeconds,omitempty"`
 	// PresentUntil is the latest time at which the Node or the NodeClaim is shown to exist.
 	PresentUntil time.Time `json:"presentUntil,omitzero"`
 	// Superseded is when a new node took the name.

@@ -12,8 +12,6 @@ import (
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
 	"github.com/nodeobit/nodeobit/cmd/internal/redact"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
-	"github.com/nodeobit/nodeobit/internal/parallel"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
@@ -110,19 +108,6 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (report.Report, error
 		err = held.release(cmd, redactor, err)
 	}
 	return report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Full: a.full, Redacted: a.redact}, err
-}
-
-func (a *audit) judge(cmd *cobra.Command, paths []string) (all []rules.Obituary, now time.Time, err error) {
-	tracker := lifecycle.NewTracker(a.model)
-	a.input.logged = logged{}
-	observe, finish := parallel.Relay(tracker.Observe)
-	err = a.input.read(cmd, paths, a.translator, observe)
-	if finish(); err != nil {
-		return nil, now, err
-	}
-	now = tracker.Now()
-	all = parallel.Map(tracker.Disruptions(now), func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, a.settings) })
-	return a.input.logged.among(all), now, nil
 }
 
 func sendTraces(ctx context.Context, stderr io.Writer, r report.Report) error {

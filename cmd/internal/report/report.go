@@ -16,6 +16,8 @@ type Report struct {
 	Obituaries []rules.Obituary
 	// LeftOut counts the obituaries that a filter dropped.
 	LeftOut int
+	// Skipped has one sentence for each part of the evidence that was not used.
+	Skipped []string
 	// Full makes [Text] write every obituary, however many there are.
 	Full bool
 	// Redacted says that the names are aliases.
