@@ -53,6 +53,8 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 	// NotKnown lists what could not be checked. It is never a pass.
 	NotKnown []rules.NotKnown `json:"notKnown,omitempty"`
+	// Skipped has one sentence for each part of the files that was not used. Whoever read them fills it.
+	Skipped []string `json:"skipped,omitempty"`
 }
 
 // Worst is the highest severity among the findings; empty if there are none.

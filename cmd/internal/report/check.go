@@ -46,6 +46,7 @@ func checkText(w io.Writer, r check.Result) error {
 		p.paragraph(faint, "not known ", normal, fmt.Sprintf("%s. Collect %s.", gap.Question, gap.Collect))
 	}
 	p.paragraph(normal, "", bold, fmt.Sprintf("Nodes checked: %d. Pods: %d. Serious findings: %d. For information: %d.", r.Nodes, r.Pods, serious, len(r.Findings)-serious))
+	p.skipped(r.Skipped)
 	return p.Flush()
 }
 

@@ -45,11 +45,20 @@ var csvColumns = []struct {
 	{"traceID", func(o *rules.Obituary) string { return o.TraceID }},
 }
 
+// writeCSV adds the column "skipped" if anything was, and fills it in the first row. A program would count
+// any row as a disruption, so a report without one has that cell after its heading.
 func writeCSV(w io.Writer, r Report) error {
 	out := csv.NewWriter(w)
-	record := make([]string, len(csvColumns))
-	for i, column := range csvColumns {
-		record[i] = column.name
+	skipped := inert(strings.Join(r.Skipped, " | "))
+	var record []string
+	for _, column := range csvColumns {
+		record = append(record, column.name)
+	}
+	if skipped != "" {
+		record = append(record, "skipped")
+	}
+	if skipped != "" && len(r.Obituaries) == 0 {
+		record = append(record, skipped)
 	}
 	if err := out.Write(record); err != nil {
 		return err
@@ -57,6 +66,9 @@ func writeCSV(w io.Writer, r Report) error {
 	for i := range r.Obituaries {
 		for j, column := range csvColumns {
 			record[j] = inert(column.value(&r.Obituaries[i]))
+		}
+		if len(record) > len(csvColumns) {
+			record[len(csvColumns)], skipped = skipped, ""
 		}
 		if err := out.Write(record); err != nil {
 			return err

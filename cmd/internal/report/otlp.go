@@ -1,28 +1,77 @@
 package report
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
 	"slices"
 
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/nodeobit/nodeobit/internal/plain"
+	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 
-// tracesPerLine bounds memory, and keeps a request of usual traces under the 20 MiB that a collector takes.
-const tracesPerLine = 500
+const (
+	// tracesPerLine bounds memory, and keeps a request of usual traces under the 20 MiB that a collector takes.
+	tracesPerLine    = 500
+	skippedAttribute = "nodeobit.skipped"
+)
 
 // writeOTLP writes one request on each line, as OTLP's file format does.
 func writeOTLP(w io.Writer, r Report) error {
-	if len(r.Obituaries) == 0 {
-		return tracing.WriteJSON(w)
+	first := min(len(r.Obituaries), tracesPerLine)
+	if err := writeFirstRequest(w, r.traces(r.Obituaries[:first]), r.Skipped); err != nil {
+		return err
 	}
-	for batch := range slices.Chunk(r.Obituaries, tracesPerLine) {
-		traces := make([]tracing.Trace, len(batch))
-		for i := range batch {
-			traces[i] = tracing.Whole(&batch[i], nil).Shifted(r.Shift)
-		}
-		if err := tracing.WriteJSON(w, traces...); err != nil {
+	for batch := range slices.Chunk(r.Obituaries[first:], tracesPerLine) {
+		if err := tracing.WriteJSON(w, r.traces(batch)...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r Report) traces(batch []rules.Obituary) []tracing.Trace {
+	traces := make([]tracing.Trace, len(batch))
+	for i := range batch {
+		traces[i] = tracing.Whole(&batch[i], nil).Shifted(r.Shift)
+	}
+	return traces
+}
+
+// writeFirstRequest says what was skipped in a resource with no spans, which adds no trace to a backend.
+func writeFirstRequest(w io.Writer, traces []tracing.Trace, skipped []string) error {
+	if len(skipped) == 0 {
+		return tracing.WriteJSON(w, traces...)
+	}
+	var line bytes.Buffer
+	if err := tracing.WriteJSON(&line, traces...); err != nil {
+		return err
+	}
+	var request struct {
+		ResourceSpans []json.RawMessage `json:"resourceSpans"`
+	}
+	if err := json.Unmarshal(line.Bytes(), &request); err != nil {
+		return err
+	}
+	resource, err := protojson.Marshal(skippedResource(skipped))
+	if err != nil {
+		return err
+	}
+	request.ResourceSpans = append(request.ResourceSpans, []byte(`{"resource":`+string(resource)+`,"scopeSpans":[]}`))
+	return json.NewEncoder(w).Encode(request)
+}
+
+func skippedResource(skipped []string) *resourcepb.Resource {
+	list := &commonpb.ArrayValue{}
+	for _, sentence := range skipped {
+		// Protobuf takes only valid UTF-8, and a file's name can be any bytes.
+		list.Values = append(list.Values, &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: plain.Text(sentence)}})
+	}
+	value := &commonpb.AnyValue{Value: &commonpb.AnyValue_ArrayValue{ArrayValue: list}}
+	return &resourcepb.Resource{Attributes: []*commonpb.KeyValue{{Key: skippedAttribute, Value: value}}}
 }

@@ -28,8 +28,11 @@ type Report struct {
 
 // nothing explains a report without obituaries.
 func (r Report) nothing() string {
-	if r.LeftOut > 0 {
-		return fmt.Sprintf("Nothing matches: the filters left out %s.", phrase.Count(r.LeftOut, "disruption"))
+	switch {
+	case r.LeftOut > 0:
+		return fmt.Sprintf("Nothing matches: the filters left out %s.", phrase.Count(r.LeftOut, "disruption")) + skippedCount(r.Skipped)
+	case len(r.Skipped) > 0:
+		return "No disruption was found in what could be read." + skippedCount(r.Skipped)
 	}
 	return "No node was disrupted in this evidence."
 }

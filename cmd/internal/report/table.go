@@ -20,6 +20,7 @@ func Table(w io.Writer, r Report) error {
 	} else {
 		p.summary(r)
 	}
+	p.skipped(r.Skipped)
 	return p.Flush()
 }
 
@@ -112,5 +113,5 @@ func headline(r Report) string {
 	if r.LeftOut > 0 {
 		text += fmt.Sprintf(" The filters left out %d more.", r.LeftOut)
 	}
-	return text
+	return text + skippedCount(r.Skipped)
 }

@@ -36,6 +36,7 @@ func Text(w io.Writer, r Report) error {
 		}
 		p.series(pattern.Find(r.Obituaries))
 	}
+	p.skipped(r.Skipped)
 	return p.Flush()
 }
 

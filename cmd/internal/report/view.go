@@ -20,6 +20,7 @@ type summaryView struct {
 	Headline string       `json:"headline"`
 	Version  string       `json:"version"`
 	Redacted bool         `json:"redacted"`
+	Skipped  []string     `json:"skipped,omitempty"`
 	Series   []seriesView `json:"series,omitempty"`
 	Tables   []tableView  `json:"tables,omitempty"`
 }
@@ -88,7 +89,7 @@ type evidenceView struct {
 }
 
 func summaryViewOf(r Report, patterns pattern.Set) summaryView {
-	v := summaryView{Headline: r.nothing(), Version: version.String(), Redacted: r.Redacted}
+	v := summaryView{Headline: r.nothing(), Version: version.String(), Redacted: r.Redacted, Skipped: r.Skipped}
 	if len(r.Obituaries) > 0 {
 		v.Headline = headline(r)
 	}

@@ -102,6 +102,8 @@ function setUpControls() {
 setUpTheme();
 byID('headline').textContent = summary.headline;
 byID('footer').textContent = `Written by nodeobit ${summary.version}. All times are UTC.` + (summary.redacted ? ' Names, addresses and IDs are replaced.' : '');
+byID('skipped').append(...(summary.skipped ?? []).map(text => el('li', '', el('span', 'badge warning', 'skipped'), ' ', text)));
+byID('skipped').hidden = !summary.skipped;
 document.querySelector('main').hidden = !all.length;
 if (all.length) {
   const [from, to] = extent(all).map(stamp);

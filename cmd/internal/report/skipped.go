@@ -1,0 +1,31 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/nodeobit/nodeobit/internal/phrase"
+)
+
+// mostSkipped keeps a folder of unusable files from burying the text. The other formats have all of them.
+const mostSkipped = 20
+
+// skippedCount ends a headline, so that no verdict reads as one on all the evidence.
+func skippedCount(skipped []string) string {
+	if len(skipped) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" Not all the evidence was used: %s skipped.", phrase.Count(len(skipped), "part"))
+}
+
+// skipped goes last, where a terminal leaves it in view.
+func (p *page) skipped(all []string) {
+	if len(all) > 0 {
+		p.end()
+	}
+	for _, sentence := range all[:min(len(all), mostSkipped)] {
+		p.paragraph(yellow, fit("skipped", 10), normal, sentence)
+	}
+	if more := len(all) - mostSkipped; more > 0 {
+		p.paragraph(normal, fit("", 10), faint, fmt.Sprintf("and %d more, in -o json", more))
+	}
+}
