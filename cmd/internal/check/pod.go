@@ -22,7 +22,8 @@ type pod struct {
 	// returns is true if a new pod like it can be put on a node that is shutting down.
 	returns bool
 
-	node    *node
+	node *node
+	// budgets are the first that select it, by name: at most [budgetsKept].
 	budgets []*policyv1.PodDisruptionBudget
 }
 

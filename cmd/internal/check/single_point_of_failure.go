@@ -8,9 +8,13 @@ import (
 )
 
 var singlePointOfFailure = Check{"single-point-of-failure", func(s *survey) {
+	checked := map[*node]bool{}
+	for _, n := range s.nodes {
+		checked[n] = true
+	}
 	for _, g := range groupsOf(s.allPods, func(p *pod) bool { return p.ready && p.IsReplica() }) {
 		first := g.pods[0]
-		if first.node == nil || !slices.Contains(first.node.pods, first) || slices.ContainsFunc(g.pods, func(p *pod) bool { return p.node != first.node }) {
+		if !checked[first.node] || slices.ContainsFunc(g.pods, func(p *pod) bool { return p.node != first.node }) {
 			continue
 		}
 		f := Finding{Severity: rules.Info, Object: g.Object, Predicts: []rules.Name{rules.WorkloadOutage}}

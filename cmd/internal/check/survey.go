@@ -8,10 +8,6 @@ import (
 	"strings"
 	"time"
 
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
@@ -79,45 +75,18 @@ func nodesWithClaims(c *Cluster) []*node {
 func knowsPools(nodes []*node, pools []string) error {
 	var known []string
 	for _, n := range nodes {
-		if n.pool != "" && !slices.Contains(known, n.pool) {
+		if n.pool != "" {
 			known = append(known, n.pool)
 		}
 	}
 	slices.Sort(known)
+	known = slices.Compact(known)
 	for _, pool := range pools {
 		if !slices.Contains(known, pool) {
 			return fmt.Errorf("no node is in the pool %q; pools with nodes: %s", pool, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 	}
 	return nil
-}
-
-func matchBudgets(pods []*pod, budgets []*policyv1.PodDisruptionBudget) {
-	// Siblings share their labels, so each set is matched once.
-	siblings := map[string]map[string][]*pod{}
-	for _, p := range pods {
-		if p.budgets = nil; siblings[p.Namespace] == nil {
-			siblings[p.Namespace] = map[string][]*pod{}
-		}
-		siblings[p.Namespace][p.Labels] = append(siblings[p.Namespace][p.Labels], p)
-	}
-	parsed := map[string]labels.Set{}
-	for _, b := range budgets {
-		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-		if err != nil {
-			continue // as the eviction API treats it
-		}
-		for text, same := range siblings[b.Namespace] {
-			if parsed[text] == nil {
-				parsed[text], _ = labels.ConvertSelectorToLabelsMap(text)
-			}
-			if selector.Matches(parsed[text]) {
-				for _, p := range same {
-					p.budgets = append(p.budgets, b)
-				}
-			}
-		}
-	}
 }
 
 func (s *survey) now() time.Time { return s.cluster.now }
