@@ -3,7 +3,6 @@ package action
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -34,8 +33,14 @@ const (
 
 type drainFirst struct {
 	Env
-	// marked needs no lock: there is one worker.
-	marked map[string]time.Time
+	// sent holds the marks that the index does not show yet. It needs no lock: there is one worker.
+	sent map[string]sentMark
+}
+
+type sentMark struct {
+	at time.Time
+	// failed does not mean that nothing was written: the answer can be lost.
+	failed bool
 }
 
 // unregistered is a node whose registration timeout is running.
@@ -44,7 +49,7 @@ type unregistered struct {
 	claim string
 }
 
-func newDrainFirst(env Env) drainFirst { return drainFirst{env, map[string]time.Time{}} }
+func newDrainFirst(env Env) drainFirst { return drainFirst{env, map[string]sentMark{}} }
 
 // Workers is one, so that two nodes cannot both take the last place.
 func (drainFirst) Workers() int { return 1 }
@@ -57,6 +62,9 @@ func (c drainFirst) Reconcile(ctx context.Context, name string) {
 	node, exists := c.Index.Node(name)
 	if !exists {
 		return
+	}
+	if !node.Draining.IsZero() {
+		delete(c.sent, name)
 	}
 	about := lifecycle.Subject{Node: name, NodeUID: string(node.UID)}
 	claim, waiting := c.Index.Unregistered(node.ProviderID)
@@ -106,7 +114,11 @@ func (c drainFirst) warn(u unregistered, deadline time.Time) write.Write {
 func (c drainFirst) mark(u unregistered) write.Write {
 	return write.Write{Action: rules.DrainFirst, About: u.Subject,
 		Confirm: func(ctx context.Context) (write.Request, error) {
-			if c.othersDraining(u.Node) >= mostDrains {
+			others, err := c.othersDraining(ctx, u.Node)
+			if err != nil {
+				return nil, err
+			}
+			if others >= mostDrains {
 				return nil, write.Refusal(fmt.Sprintf("%d other nodes are being drained", mostDrains))
 			}
 			node, err := c.confirmDrainable(ctx, u)
@@ -119,19 +131,44 @@ func (c drainFirst) mark(u unregistered) write.Write {
 			if !node.Spec.Unschedulable { // another's cordon stays theirs
 				change["spec"] = fields{"unschedulable": true}
 			}
-			c.marked[u.Node] = time.Now()
-			return patch(c.Client.CoreV1().Nodes().Patch, node.Name, change), nil
+			return func(ctx context.Context) error {
+				err := patch(c.Client.CoreV1().Nodes().Patch, node.Name, change)(ctx)
+				c.sent[node.Name] = sentMark{at: time.Now(), failed: err != nil}
+				return err
+			}, nil
 		}}
 }
 
-func (c drainFirst) othersDraining(node string) int {
-	maps.DeleteFunc(c.marked, func(name string, at time.Time) bool {
-		seen, _ := c.Index.Node(name)
-		return time.Since(at) > watchLag || !seen.Draining.IsZero()
-	})
+// othersDraining counts the other nodes that carry our mark.
+func (c drainFirst) othersDraining(ctx context.Context, node string) (int, error) {
 	others := c.Index.Nodes(func(n sighting.Node, claim sighting.Claim) bool { return claim.Name != "" && !n.Draining.IsZero() })
-	others = slices.AppendSeq(others, maps.Keys(c.marked))
-	return len(slices.DeleteFunc(others, func(name string) bool { return name == node }))
+	for name, mark := range c.sent {
+		written, err := c.isWritten(ctx, name, mark)
+		if err != nil {
+			return 0, err
+		}
+		if written {
+			c.sent[name] = sentMark{at: mark.at}
+			others = append(others, name)
+		} else {
+			delete(c.sent, name)
+		}
+	}
+	slices.Sort(others)
+	return len(slices.DeleteFunc(slices.Compact(others), func(name string) bool { return name == node })), nil
+}
+
+// isWritten reports whether a mark that was sent is on a Node, where the index has yet to show it.
+func (c drainFirst) isWritten(ctx context.Context, name string, mark sentMark) (bool, error) {
+	seen, exists := c.Index.Node(name)
+	if !exists || !seen.Draining.IsZero() || time.Since(mark.at) > watchLag {
+		return false, nil
+	}
+	if !mark.failed {
+		return true, nil
+	}
+	node, err := c.node(ctx, name)
+	return node != nil && hasDrainMark(node), err
 }
 
 func (c drainFirst) evict(u unregistered, pod lifecycle.Pod) write.Write {

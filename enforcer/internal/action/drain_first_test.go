@@ -1,7 +1,6 @@
 package action
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -99,11 +98,7 @@ func TestDrainFirst(t *testing.T) {
 			assert.Equal(t, []string{warning, cordon}, w.writes)
 		},
 		"drains three nodes of ten, before any watch shows its marks": func(t *testing.T, w *world) {
-			for i := range 10 {
-				changes := w.news(renamed(overdue(), fmt.Sprint("-", i)))
-				w.store(changes...)
-				w.see(changes...)
-			}
+			w.addOverdue(0, 10)
 			w.run(5 * time.Second)
 			assert.Equal(t, mostDrains, strings.Count(strings.Join(w.writes, "\n"), "PATCH nodes/"))
 		},
