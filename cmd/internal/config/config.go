@@ -67,6 +67,9 @@ func (p Policy) apply(text []byte) error {
 			return errorAt(&document, "a second document; the file has only one")
 		}
 		read = true
+		if err := checkExpansion(&document); err != nil {
+			return err
+		}
 		if err := p.applyDocument(document.Content[0]); err != nil {
 			return err
 		}
@@ -75,7 +78,7 @@ func (p Policy) apply(text []byte) error {
 
 func (p Policy) applyDocument(root *yaml.Node) error {
 	var all section
-	keys := all.keys(everywhere)
+	keys := all.keys()
 	keys["pools"] = func(n *yaml.Node) (err error) {
 		p.Settings.Pools, err = p.overrides(n, byPool)
 		return err
@@ -95,22 +98,27 @@ func (p Policy) applyDocument(root *yaml.Node) error {
 func (p Policy) overrides(n *yaml.Node, narrowest scope) (map[string]rules.Override, error) {
 	overrides := map[string]rules.Override{}
 	return overrides, eachKey(n, func(name, body *yaml.Node) error {
-		var s section
+		if err := narrowest.checkName(name.Value); err != nil {
+			return errorAt(name, "%w", err)
+		}
+		s := section{scope: narrowest, name: name.Value}
 		overrides[name.Value] = func(settings *rules.Settings) { s.apply(nil, settings, p.Given) }
-		return s.keys(narrowest).read(body)
+		return s.keys().read(body)
 	})
 }
 
 // section is the thresholds and severities of the whole cluster, a pool or a namespace.
 type section struct {
+	scope      scope
+	name       string
 	thresholds []setting
 	severities map[rules.Name]rules.Severity
 }
 
-func (s *section) keys(narrowest scope) keys {
+func (s *section) keys() keys {
 	return keys{
 		"thresholds": func(n *yaml.Node) (err error) {
-			s.thresholds, err = readThresholds(n, narrowest)
+			s.thresholds, err = readThresholds(n, s.scope)
 			return err
 		},
 		"severities": s.readSeverities,
@@ -122,6 +130,9 @@ func (s *section) readSeverities(n *yaml.Node) error {
 	known := keys{}
 	for _, name := range judgedNames() {
 		known[string(name)] = scalar(func(text string) error {
+			if s.scope == byNamespace && !canConcern(name, s.name) {
+				return fmt.Errorf("%s is about a node, so it can be set for a pool but not for a namespace", name)
+			}
 			severity, err := rules.ParseSeverity(text)
 			if rules.Severity(text) == rules.Off {
 				severity = rules.Off

@@ -1,9 +1,12 @@
 package config_test
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -112,7 +115,7 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 		"pools:\n  a:\n    thresholds: {settle: 1m}":        "line 3: settle can only be set for the whole cluster",
 		"namespaces:\n  a:\n    thresholds: {overstay: 1m}": "line 3: overstay is about a node",
 		"pools: [a]":                                         "line 1: expected keys with values",
-		"pools: &a\n  a: *a":                                 `line 2: unknown key "a"`,
+		"pools: &a\n  a: *a":                                 "line 2: the alias *a must stand for an earlier value",
 		"disruptors:\n- name: a":                             "line 2: a disruptor needs a name and markers",
 		"disruptors:\n- name: a\n  cause: manual":            `line 3: "manual" is not a cause`,
 		"disruptors:\n- markers:\n  - {taint: a, label: b}":  "line 3: a marker needs exactly one",
@@ -126,6 +129,56 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 		_, err := load(t, text)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAKeyThatCanNeverMatchIsAnError(t *testing.T) {
+	long := strings.Repeat("a", 64)
+	for _, name := range []string{`"ident*"`, `"*"`, `""`, `"a,b"`, "a b", "a/b", "^a$", "-a", "~", "[a, b]", "{a: b}", long} {
+		_, err := load(t, "namespaces:\n  "+name+": {}")
+		require.ErrorContains(t, err, "line 2: no namespace can be named", name)
+		_, err = load(t, "pools:\n  "+name+": {}")
+		require.ErrorContains(t, err, "line 2: no pool can be named", name)
+	}
+	for text, want := range map[string]string{
+		"namespaces: {Shop: {}}": "no namespace can be named",
+		"namespaces: {a.b: {}}":  "no namespace can be named",
+		"namespaces: {a: {severities: {termination-stalled: off}}}":             "termination-stalled is about a node",
+		"namespaces: {a: {severities: {node-blocked: off}}}":                    "node-blocked is about a node",
+		"namespaces: {a: {severities: {unregistered-node: off}}}":               "unregistered-node is about a node",
+		"namespaces: {a: {severities: {lease-leaked: off}}}":                    "lease-leaked is about a node",
+		`disruptors: [{name: a, markers: [{label: b, value: "c*"}]}]`:           "no taint or label can have the value",
+		`disruptors: [{name: a, markers: [{taint: b, value: "c:NoSchedule"}]}]`: "no taint or label can have the value",
+	} {
+		_, err := load(t, text)
+		require.ErrorContains(t, err, want)
+	}
+	p, err := load(t, `
+namespaces: {007: {}, 1e3: {}, null: {}, no: {}, kube-node-lease: {severities: {lease-leaked: off}}}
+pools: {GPU_large.v2: {severities: {termination-stalled: off}}}
+disruptors: [{name: a, markers: [{annotation: b, value: "any text: *"}]}]`)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{"007", "1e3", "null", "no", "kube-node-lease"}, slices.Collect(maps.Keys(p.Settings.Namespaces)))
+}
+
+func TestTheLimitHoldsForWhatAliasesExpandTo(t *testing.T) {
+	repeated := func(times int) string {
+		text := "pools:\n  p: &a {thresholds: {overstay: " + strings.Repeat("0", 100<<10) + "1m}}\n"
+		for i := range times {
+			text += fmt.Sprintf("  p%d: *a\n", i)
+		}
+		return text
+	}
+	_, err := load(t, repeated(9))
+	require.NoError(t, err)
+	_, err = load(t, repeated(10_000))
+	require.ErrorContains(t, err, "line 12: the file is over 1 MiB with its aliases written out")
+
+	doubled := "a0: &a0 []\n"
+	for i := range 100 {
+		doubled += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	_, err = load(t, doubled)
+	require.ErrorContains(t, err, "with its aliases written out")
 }
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {

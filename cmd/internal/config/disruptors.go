@@ -93,6 +93,8 @@ func readMarker(n *yaml.Node) (disruptor.Marker, error) {
 		return m, errorAt(n, "a marker needs exactly one of taint, label, annotation and condition")
 	case m.Condition != "" && !slices.Contains([]string{"", "True", "False", "Unknown"}, m.Value):
 		return m, errorAt(n, "a condition's value is True, False or Unknown, not %q", m.Value)
+	case m.Taint+m.Label != "" && len(validation.IsValidLabelValue(m.Value)) > 0:
+		return m, errorAt(n, "no taint or label can have the value %.80q: write one value in full, or leave it out to match any", m.Value)
 	case slices.Contains(signsOfFailure, given[0]):
 		return m, errorAt(n, "%s is what a failing node shows too, so it cannot mark a disruptor", given[0])
 	}

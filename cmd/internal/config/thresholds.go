@@ -12,15 +12,6 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// scope is the narrowest part of a cluster that a threshold can differ for.
-type scope int
-
-const (
-	everywhere scope = iota
-	byPool
-	byNamespace
-)
-
 // threshold is a flag, and the key of the same name.
 type threshold struct {
 	name, usage string

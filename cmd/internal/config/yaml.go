@@ -67,6 +67,37 @@ func scalar(set func(text string) error) func(*yaml.Node) error {
 	}
 }
 
+// checkExpansion holds a document to the file's limit with its aliases written out.
+func checkExpansion(document *yaml.Node) error {
+	anchored, total := map[*yaml.Node]int{}, 0
+	var measure func(*yaml.Node) error
+	measure = func(n *yaml.Node) error {
+		before := total
+		size, ended := anchored[n.Alias]
+		switch {
+		case n.Kind != yaml.AliasNode:
+			total += max(len(n.Value), 1)
+		case !ended:
+			return errorAt(n, "the alias *%.80s must stand for an earlier value, and not for one that it is a part of", n.Value)
+		default:
+			total += size
+		}
+		if total > maxSize {
+			return errorAt(n, "the file is over 1 MiB with its aliases written out")
+		}
+		for _, child := range n.Content {
+			if err := measure(child); err != nil {
+				return err
+			}
+		}
+		if n.Anchor != "" {
+			anchored[n] = total - before
+		}
+		return nil
+	}
+	return measure(document)
+}
+
 func resolved(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
