@@ -53,8 +53,9 @@ func (h *history) read(cmd *cobra.Command, wanted func(*rules.Obituary) bool) (s
 		return s, err
 	}
 	s.version, err = client.Each(cmd.Context(), func(r *v1alpha1.NodeDisruption) {
-		o := h.open(cmd, r)
+		o, skipped := openRecord(r)
 		if o == nil {
+			s.Skipped = append(s.Skipped, skipped)
 			return
 		}
 		if s.oldest.IsZero() || o.Start.Before(s.oldest) {
@@ -67,26 +68,47 @@ func (h *history) read(cmd *cobra.Command, wanted func(*rules.Obituary) bool) (s
 		}
 	})
 	slices.SortFunc(s.Obituaries, oldestFirst)
+	for _, skipped := range s.Skipped {
+		warn(cmd.ErrOrStderr(), "skipped %s", skipped)
+	}
 	return s, explainRecords(err)
 }
 
-// open returns nil, after a warning, for a record that cannot be read.
-func (h *history) open(cmd *cobra.Command, r *v1alpha1.NodeDisruption) *rules.Obituary {
+// openRecord also returns the sentence for a record that cannot be read.
+func openRecord(r *v1alpha1.NodeDisruption) (o *rules.Obituary, skipped string) {
 	o, err := records.Read(r)
 	if err != nil {
-		warn(cmd.ErrOrStderr(), "skipped the record %s: %v", r.Name, err)
-		return nil
+		return nil, fmt.Sprintf("the record %s: %v", r.Name, err)
 	}
-	// A record is not written for the passing of time, but people want to know how long a wait is by now.
-	if now := time.Now().UTC(); !o.Closed && now.After(o.AsOf) && slices.Contains([]string{"text", "table", "html"}, h.output) {
-		o.AsOf = now
-		for i := range o.Steps {
-			if o.Steps[i].Open {
-				o.Steps[i].End = now
-			}
+	return o, ""
+}
+
+// forPeople is false for the formats that give a record as it is stored.
+func (h *history) forPeople() bool {
+	return slices.Contains([]string{"text", "table", "html"}, h.output)
+}
+
+// bringUpToDate counts the open records' waits on as far as somebody is shown to keep them, and says so where nobody is.
+func (h *history) bringUpToDate(cmd *cobra.Command, r *report.Report) {
+	if !slices.ContainsFunc(r.Obituaries, func(o rules.Obituary) bool { return !o.Closed }) {
+		return
+	}
+	u := h.upkeep(cmd.Context())
+	r.Current = map[string]bool{}
+	for i := range r.Obituaries {
+		o := &r.Obituaries[i]
+		switch {
+		case o.Closed:
+		case !u.covers(o):
+			r.Doubt = u.doubt
+		case h.forPeople():
+			u.extend(o)
+			r.Current[o.TraceID] = true
 		}
 	}
-	return o
+	if r.Doubt != "" && !h.forPeople() {
+		warn(cmd.ErrOrStderr(), "%s", r.Doubt)
+	}
 }
 
 func explainRecords(err error) error {

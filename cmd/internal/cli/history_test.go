@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 	"time"
@@ -23,8 +24,16 @@ import (
 
 // serveRecords points KUBECONFIG at a server that lists those records.
 func serveRecords(t *testing.T, records ...json.RawMessage) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	serveCluster(t, http.NotFound, records...)
+}
+
+func serveCluster(t *testing.T, leases http.HandlerFunc, records ...json.RawMessage) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
+		if path.Base(r.URL.Path) == "leases" {
+			leases(w, r)
+			return
+		}
 		assert.NoError(t, json.NewEncoder(w).Encode(map[string]any{"apiVersion": "nodeobit.dev/v1alpha1", "kind": "NodeDisruptionList", "items": records}))
 	}))
 	t.Cleanup(server.Close)
@@ -41,13 +50,18 @@ func invoked(t *testing.T, args ...string) (stdout, stderr string, status int) {
 }
 
 func serveOneDrift(t *testing.T) (traceID string) {
+	text, traceID := oneDrift(t)
+	serveRecords(t, text, []byte(`{"metadata": {"name": "by-hand"}, "summary": {"node": "$(reboot)"}}`))
+	return traceID
+}
+
+func oneDrift(t *testing.T) (stored []byte, traceID string) {
 	told := story.New().Pod("web-1").Choose("Drifted").Delete().Evict("web-1").At(3 * time.Second).Finish("web-1").Terminate().Gone().At(time.Hour)
 	r, err := record.New(new(rules.Judge(told.Disruptions()[0], rules.DefaultSettings())), v1alpha1.Done)
 	require.NoError(t, err)
 	text, err := json.Marshal(r)
 	require.NoError(t, err)
-	serveRecords(t, text, []byte(`{"metadata": {"name": "by-hand"}, "summary": {"node": "$(reboot)"}}`))
-	return r.Name
+	return text, r.Name
 }
 
 func TestWhyTakesAnyName(t *testing.T) {
@@ -61,10 +75,15 @@ func TestWhyTakesAnyName(t *testing.T) {
 	for _, name := range [][]string{{"node-2"}, {"pod/" + story.Node}, {"web-1", "-n", "other"}} {
 		_, stderr, status := invoked(t, append([]string{"nodeobit", "why"}, name...)...)
 		assert.Equal(t, 2, status, name)
-		assert.Contains(t, stderr, fmt.Sprintf("no record names %q. The oldest is from 2026-03-01 12:00 UTC", name[0]))
+		assert.Contains(t, stderr, fmt.Sprintf("no record that could be read names %q, and 1 record could not be read", name[0]))
 	}
 	stdout, _, _ := invoked(t, "nodeobit", "why", "web-1")
 	assert.Regexp(t, `\Ashop/web-1 was evicted at 2026-03-01 12:00:00 UTC, and stopped 3s later\. Its node was node-1:\sdrifted, terminated\.\n`, stdout)
+
+	text, _ := oneDrift(t)
+	serveRecords(t, text)
+	_, stderr, _ := invoked(t, "nodeobit", "why", "node-2")
+	assert.Contains(t, stderr, `no record names "node-2". The oldest is from 2026-03-01 12:00 UTC`)
 }
 
 func TestListFiltersAndFormats(t *testing.T) {

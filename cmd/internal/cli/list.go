@@ -57,9 +57,10 @@ func (l *list) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if s.oldest.IsZero() && (l.output == "table" || l.output == "text") {
+	if s.oldest.IsZero() && len(s.Skipped) == 0 && (l.output == "table" || l.output == "text") {
 		warn(cmd.ErrOrStderr(), "the cluster has no record of a disruption")
 		return nil
 	}
+	l.bringUpToDate(cmd, &s.Report)
 	return write(cmd.OutOrStdout(), s.Report)
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,25 +17,33 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-const rewatchPause = 2 * time.Second
+const (
+	rewatchPause = 2 * time.Second
+	upkeepPoll   = 5 * time.Second
+)
 
 // feed writes a line for each record that says something new.
 type feed struct {
 	*list
 	cmd   *cobra.Command
-	write func(*rules.Obituary) error
+	table *report.Feed
+	kept  upkeep
+	// said is the last doubt that was told.
+	said string
 	// shown holds the gist of each record that was written.
 	shown map[string]string
 }
 
 func (l *list) follow(cmd *cobra.Command) error {
-	f := feed{list: l, cmd: cmd, shown: map[string]string{}}
-	var err error
-	if f.write, err = lineWriter(cmd.OutOrStdout(), l.output); err != nil {
-		return err
+	if !slices.Contains([]string{"table", "json", "name"}, l.output) {
+		return fmt.Errorf("--watch cannot write %q: use -o table, json or name", l.output)
 	}
+	f := feed{list: l, cmd: cmd, table: report.NewFeed(cmd.OutOrStdout()), shown: map[string]string{}}
 	for first := true; cmd.Context().Err() == nil; first = false {
 		s, err := l.read(cmd, f.concerns)
+		if err == nil {
+			f.kept = l.upkeep(cmd.Context())
+		}
 		for i := range s.Obituaries {
 			if err := f.show(&s.Obituaries[i]); err != nil {
 				return err
@@ -57,16 +65,27 @@ func (l *list) follow(cmd *cobra.Command) error {
 	return nil
 }
 
-func lineWriter(w io.Writer, output string) (func(*rules.Obituary) error, error) {
-	switch output {
-	case "table":
-		return report.NewFeed(w).Write, nil
+// write writes one record's line.
+func (f *feed) write(o *rules.Obituary, current bool) error {
+	switch f.output {
 	case "json":
-		return func(o *rules.Obituary) error { return json.NewEncoder(w).Encode(o) }, nil
+		return json.NewEncoder(f.cmd.OutOrStdout()).Encode(o)
 	case "name":
-		return func(o *rules.Obituary) error { return writeNames(w, report.Report{Obituaries: []rules.Obituary{*o}}) }, nil
+		return writeNames(f.cmd.OutOrStdout(), report.Report{Obituaries: []rules.Obituary{*o}})
 	}
-	return nil, fmt.Errorf("--watch cannot write %q: use -o table, json or name", output)
+	if current {
+		f.kept.extend(o)
+	}
+	return f.table.Write(o, current)
+}
+
+// say puts a sentence in the table. Lines for programs have no room for one.
+func (f *feed) say(sentence string) error {
+	if f.forPeople() {
+		return f.table.Say(sentence)
+	}
+	warn(f.cmd.ErrOrStderr(), "%s", sentence)
+	return nil
 }
 
 // concerns includes what was shown before, so that the end of an open one is shown too.
@@ -86,30 +105,58 @@ func (f *feed) watchFrom(version string) error {
 		return nil
 	}
 	defer changes.Stop()
-	for change := range changes.ResultChan() {
-		r, ok := change.Object.(*v1alpha1.NodeDisruption)
-		switch {
-		case !ok:
-			return nil
-		case change.Type == watch.Deleted:
-			delete(f.shown, r.Name)
-		default:
-			if o := f.history.open(f.cmd, r); o != nil && f.concerns(o) {
-				if err := f.show(o); err != nil {
-					return err
-				}
+	ticks := time.NewTicker(upkeepPoll)
+	defer ticks.Stop()
+	for {
+		select {
+		case <-ticks.C:
+			// No record changes when nodeobit dies.
+			doubt := f.kept.doubt
+			f.kept = f.upkeep(f.cmd.Context())
+			if f.kept.doubt != doubt {
+				return nil
+			}
+		case change := <-changes.ResultChan():
+			r, ok := change.Object.(*v1alpha1.NodeDisruption)
+			if !ok {
+				return nil
+			}
+			if err := f.changed(change.Type, r); err != nil {
+				return err
 			}
 		}
+	}
+}
+
+func (f *feed) changed(how watch.EventType, r *v1alpha1.NodeDisruption) error {
+	if how == watch.Deleted {
+		delete(f.shown, r.Name)
+		return nil
+	}
+	o, skipped := openRecord(r)
+	switch {
+	case o == nil:
+		warn(f.cmd.ErrOrStderr(), "skipped %s", skipped)
+	case f.concerns(o):
+		return f.show(o)
 	}
 	return nil
 }
 
 func (f *feed) show(o *rules.Obituary) error {
-	step, _ := o.Waiting()
-	gist := fmt.Sprint(o.Cause, o.Outcome, step.Name, o.Worst(), len(o.Findings), o.Closed && f.output == "json")
+	current := o.Closed || f.kept.covers(o)
+	if !current && f.said != f.kept.doubt {
+		f.said = f.kept.doubt
+		if err := f.say(f.said); err != nil {
+			return err
+		}
+	}
+	step, waiting := o.Waiting()
+	gist := fmt.Sprint(o.Cause, o.Outcome, step.Name, o.Worst(), len(o.Findings), o.Closed && f.output == "json",
+		waiting && current && f.forPeople())
 	if f.shown[o.TraceID] == gist {
 		return nil
 	}
 	f.shown[o.TraceID] = gist
-	return f.write(o)
+	return f.write(o, current && !o.Closed)
 }

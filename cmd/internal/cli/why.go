@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
+	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -72,18 +73,23 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return err
+	case len(s.Obituaries) == 0 && len(s.Skipped) > 0:
+		return fmt.Errorf("no record that could be read names %q, and %s could not be read", args[0], phrase.Count(len(s.Skipped), "record"))
 	case s.oldest.IsZero():
 		return fmt.Errorf("no record names %q: the cluster has no record of any disruption", args[0])
 	case len(s.Obituaries) == 0:
 		return fmt.Errorf("no record names %q. The oldest is from %s; for an earlier time, give `nodeobit audit` nodeobit's log",
 			args[0], s.oldest.UTC().Format("2006-01-02 15:04 UTC"))
 	}
-	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Full: w.full}
-	if len(r.Obituaries) == 0 {
-		if r.Obituaries = s.Obituaries; w.output == "text" {
-			if err := report.Fates(cmd.OutOrStdout(), r, podsMatching(&byPod, now)); err != nil {
-				return err
-			}
+	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Skipped: s.Skipped, Full: w.full}
+	aboutPods := len(r.Obituaries) == 0
+	if aboutPods {
+		r.Obituaries = s.Obituaries
+	}
+	w.bringUpToDate(cmd, &r)
+	if aboutPods && w.output == "text" {
+		if err := report.Fates(cmd.OutOrStdout(), r, podsMatching(&byPod, now)); err != nil {
+			return err
 		}
 	}
 	return write(cmd.OutOrStdout(), r)

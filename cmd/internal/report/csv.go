@@ -43,6 +43,7 @@ var csvColumns = []struct {
 		return joined(o.NotKnown, func(gap rules.NotKnown) string { return gap.Question })
 	}},
 	{"traceID", func(o *rules.Obituary) string { return o.TraceID }},
+	{"lastSeen", func(o *rules.Obituary) string { return csvTime(Report{}.lastSeen(o)) }},
 }
 
 // writeCSV adds the column "skipped" if anything was, and fills it in the first row. A program would count

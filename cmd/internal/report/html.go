@@ -49,7 +49,7 @@ func writeHTML(w io.Writer, r Report) error {
 	for block := range slices.Chunk(r.Obituaries, perBlock) {
 		views := make([]obituaryView, len(block))
 		for i := range block {
-			views[i] = obituaryViewOf(&block[i])
+			views[i] = obituaryViewOf(&block[i], r.lastSeen(&block[i]))
 		}
 		if err := writeBlock(out, "disruptions", views); err != nil {
 			return err

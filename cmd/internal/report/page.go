@@ -93,17 +93,17 @@ func (p *page) wrap(used, indent int, s style, text string) {
 }
 
 func words(text string) []string {
-	inCommand := false
 	var all []string
-	for word := range strings.SplitSeq(text, " ") {
-		if inCommand {
-			all[len(all)-1] += " " + word
-		} else {
-			all = append(all, word)
+	start, inCommand := 0, false
+	for i, c := range text {
+		switch {
+		case c == '`':
+			inCommand = !inCommand
+		case c == ' ' && !inCommand:
+			all, start = append(all, text[start:i]), i+1
 		}
-		inCommand = inCommand != (strings.Count(word, "`")%2 == 1)
 	}
-	return all
+	return append(all, text[start:])
 }
 
 // fit pads or cuts text to that many columns. It keeps the end, which tells pods apart.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -18,6 +19,10 @@ type Report struct {
 	LeftOut int
 	// Skipped has one sentence for each part of the evidence that was not used.
 	Skipped []string
+	// Current holds the trace IDs of the open obituaries that are known to hold now. Any other open one was last seen at its AsOf.
+	Current map[string]bool
+	// Doubt says, to people, why open obituaries may be out of date.
+	Doubt string
 	// Full makes [Text] write every obituary, however many there are.
 	Full bool
 	// Redacted says that the names are aliases.
@@ -35,6 +40,14 @@ func (r Report) nothing() string {
 		return "No disruption was found in what could be read." + skippedCount(r.Skipped)
 	}
 	return "No node was disrupted in this evidence."
+}
+
+// lastSeen is when the evidence of an open disruption ends. It is zero for one that is over, or known to go on now.
+func (r Report) lastSeen(o *rules.Obituary) time.Time {
+	if r.Current[o.TraceID] || o.Outcome != lifecycle.OutcomeInProgress && waitingOn(o) == "" {
+		return time.Time{}
+	}
+	return o.AsOf
 }
 
 // Writer writes a report in one format.

@@ -61,7 +61,7 @@ func TestManyMakeATable(t *testing.T) {
 	assert.NotContains(t, text, "verdict")
 	assert.Contains(t, text, "2026-03-01 12:00:00 n0 drifted in-progress 1h warning drain-stalled")
 	assert.Contains(t, text, "n0.example → n1.example → n2.example → n3.example → (4 more) → n8.example")
-	assert.Contains(t, text, "9 disruptions: 9 worth a ticket. 9 still in progress.")
+	assert.Contains(t, text, "9 disruptions: 9 worth a ticket. 9 in progress when last seen.")
 	assert.Contains(t, text, "--full")
 
 	r.Full = true

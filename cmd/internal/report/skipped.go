@@ -17,7 +17,15 @@ func skippedCount(skipped []string) string {
 	return fmt.Sprintf(" Not all the evidence was used: %s skipped.", phrase.Count(len(skipped), "part"))
 }
 
-// skipped goes last, where a terminal leaves it in view.
+// caveats go last, where a terminal leaves them in view.
+func (p *page) caveats(r Report) {
+	if r.Doubt != "" {
+		p.end()
+		p.paragraph(normal, "", yellow, r.Doubt)
+	}
+	p.skipped(r.Skipped)
+}
+
 func (p *page) skipped(all []string) {
 	if len(all) > 0 {
 		p.end()

@@ -20,7 +20,7 @@ func Table(w io.Writer, r Report) error {
 	} else {
 		p.summary(r)
 	}
-	p.skipped(r.Skipped)
+	p.caveats(r)
 	return p.Flush()
 }
 
@@ -40,6 +40,7 @@ func (p *page) summary(r Report) {
 		if waiting := waitingOn(o); waiting != "" {
 			line.note = "waiting " + waiting
 		}
+		line.note = joinSet(", ", lastSeenAt(r.lastSeen(o)), line.note)
 		return line
 	})
 	p.series(patterns)
@@ -92,11 +93,16 @@ func shortNames(all []rules.Obituary) func(string) string {
 
 // headline sums the report up in one sentence.
 func headline(r Report) string {
-	open, standings := 0, map[standing]int{}
+	open, unfinished, standings := 0, 0, map[standing]int{}
 	for i := range r.Obituaries {
-		standings[standingOf(&r.Obituaries[i])]++
-		if r.Obituaries[i].Outcome == lifecycle.OutcomeInProgress {
+		o := &r.Obituaries[i]
+		standings[standingOf(o)]++
+		switch {
+		case o.Outcome != lifecycle.OutcomeInProgress:
+		case r.Current[o.TraceID]:
 			open++
+		default:
+			unfinished++
 		}
 	}
 	part := func(s standing, words string) string {
@@ -109,6 +115,9 @@ func headline(r Report) string {
 		part(worthTicket, "worth a ticket"), part(unproven, "with no proven fault"), part(faultless, "with no fault")) + "."
 	if open > 0 {
 		text += fmt.Sprintf(" %d still in progress.", open)
+	}
+	if unfinished > 0 {
+		text += fmt.Sprintf(" %d in progress when last seen.", unfinished)
 	}
 	if r.LeftOut > 0 {
 		text += fmt.Sprintf(" The filters left out %d more.", r.LeftOut)

@@ -43,7 +43,7 @@ func TestColourChangesNoLayout(t *testing.T) {
 		var out strings.Builder
 		p := newPage(&out)
 		p.colour = colour
-		p.obituary(&o)
+		p.obituary(&o, o.AsOf)
 		p.summary(many(5))
 		require.NoError(t, p.Flush())
 		return out.String()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"time"
 
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/rules/pattern"
@@ -32,11 +33,11 @@ func Text(w io.Writer, r Report) error {
 			if i > 0 {
 				p.end()
 			}
-			p.obituary(&r.Obituaries[i])
+			p.obituary(&r.Obituaries[i], r.lastSeen(&r.Obituaries[i]))
 		}
 		p.series(pattern.Find(r.Obituaries))
 	}
-	p.skipped(r.Skipped)
+	p.caveats(r)
 	return p.Flush()
 }
 
@@ -50,9 +51,9 @@ func verdictStyle(o *rules.Obituary) style {
 	return green
 }
 
-func (p *page) obituary(o *rules.Obituary) {
-	p.put(bold, o.Name()).put(normal, "  "+outcomeOf(o)).end()
-	for _, f := range fieldsOf(o) {
+func (p *page) obituary(o *rules.Obituary, lastSeen time.Time) {
+	p.put(bold, o.Name()).put(normal, "  "+outcomeOf(o, lastSeen)).end()
+	for _, f := range fieldsOf(o, lastSeen) {
 		s := normal
 		if f.Name == verdictField {
 			s = verdictStyle(o)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/internal/version"
@@ -20,6 +21,7 @@ type summaryView struct {
 	Headline string       `json:"headline"`
 	Version  string       `json:"version"`
 	Redacted bool         `json:"redacted"`
+	Doubt    string       `json:"doubt,omitempty"`
 	Skipped  []string     `json:"skipped,omitempty"`
 	Series   []seriesView `json:"series,omitempty"`
 	Tables   []tableView  `json:"tables,omitempty"`
@@ -44,7 +46,7 @@ type obituaryView struct {
 	Pool    string            `json:"pool"`
 	Cause   lifecycle.Cause   `json:"cause"`
 	Outcome lifecycle.Outcome `json:"outcome"`
-	Took    string            `json:"took"`
+	Status  string            `json:"status"`
 	// Lasted includes what outlived the Node, such as the instance.
 	Lasted   string           `json:"lasted"`
 	Standing standing         `json:"standing"`
@@ -89,7 +91,7 @@ type evidenceView struct {
 }
 
 func summaryViewOf(r Report, patterns pattern.Set) summaryView {
-	v := summaryView{Headline: r.nothing(), Version: version.String(), Redacted: r.Redacted, Skipped: r.Skipped}
+	v := summaryView{Headline: r.nothing(), Version: version.String(), Redacted: r.Redacted, Doubt: r.Doubt, Skipped: r.Skipped}
 	if len(r.Obituaries) > 0 {
 		v.Headline = headline(r)
 	}
@@ -116,19 +118,24 @@ func tableOf[T any](heading []string, items []T, cells func(T) []string) tableVi
 	return t
 }
 
-func obituaryViewOf(o *rules.Obituary) obituaryView {
+func obituaryViewOf(o *rules.Obituary, lastSeen time.Time) obituaryView {
 	from, to := o.Extent()
 	v := obituaryView{
 		Trace: o.TraceID, Name: o.Name(), Pool: strings.TrimPrefix(o.Cluster+"/"+o.Pool, "/"), Cause: o.Cause, Outcome: o.Outcome,
-		Took: phrase.Span(took(o)), Standing: standingOf(o), Start: o.Start.UnixMilli(), From: from.UnixMilli(), To: to.UnixMilli(),
-		Fields: fieldsOf(o), Links: o.Links, Notes: notesOf(o), Evidence: evidenceOf(o),
+		Standing: standingOf(o), Start: o.Start.UnixMilli(), From: from.UnixMilli(), To: to.UnixMilli(),
+		Status: statusOf(o, lastSeen), Fields: fieldsOf(o, lastSeen), Links: o.Links, Notes: notesOf(o), Evidence: evidenceOf(o),
 	}
-	if v.Lasted = v.Took; to.Sub(o.Start) > took(o)+lifecycle.Tolerance {
+	v.Lasted = phrase.Span(took(o))
+	if to.Sub(o.Start) > took(o)+lifecycle.Tolerance {
 		v.Lasted = phrase.Span(to.Sub(o.Start))
 	}
+	if !lastSeen.IsZero() {
+		v.Lasted += "…"
+	}
+	faults := faultsOf(o)
 	for _, s := range o.Steps {
 		v.Steps = append(v.Steps, stepView{
-			s.Name, s.Pod, s.Start.UnixMilli(), s.End.UnixMilli(), stepTook(s), faultOf(o, s), s.IsSymptom() && o.Symptoms.Covers(s), s.Inferred,
+			s.Name, s.Pod, s.Start.UnixMilli(), s.End.UnixMilli(), stepTook(s), faults.of(s), s.IsSymptom() && o.Symptoms.Covers(s), s.Inferred,
 		})
 	}
 	for _, f := range o.Findings {

@@ -52,6 +52,15 @@ func waitingOn(o *rules.Obituary) string {
 	return text
 }
 
+// waitingAsOf keeps a wait from reading as going on now, where that is not known.
+func waitingAsOf(o *rules.Obituary, lastSeen time.Time) string {
+	waiting := waitingOn(o)
+	if waiting == "" {
+		return ""
+	}
+	return joinSet("; ", waiting, lastSeenAt(lastSeen))
+}
+
 // awaitedWorkloads is what can keep a disruption open when every step has ended.
 func awaitedWorkloads(o *rules.Obituary) string {
 	var since time.Time

@@ -27,7 +27,7 @@ func (p *page) waterfall(o *rules.Obituary) {
 	column := func(t time.Time) int {
 		return min(max(int(float64(columns)*float64(t.Sub(from))/float64(max(to.Sub(from), 1))), 0), columns-1)
 	}
-	inferred := false
+	faults, inferred := faultsOf(o), false
 	for i, s := range steps {
 		name, bar := string(s.Name), "█"
 		if s.Name == lifecycle.StepEvict {
@@ -38,7 +38,7 @@ func (p *page) waterfall(o *rules.Obituary) {
 		first, last := column(s.Start), column(s.End)
 		inferred = inferred || s.Inferred
 		p.put(faint, "  "+clock(s.Start)+"  ").put(normal, fit(name, nameColumns)+" "+strings.Repeat(" ", first))
-		p.put(barStyle(o, s), strings.Repeat(bar, max(last-first, 1))).put(normal, " "+stepTook(s)).end()
+		p.put(barStyle(o, s, faults.of(s)), strings.Repeat(bar, max(last-first, 1))).put(normal, " "+stepTook(s)).end()
 		if lastEviction := s.Name == lifecycle.StepEvict && (i+1 == len(steps) || steps[i+1].Name != s.Name); lastEviction && hidden > 0 {
 			p.put(faint, fmt.Sprintf("              and %d quicker", hidden)).end()
 		}
@@ -70,24 +70,36 @@ func stepTook(s lifecycle.Step) string {
 	return took
 }
 
-// faultOf is the severity of the worst serious finding about the step. An eviction is at fault if a
-// finding about the drain names its pod.
-func faultOf(o *rules.Obituary, s lifecycle.Step) rules.Severity {
-	isPod := func(object rules.Object) bool { return object.Namespace+"/"+object.Name == s.Pod }
-	for _, f := range o.Findings {
-		about := f.Step == s.Name
-		if s.Name == lifecycle.StepEvict {
-			about = (about || f.Step == lifecycle.StepDrain) && slices.ContainsFunc(f.Objects, isPod)
-		}
-		if about && f.Severity.AtLeast(rules.Warning) {
-			return f.Severity
-		}
-	}
-	return ""
+// faults holds the severity of the worst serious finding about each step.
+type faults map[culprit]rules.Severity
+
+// culprit is a step. Only an eviction has a pod.
+type culprit struct {
+	step lifecycle.StepName
+	pod  string
 }
 
-func barStyle(o *rules.Obituary, s lifecycle.Step) style {
-	if fault := faultOf(o, s); fault != "" {
+// faultsOf blames an eviction if a finding about the drain names its pod.
+func faultsOf(o *rules.Obituary) faults {
+	all := faults{}
+	for _, f := range slices.Backward(o.Findings) { // the worst is the first, and so is written last
+		if !f.Severity.AtLeast(rules.Warning) {
+			continue
+		}
+		all[culprit{step: f.Step}] = f.Severity
+		if f.Step == lifecycle.StepDrain || f.Step == lifecycle.StepEvict {
+			for _, object := range f.Objects {
+				all[culprit{lifecycle.StepEvict, object.Namespace + "/" + object.Name}] = f.Severity
+			}
+		}
+	}
+	return all
+}
+
+func (f faults) of(s lifecycle.Step) rules.Severity { return f[culprit{s.Name, s.Pod}] }
+
+func barStyle(o *rules.Obituary, s lifecycle.Step, fault rules.Severity) style {
+	if fault != "" {
 		return styleOf(fault)
 	}
 	if s.IsSymptom() && o.Symptoms.Covers(s) || s.IsMark() {

@@ -21,15 +21,16 @@ type field struct {
 const verdictField = "verdict"
 
 // fieldsOf is the head of an obituary, the same in text and HTML.
-func fieldsOf(o *rules.Obituary) []field {
+func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 	return slices.DeleteFunc([]field{
 		{"why", whyOf(o)},
 		{verdictField, verdictOf(o)},
-		{"waiting", waitingOn(o)},
+		{"waiting", waitingAsOf(o, lastSeen)},
 		{"next", wayOut(o)},
 		{"impact", impactOf(o)},
 		{"symptoms", symptomsOf(o)},
 		{"machine", machineOf(o)},
+		{"clock", clockOffsetOf(o)},
 		{"related", relatedTo(o)},
 		{"trace", o.TraceID},
 	}, func(f field) bool { return f.Text == "" })
@@ -101,12 +102,43 @@ func rulesOf(o *rules.Obituary, floor rules.Severity) []string {
 
 func clock(t time.Time) string { return t.UTC().Format(time.TimeOnly) }
 
-func outcomeOf(o *rules.Obituary) string {
-	began := o.Start.UTC().Format("2006-01-02 15:04:05 UTC")
-	if o.Outcome != lifecycle.OutcomeInProgress {
-		return fmt.Sprintf("%s after %s, from %s", o.Outcome, phrase.Span(o.End.Sub(o.Start)), began)
+func lastSeenAt(t time.Time) string {
+	if t.IsZero() {
+		return ""
 	}
-	return fmt.Sprintf("in progress for %s, since %s", phrase.Span(o.AsOf.Sub(o.Start)), began)
+	return "last seen at " + stamp(t) + " UTC"
+}
+
+// statusOf says how the disruption ended or stands, and after how long.
+func statusOf(o *rules.Obituary, lastSeen time.Time) string {
+	switch {
+	case o.Outcome != lifecycle.OutcomeInProgress:
+		return fmt.Sprintf("%s after %s", o.Outcome, phrase.Span(took(o)))
+	case lastSeen.IsZero():
+		return "in progress for " + phrase.Span(took(o))
+	}
+	return lastSeenAt(lastSeen) + ", in progress for " + phrase.Span(took(o)) + " by then"
+}
+
+func outcomeOf(o *rules.Obituary, lastSeen time.Time) string {
+	switch {
+	case o.Outcome != lifecycle.OutcomeInProgress:
+		return statusOf(o, lastSeen) + ", from " + stamp(o.Start) + " UTC"
+	case lastSeen.IsZero():
+		return statusOf(o, lastSeen) + ", since " + stamp(o.Start) + " UTC"
+	}
+	return statusOf(o, lastSeen)
+}
+
+func clockOffsetOf(o *rules.Obituary) string {
+	offset, direction := time.Duration(o.ClockOffsetSeconds*float64(time.Second)), "ahead"
+	if offset == 0 {
+		return ""
+	}
+	if offset < 0 {
+		direction = "behind"
+	}
+	return fmt.Sprintf("The kubelet's clock was %s %s. Its times are corrected here.", phrase.Span(offset.Abs()), direction)
 }
 
 func whyOf(o *rules.Obituary) string {

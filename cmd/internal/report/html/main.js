@@ -102,6 +102,7 @@ function setUpControls() {
 setUpTheme();
 byID('headline').textContent = summary.headline;
 byID('footer').textContent = `Written by nodeobit ${summary.version}. All times are UTC.` + (summary.redacted ? ' Names, addresses and IDs are replaced.' : '');
+byID('doubt').append(...sentence(summary.doubt ?? ''));
 byID('skipped').append(...(summary.skipped ?? []).map(text => el('li', '', el('span', 'badge warning', 'skipped'), ' ', text)));
 byID('skipped').hidden = !summary.skipped;
 document.querySelector('main').hidden = !all.length;
