@@ -154,6 +154,14 @@ func TestNoDisruption(t *testing.T) {
 	assert.Equal(t, "Nothing matches: the filters left out 1 disruption.", p.text("h1"))
 }
 
+func TestAnOpenDisruptionWasLastSeen(t *testing.T) {
+	lines := strings.SplitAfter(busyDay(), "\n")
+	p := open(t, save(t, "cut.jsonl", strings.Join(lines[4:7], "")))
+	assert.Contains(t, p.text("h1"), "1 in progress when last seen.")
+	assert.Contains(t, p.text(".obituary summary"), "last seen at 2026-03-01 00:03:00 UTC, in progress for 1m by then")
+	assert.Equal(t, "1m…", p.text("#timeline .took"))
+}
+
 func TestThousandDisruptions(t *testing.T) {
 	p := open(t, save(t, "day.jsonl", busyDay()))
 	assert.Contains(t, p.text("h1"), "1000 disruptions: 10 worth a page")
