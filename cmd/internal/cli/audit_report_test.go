@@ -148,7 +148,7 @@ func secretsOf(t *testing.T, files []string, r jsonReport) map[string]bool {
 	for _, o := range r.Disruptions {
 		secrets[o.InstanceType], secrets[o.KubeletVersion] = false, false
 	}
-	// These are kept on purpose: see docs/audit.md.
+	// These are in every cluster, or are words of ours too. TestARedactedReportDoesNotDependOnTheNames tells those apart.
 	for _, common := range []string{"default", "kube-system", "karpenter", "spot", "metrics"} {
 		secrets[common] = false
 	}

@@ -15,21 +15,35 @@ import (
 type noun string
 
 const (
-	nounAddress noun = "address"
-	nounFile    noun = "file"
-	nounID      noun = "id"
-	nounTrace   noun = "trace"
+	nounAddress    noun = "address"
+	nounActor      noun = "actor"
+	nounAttachment noun = "attachment"
+	nounBudget     noun = "budget"
+	nounClaim      noun = "nodeclaim"
+	nounFile       noun = "file"
+	nounID         noun = "id"
+	nounFinalizer  noun = "finalizer"
+	nounNamespace  noun = "namespace"
+	nounNode       noun = "node"
+	nounPod        noun = "pod"
+	nounTrace      noun = "trace"
+	nounVolume     noun = "volume"
+	nounWorkload   noun = "workload"
 )
 
 func (n noun) isVague() bool { return n == "" || n == nounID }
 
+// isKeyed is true for what our sentences only name as namespace/name.
+func (n noun) isKeyed() bool { return n == nounNamespace || n == nounPod || n == nounWorkload }
+
 type treatment int
 
 const (
-	named  treatment = iota // names, parted by slashes or commas
-	coded                   // as named, unless it is a constant such as AMIDrift
-	prose                   // one of our sentences, with names in it
-	public                  // never a name
+	named   treatment = iota // names, parted by slashes or commas
+	coded                    // as named, unless it is a constant such as AMIDrift
+	prose                    // one of our sentences, with names in it
+	failure                  // as prose, and then an error in brackets
+	public                   // never a name
 	erased
 )
 
@@ -42,10 +56,10 @@ type handling struct {
 // byField is keyed by "Type.Field" or, for every type, by "Field".
 var byField = map[string]handling{
 	"Cluster": {noun: "cluster"}, "Pool": {noun: "pool"}, "Region": {noun: "region"}, "Zone": {noun: "zone"},
-	"Node": {noun: "node"}, "Claim": {noun: "nodeclaim"}, "Replacements": {noun: "nodeclaim"},
-	"Namespace": {noun: "namespace"}, "Pod.Name": {noun: "pod"}, "Owner": {noun: "workload"}, "Budget": {noun: "budget"},
-	"Volume.Name": {noun: "attachment"}, "PersistentVolume": {noun: "volume"}, "Finalizers": {noun: "finalizer"},
-	"Disruptor": {noun: "actor"}, "Actor": {noun: "actor"},
+	"Node": {noun: nounNode}, "Claim": {noun: nounClaim}, "Replacements": {noun: nounClaim},
+	"Namespace": {noun: nounNamespace}, "Pod.Name": {noun: nounPod}, "Owner": {noun: nounWorkload}, "Budget": {noun: nounBudget},
+	"Volume.Name": {noun: nounAttachment}, "PersistentVolume": {noun: nounVolume}, "Finalizers": {noun: nounFinalizer},
+	"Disruptor": {noun: nounActor}, "Actor": {noun: nounActor},
 	"UID": {noun: nounID}, "NodeUID": {noun: nounID}, "ClaimUID": {noun: nounID}, "ProviderID": {noun: nounID}, "Stamp": {noun: nounID},
 	"TraceID": {noun: nounTrace}, "File": {noun: nounFile},
 
@@ -74,36 +88,42 @@ var enumerations = []reflect.Type{
 // constant matches CamelCase and snake_case, neither of which can be the name of an API object.
 var constant = regexp.MustCompile(`^([A-Z]+[a-z][A-Za-z]*([=/][A-Z][a-z]+)?|[a-z]+(_[a-z]+)+)$`)
 
-// common holds names that say nothing of their owner. Some are words of our sentences too, which an
-// alias would garble, and so give away.
-var common = func() map[string]bool {
-	words := strings.Fields(`default kube-system kube-node-lease aws: azure: gce:
-		audit budget cloud cluster console controller critical debug drain driver events instance log logs
-		machine metrics node nodes pod pods server spot volume volumes workload workloads
-		kubectl kubelet nodeobit karpenter.sh kubernetes.io nodeobit.dev short-iso-precise`)
-	for _, cause := range lifecycle.Causes() {
-		words = append(words, string(cause))
-	}
-	for _, d := range disruptor.BuiltIn() {
-		words = append(words, d.Name)
-	}
-	set := map[string]bool{}
-	for _, word := range words {
-		set[word] = true
-	}
-	return set
-}()
+var (
+	// everywhere holds the names that every cluster has.
+	everywhere = setOf("default", "kube-system", "kube-node-lease")
+	// domains are the public prefixes of labels, finalizers and provider IDs.
+	domains = setOf("karpenter.sh", "kubernetes.io", "nodeobit.dev", "aws:", "azure:", "gce:")
+	// tools are the actors that may be named.
+	tools = func() map[string]bool {
+		names := setOf("kubectl", "kubelet", "nodeobit")
+		for _, d := range disruptor.BuiltIn() {
+			names[d.Name] = true
+		}
+		return names
+	}()
+)
+
+var causes = lifecycle.Causes()
+
+// namingFacts have names as their Detail, even if one reads as a cause.
+var namingFacts = []lifecycle.FactKind{lifecycle.Replaces, lifecycle.VolumesAwaited, lifecycle.PodEvicted}
+
+// keeps reports whether a part of the field's value tells nothing of its owner.
+func (h handling) keeps(part string) bool {
+	isPrefix := domains[part] && (h.treatment == coded || h.noun == nounID || h.noun == nounFinalizer)
+	return everywhere[part] || isPrefix || h.noun == nounActor && tools[part] || !strings.ContainsFunc(part, isAlphanumeric)
+}
 
 // eachName passes the names in a field's value through replace.
 func (h handling) eachName(text string, replace func(noun, string) string) string {
 	name := func(part string) string {
-		if common[part] || !strings.ContainsFunc(part, isAlphanumeric) {
+		if h.keeps(part) {
 			return part
 		}
 		return replace(h.noun, part)
 	}
 	switch {
-	case h.treatment == coded && constant.MatchString(text):
+	case h.treatment == coded && (constant.MatchString(text) || slices.Contains(causes, lifecycle.Cause(text))):
 		return text
 	case h.noun == nounFile:
 		return name(text)
@@ -119,6 +139,24 @@ func handlingOf(owner reflect.Type, field reflect.StructField) handling {
 		return h
 	}
 	return byField[field.Name]
+}
+
+// within adjusts the handling of a field whose meaning depends on its siblings.
+func (h handling) within(owner reflect.Value) handling {
+	if h.treatment != coded && h.treatment != prose {
+		return h
+	}
+	switch o := owner.Addr().Interface().(type) {
+	case *lifecycle.Fact:
+		if slices.Contains(namingFacts, o.Kind) {
+			h.treatment = named
+		}
+	case *lifecycle.Action:
+		if o.Result == lifecycle.ActionFailed {
+			h.treatment = failure
+		}
+	}
+	return h
 }
 
 func isEnumeration(t reflect.Type) bool { return slices.Contains(enumerations, t) }

@@ -23,7 +23,8 @@ import (
 // Redactor gives each name one alias, such as node-3. Aliases are numbered in order of appearance,
 // so unlike a hash they cannot be checked against a guess. It is not safe for concurrent use.
 type Redactor struct {
-	nouns   map[string]noun
+	// nouns holds everything that each name was seen to be.
+	nouns   map[string][]noun
 	aliases map[string]string
 	counts  map[noun]int
 	// harmless holds the aliases, and the values of public fields.
@@ -35,15 +36,16 @@ type Redactor struct {
 
 // New learns the names in the obituaries, and those of the files that were read.
 func New(obituaries []rules.Obituary, files []string) *Redactor {
-	r := &Redactor{nouns: map[string]noun{}, aliases: map[string]string{}, counts: map[noun]int{}, harmless: map[string]bool{}}
+	r := &Redactor{nouns: map[string][]noun{}, aliases: map[string]string{}, counts: map[noun]int{}, harmless: map[string]bool{}}
 	var names []string
+	var sentences []func() string
 	learn := func(n noun, name string) string {
 		known, ok := r.nouns[name]
 		if !ok {
 			names = append(names, name)
 		}
-		if !ok || known.isVague() && !n.isVague() {
-			r.nouns[name] = n
+		if !slices.Contains(known, n) {
+			r.nouns[name] = append(known, n)
 		}
 		return name
 	}
@@ -53,19 +55,31 @@ func New(obituaries []rules.Obituary, files []string) *Redactor {
 	for _, o := range obituaries {
 		r.began = cmp.Or(r.began, o.Start)
 		rewrite(reflect.ValueOf(&o).Elem(), handling{}, func(h handling, text string) string {
-			if h.treatment == public {
+			switch h.treatment {
+			case public:
 				r.harmless[text] = true
-			} else if h.treatment != prose && h.treatment != erased {
+			case named, coded:
 				h.eachName(text, learn)
+			case prose, failure:
+				sentences = append(sentences, func() string { return r.value(h, text) })
 			}
 			return text
 		})
 	}
 	for _, name := range names {
-		r.alias(r.nouns[name], name)
+		nouns := r.nouns[name]
+		r.alias(nouns[max(slices.IndexFunc(nouns, func(n noun) bool { return !n.isVague() }), 0)], name)
 	}
 	r.phrases = r.replacerOf(slices.DeleteFunc(names, isWord))
+	// Some names are only in a sentence. They get their aliases now, so that no filter changes those.
+	for _, redact := range sentences {
+		redact()
+	}
 	return r
+}
+
+func (r *Redactor) isA(name string, nouns ...noun) bool {
+	return slices.ContainsFunc(r.nouns[name], func(n noun) bool { return slices.Contains(nouns, n) })
 }
 
 // replacerOf also knows each name as a shell hint or a warning spells it.
@@ -82,18 +96,22 @@ func (r *Redactor) replacerOf(phrases []string) *strings.Replacer {
 
 // Obituary returns a redacted copy of one of the obituaries that [New] was given.
 func (r *Redactor) Obituary(o rules.Obituary) rules.Obituary {
-	rewrite(reflect.ValueOf(&o).Elem(), handling{}, func(h handling, text string) string {
-		switch h.treatment {
-		case public:
-			return text
-		case erased:
-			return ""
-		case prose:
-			return r.sentence(text)
-		}
-		return h.eachName(text, r.alias)
-	})
+	rewrite(reflect.ValueOf(&o).Elem(), handling{}, r.value)
 	return o
+}
+
+func (r *Redactor) value(h handling, text string) string {
+	switch h.treatment {
+	case public:
+		return text
+	case erased:
+		return ""
+	case prose:
+		return r.sentence(text)
+	case failure:
+		return r.failure(text)
+	}
+	return h.eachName(text, r.alias)
 }
 
 func (r *Redactor) alias(n noun, name string) string {

@@ -55,7 +55,7 @@ func TestSentences(t *testing.T) {
 	becomes("default/it's <b>odd` and `kubectl describe pod 'it'\\''s <b>odd'`", "default/pod-2 and `kubectl describe pod 'pod-2'`")
 	becomes("see /home/alice/prod eu.log:7", "see file-1:7")
 	becomes("dial 10.1.2.3:443, [fd00::12]:80 or 10.1.2.3", "dial address-1:443, [address-2]:80 or address-1")
-	becomes("https://api.corp.example/x by bob@corp", "https://name-1/x by name-2")
+	becomes("https://api.corp.example/x by bob@corp", "https://name-1/name-2 by name-3")
 	becomes("arn:aws:iam::123456789012:role, 0b7c9a52-1d0e-4c3b-9a77-5f1e2d3c4b5a", "arn:aws:iam::name-1:role, name-2")
 	stays("The drain took 2m10s; it got 44 of its 90 seconds (0.4s) at 2026-03-01 12:00:05 UTC on m5.2xlarge.")
 	stays("has karpenter.sh/do-not-disrupt; use karpenter.sh/unregistered:NoExecute, since 1.2")
@@ -67,7 +67,42 @@ func TestMessageDropsQuotations(t *testing.T) {
 }
 
 func TestMessageHidesNamesThatNoObituaryHas(t *testing.T) {
-	assert.Equal(t, "joined name-2 to name-1; set --log-zone", New(nil, nil).Message("joined apps-abcde to ip-10-0-0-9; set --log-zone"))
+	assert.Equal(t, "joined name-1 to name-2; set --log-zone", New(nil, nil).Message("joined apps-abcde to ip-10-0-0-9; set --log-zone"))
+}
+
+func TestMessagesWithNamesThatReadAsOurWords(t *testing.T) {
+	var o rules.Obituary
+	o.Node, o.Claim = "30", "file"
+	o.Pods = []lifecycle.Pod{{Name: "3", Profile: lifecycle.Profile{Namespace: "records"}}}
+	for text, want := range map[string]string{
+		"2025-03-11: it holds no records":                 "file-1: it holds no records",
+		"stat log: no such file or directory":             "stat file-2: no such file or directory",
+		"log: skipped 30, first at line 3":                "file-2: skipped 30, first at line 3",
+		"joined the NodeClaim file to the node 30, which": "joined the NodeClaim nodeclaim-1 to the node node-1, which",
+		"joined the NodeClaim orion to the node 4815":     "joined the NodeClaim name-1 to the node name-2",
+		"sending the trace of 30: it failed":              "sending the trace of node-1: it failed",
+		"open acme/2025/log: permission denied":           "open name-1/name-2/file-2: permission denied",
+	} {
+		assert.Equal(t, want, New([]rules.Obituary{o}, []string{"2025-03-11", "log"}).Message(text))
+	}
+}
+
+func TestActionsNameNothing(t *testing.T) {
+	for detail, want := range map[string]string{
+		"evict billing/7 (a PodDisruptionBudget does not allow it)": "evict name-1/name-2 (a PodDisruptionBudget does not allow it)",
+		"cordon the node (3 other nodes are being drained)":         "cordon the node (3 other nodes are being drained)",
+		"evict default/7 (it has karpenter.sh/do-not-disrupt)":      "evict default/name-1 (it has karpenter.sh/do-not-disrupt)",
+		"cordon the node (paused: 25 or more nodes are lost)":       "cordon the node (paused: 25 or more nodes are lost)",
+		`cordon the node (nodes "7" is forbidden)`:                  "cordon the node (…)",
+		"cordon the node (denied: Acme has a freeze)":               "cordon the node (…)",
+	} {
+		var o rules.Obituary
+		o.Actions = []lifecycle.Action{{Detail: detail, Result: lifecycle.ActionWithheld}}
+		if strings.HasSuffix(want, "(…)") {
+			o.Actions[0].Result = lifecycle.ActionFailed
+		}
+		assert.Equal(t, want, New([]rules.Obituary{o}, nil).Obituary(o).Actions[0].Detail)
+	}
 }
 
 func TestAliasIsNeverARealName(t *testing.T) {

@@ -95,7 +95,7 @@ func rewriteStruct(v reflect.Value, change func(handling, string) string) {
 	}
 	for i := range v.NumField() {
 		if h, ok := l.fields[i]; ok {
-			rewrite(v.Field(i), h, change)
+			rewrite(v.Field(i), h.within(v), change)
 		}
 	}
 }

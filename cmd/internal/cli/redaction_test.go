@@ -1,0 +1,135 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodeobit/nodeobit/cmd/internal/redact"
+	"github.com/nodeobit/nodeobit/cmd/internal/report"
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/rules"
+)
+
+var (
+	jsonString = regexp.MustCompile(`"(\\.|[^"\\])*":?`)
+	partOfName = regexp.MustCompile(`[^/,"]+`)
+	likeAlias  = regexp.MustCompile(`^[a-z]+-\d+$`)
+)
+
+// namesIn lists the names that a cluster's owner chose, in order. A name that is also one of our values cannot be told
+// from it in JSON, so it is left as it is.
+func namesIn(all []rules.Obituary) []string {
+	names := map[string]bool{}
+	for _, o := range all {
+		found := slices.Concat([]string{o.Node, o.Claim, o.Pool, o.Zone}, o.Replacements)
+		for _, p := range o.Pods {
+			found = append(found, p.Name, p.Namespace, p.Owner, p.Budget)
+		}
+		for _, v := range o.Volumes {
+			found = append(found, v.Name, v.PersistentVolume)
+		}
+		for _, name := range found {
+			names[name] = true
+		}
+	}
+	for _, ours := range []string{"", "default", "kube-system", "karpenter", "spot"} {
+		delete(names, ours)
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// redactedWith judges the disruptions again under other names, and writes their redacted report in every format.
+func redactedWith(t *testing.T, all []rules.Obituary, newName map[string]string) map[string]string {
+	t.Helper()
+	var judged []rules.Obituary
+	for _, o := range all {
+		text, err := json.Marshal(o.Disruption)
+		require.NoError(t, err)
+		renamed := jsonString.ReplaceAllStringFunc(string(text), func(value string) string {
+			if strings.HasSuffix(value, ":") {
+				return value
+			}
+			return partOfName.ReplaceAllStringFunc(value, func(part string) string {
+				if name, ok := newName[part]; ok {
+					return name
+				}
+				return part
+			})
+		})
+		var d lifecycle.Disruption
+		require.NoError(t, json.Unmarshal([]byte(renamed), &d))
+		judged = append(judged, rules.Judge(d, rules.DefaultSettings()))
+	}
+	redactor := redact.New(judged, nil)
+	for i := range judged {
+		judged[i] = redactor.Obituary(judged[i])
+	}
+	written := map[string]string{}
+	for format := range strings.SplitSeq(report.FormatNames(), ", ") {
+		write, err := report.Format(format)
+		require.NoError(t, err)
+		var out strings.Builder
+		require.NoError(t, write(&out, report.Report{Obituaries: judged, Full: true}))
+		written[format] = out.String()
+	}
+	return written
+}
+
+// oddNames are valid names that read as something else: most are the report's own words, counts and durations.
+func oddNames(text string) []string {
+	words := wordsOf(text + " 0 1 2 007 48151623 123456789012 1e3 5m 1h30m 10d 1.29 v1 v1.30.2 2025-03-11 10.0.0.1 null true " +
+		"audit metrics kubelet nodeobit kured spot do-not-disrupt orion payments")
+	for _, cause := range lifecycle.Causes() {
+		words[string(cause)] = true
+	}
+	maps.DeleteFunc(words, func(word string, _ bool) bool {
+		inEveryCluster := slices.Contains([]string{"default", "kube-system", "kube-node-lease", "karpenter.sh"}, word)
+		return inEveryCluster || likeAlias.MatchString(word) || len(validation.IsDNS1123Subdomain(word)) > 0
+	})
+	return slices.Sorted(maps.Keys(words))
+}
+
+func hasStamp(all []rules.Obituary, stamp string) bool {
+	return slices.ContainsFunc(all, func(o rules.Obituary) bool {
+		return slices.ContainsFunc(o.Facts, func(f lifecycle.Fact) bool { return f.Stamp == stamp })
+	})
+}
+
+// If no choice of names changes a byte of the report, then no name is in it, and no word of ours was taken for one.
+func TestARedactedReportDoesNotDependOnTheNames(t *testing.T) {
+	var folders []string
+	for _, file := range evidenceOf(t, "*") {
+		folders = append(folders, filepath.Base(filepath.Dir(file)))
+	}
+	for _, folder := range slices.Compact(folders) {
+		t.Run(folder, func(t *testing.T) {
+			t.Parallel()
+			all := reportOf(t, evidenceOf(t, folder)...).Disruptions
+			names, want := namesIn(all), redactedWith(t, all, nil)
+			odd, random := oddNames(want["text"]), rand.New(rand.NewPCG(12, 0))
+			// A name that equals a hidden stamp shares its alias, which changes the report but shows neither.
+			odd = slices.DeleteFunc(odd, func(name string) bool { return hasStamp(all, name) })
+			for range 5 {
+				random.Shuffle(len(odd), func(i, j int) { odd[i], odd[j] = odd[j], odd[i] })
+				require.GreaterOrEqual(t, len(odd), len(names))
+				newName := map[string]string{}
+				for i, name := range slices.Sorted(slices.Values(odd[:len(names)])) { // in order, as sentences list them
+					newName[names[i]] = name
+				}
+				got := redactedWith(t, all, newName)
+				for format := range want {
+					require.Equal(t, want[format], got[format], "-o %s, with %v. After new wording, run make generate", format, newName)
+				}
+			}
+		})
+	}
+}
