@@ -33,6 +33,9 @@ func attribute(d *Disruption, opener Fact) Attribution {
 		if a.Cause == CauseDrifted {
 			a.Reason = cmp.Or(d.Facts.First(Drifted).Detail, a.Reason)
 		}
+		if stated.Kind == RebootRequested { // its own detail is no reason
+			a.Reason = d.Facts.First(Warned).Detail
+		}
 		return a
 	}
 	return inferCause(d)
@@ -55,6 +58,9 @@ func attributeFailure(d *Disruption) Attribution {
 		if f.Cause != "" && f.Cause != CauseUnknown && !f.Cause.Planned() {
 			return Attribution{Cause: f.Cause, Disruptor: f.Actor, Reason: f.Detail, FailedFirst: true}
 		}
+	}
+	if d.isPreempted() {
+		return Attribution{Cause: CauseSpotInterruption, Planned: true, CauseInferred: true}
 	}
 	removed, outage := d.Facts.First(ClaimDeleted, NodeDeleted, NodeGone, ClaimGone), d.Outages[0]
 	mayHaveComeFirst := removed.Inferred && removed.At.Sub(outage.Start) <= Tolerance

@@ -55,3 +55,6 @@ const (
 // Karpenter is that disruptor's name as a [Fact.Actor]. The model knows it because, unlike the
 // others, it drains only after the deletion, skips pods that tolerate its taint and waits for volumes.
 const Karpenter = "karpenter"
+
+// ClusterAutoscaler is that disruptor's name. The model knows it because its drain leaves expendable pods.
+const ClusterAutoscaler = "cluster-autoscaler"

@@ -9,7 +9,7 @@ import (
 // detachOf finds Karpenter's wait for volumes. Before 1.6 only the attachments themselves show it.
 func detachOf(d *Disruption, attachments []Volume) (Wait, []Volume) {
 	awaited := d.Facts.All(VolumesAwaited)
-	if len(awaited) == 0 && (!d.Drain.Finished || !d.DrainedByKarpenter()) {
+	if len(awaited) == 0 && (!d.Drain.Finished || !d.DrainedByKarpenter() || d.rebootsInPlace()) {
 		return Wait{}, nil
 	}
 	w := Wait{Start: awaited.First(VolumesAwaited).At, HeldUntil: d.Facts.lastUntil(VolumesAwaited)}

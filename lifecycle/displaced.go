@@ -8,7 +8,7 @@ import (
 // Displaced returns the pods that the disruption is shown to have put off the node, other than DaemonSets'
 // and static ones. One that was deleted while the node was merely tainted went for a reason of its own.
 func (d *Disruption) Displaced() []*Pod {
-	harmful := Earliest(d.Drain.Start, d.Deleted().At)
+	harmful := Earliest(d.Drain.Start, d.Deleted().At, d.Facts.First(RebootRequested).At)
 	if len(d.Outages) > 0 {
 		harmful = Earliest(harmful, d.Outages[0].Start)
 	}
@@ -36,7 +36,7 @@ func (d *Disruption) tookReadiness(p *Pod, at time.Time) bool {
 	if d.overBy(at) {
 		return false
 	}
-	taken := Earliest(p.Evicted, p.Killed.At, d.Facts.lastUntil(Deadline), d.Facts.First(TerminateCalled, NodeGone).At)
+	taken := Earliest(p.drainedAt(), p.Killed.At, d.Facts.lastUntil(Deadline), d.Facts.First(TerminateCalled, RebootCalled, NodeGone).At)
 	if !p.ForcedBy.IsZero() {
 		taken = Earliest(taken, p.Deleted.At)
 	}

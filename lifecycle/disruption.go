@@ -81,12 +81,14 @@ func (l *life) disruption(e *episode, now time.Time) Disruption {
 	d.LastHeard, d.Pods = heard.last, l.podsDuring(&d)
 	d.addShutdownOfPods()
 	d.completeHearsay()
+	d.settleProfiles()
 	d.doubtLeftDrained()
 	d.Outages = outagesOf(&d, heard)
 	if len(d.Outages) > 0 {
 		d.Start = Earliest(d.Start, d.Outages[0].Start)
 	}
 	l.tracker.markGaps(&d, e.traceID)
+	d.addEmptyCordon(e.opener)
 	d.Attribution = attribute(&d, e.opener)
 	d.Drain = drainOf(&d)
 	d.holdDumpedPods(l.node.seen)
@@ -96,6 +98,7 @@ func (l *life) disruption(e *episode, now time.Time) Disruption {
 		}
 	}
 	d.Detach, d.Volumes = detachOf(&d, l.tracker.volumes[l.Node])
+	d.addBlockingCall()
 	d.Actions = l.actionsDuring(&d)
 	d.Replacements = l.tracker.replacementsOf(&d)
 	d.Links = linksFromFacts(d.Facts)

@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// WithoutDrain is the [Fact.Detail] of a reboot that evicts no pod first.
+const WithoutDrain = "WithoutDrain"
+
 // Wait is a stretch in which a disruptor waits for pods or volumes to leave the node.
 type Wait struct {
 	Start time.Time `json:"start,omitzero"`
@@ -31,7 +34,7 @@ func (d *Disruption) Awaited() []Pod {
 }
 
 func (d *Disruption) awaits() func(*Pod) bool {
-	byKarpenter, cut := d.DrainedByKarpenter(), d.drainCut()
+	byKarpenter, cut, spares := d.DrainedByKarpenter(), d.drainCut(), d.Spares()
 	return func(p *Pod) bool {
 		switch {
 		case p.Rejected || p.Role == RoleStatic || !cut.IsZero() && p.Created.After(cut):
@@ -40,12 +43,22 @@ func (d *Disruption) awaits() func(*Pod) bool {
 			// Without its state, any but a workload's pod may well tolerate the taint.
 			return !p.Tolerates && (p.Role == RoleWorkload || !p.Seen.IsZero() || p.Role == "" && !p.Evicted.IsZero())
 		}
-		return p.Role == RoleWorkload
+		return p.Role == RoleWorkload && !spares(p)
 	}
 }
 
 // drainCut is when waiting ended, whether or not the pods had left.
-func (d *Disruption) drainCut() time.Time { return Earliest(d.Terminated().At, d.End) }
+func (d *Disruption) drainCut() time.Time {
+	if d.rebootsInPlace() {
+		return Earliest(d.Facts.First(RebootCalled).At, d.End)
+	}
+	return Earliest(d.Terminated().At, d.End)
+}
+
+// rebootsInPlace reports whether Karpenter repairs the node by a reboot, and has not turned to replacing it.
+func (d *Disruption) rebootsInPlace() bool {
+	return d.Facts.Has(RebootRequested, RebootCalled) && d.Deleted().Kind == ""
+}
 
 func drainOf(d *Disruption) Wait {
 	start := drainStart(d)
@@ -97,7 +110,7 @@ func (d *Disruption) Emptied() time.Time {
 // doubtLeftDrained takes back an earlier episode's drain if workloads have come to the node since, as
 // those do that tolerate its cordon.
 func (d *Disruption) doubtLeftDrained() {
-	if slices.ContainsFunc(d.Pods, func(p Pod) bool { return p.Role == RoleWorkload && !p.Rejected && p.Created.Before(d.Start) }) {
+	if slices.ContainsFunc(d.Pods, d.wasNotDrained) {
 		d.Facts = slices.DeleteFunc(d.Facts, func(f Fact) bool { return f.Kind == LeftDrained })
 	}
 }
@@ -108,6 +121,11 @@ func stillSaysSo(f Fact) bool { return f.Source.Kind == FromState && !f.Until.Is
 func drainStart(d *Disruption) time.Time {
 	start, taint := d.Facts.First(Draining).At, d.Facts.First(Tainted, Chosen)
 	switch {
+	case d.rebootsInPlace():
+		if requested := d.Facts.First(RebootRequested); d.Coverage.Pods && requested.Detail != WithoutDrain {
+			return requested.At
+		}
+		return time.Time{}
 	case d.DrainedByKarpenter():
 		if d.Facts.Has(DrainFinished) {
 			start = cmp.Or(start, d.Facts.First(NodeDeleted).At, d.Facts.First(ClaimDeleted).At, taint.At)
@@ -120,9 +138,9 @@ func drainStart(d *Disruption) time.Time {
 	case start.IsZero() && !d.Facts.Has(Cordoned):
 		return start
 	}
-	for _, p := range d.Pods {
-		if p.Evicted.After(d.Start.Add(-Tolerance)) && (start.IsZero() || p.Evicted.After(start.Add(-Tolerance))) {
-			start = Earliest(start, p.Evicted)
+	for i := range d.Pods {
+		if at := d.Pods[i].drainedAt(); at.After(d.Start.Add(-Tolerance)) && (start.IsZero() || at.After(start.Add(-Tolerance))) {
+			start = Earliest(start, at)
 		}
 	}
 	return start

@@ -31,7 +31,7 @@ type episode struct {
 	outcome Outcome
 	traceID string // if pinned
 
-	chosen, wentDown, deleted bool
+	chosen, wentDown, deleted, rebooting bool
 }
 
 // walker cuts a life's facts into episodes.
@@ -58,16 +58,17 @@ func (l *life) episodes(now time.Time) []*episode {
 	}
 	l.applyPins(w.done)
 	retired := Latest(l.node.retired, l.claim.retired)
-	return slices.DeleteFunc(w.done, func(e *episode) bool { return e.opener.At.Before(retired) })
+	return slices.DeleteFunc(w.done, func(e *episode) bool { return e.opener.At.Before(retired) || l.endsWithItsPod(e) })
 }
 
 func (l *life) withEvictions() Facts {
 	if !l.facts.Has(Cordoned) {
 		return l.facts
 	}
+	markDrainByDeletion(l.pods(), l.facts)
 	facts := slices.Clone(l.facts)
 	for _, p := range l.pods() {
-		if evicted := cmp.Or(p.Evicted, stoppedByDrain(&p, l.facts)); !evicted.IsZero() {
+		if evicted := cmp.Or(p.drainedAt(), stoppedByDrain(&p, l.facts)); !evicted.IsZero() {
 			facts = append(facts, Fact{Kind: PodEvicted, At: evicted, Detail: p.Key(), Source: Source{Kind: FromState}})
 		}
 	}
@@ -111,9 +112,20 @@ func (w *walker) step(f Fact) {
 	if e.outcome == OutcomeTerminated {
 		return
 	}
+	w.advance(f, withdrawn)
+}
+
+// advance moves the open episode towards its outcome.
+func (w *walker) advance(f Fact, withdrawn bool) {
+	e := w.open
 	switch {
-	case f.isDown() && w.down:
+	case f.isDown() && w.down, f.Kind == Booted:
 		e.wentDown = true
+	case f.Kind == RebootRequested, f.Kind == RebootCalled:
+		e.rebooting = true
+	case f.Kind == RebootSucceeded: // it may have been too quick for the Node to show
+		e.rebooting, e.wentDown = false, true
+		w.endIfOver(f)
 	case f.Kind == Chosen:
 		e.chosen = true
 	case f.Kind == ClaimDeleted, f.Kind == NodeDeleted, f.Kind == TerminateCalled:
@@ -123,7 +135,7 @@ func (w *walker) step(f Fact) {
 	case f.Kind == ClaimGone:
 		e.deleted = true
 	case withdrawn:
-		e.chosen = false
+		e.chosen, e.rebooting = false, e.rebooting && f.Kind != Abandoned
 		w.endIfOver(f)
 	case f.Kind == Ready && e.wentDown:
 		w.endIfOver(f)
@@ -148,6 +160,8 @@ func (w *walker) track(f Fact) (withdrawn bool) {
 		w.tainted = !f.Off
 	case Abandoned:
 		withdrawn, w.tainted = true, w.tainted && w.node.watched
+	case RebootSucceeded:
+		w.tainted, w.down = w.tainted && w.node.watched, w.down && w.node.watched
 	case Cordoned:
 		withdrawn, w.cordoned = f.Off && w.cordoned, !f.Off
 	case PodEvicted:
@@ -161,7 +175,7 @@ func (w *walker) opener(f Fact) (Fact, bool) {
 		return f, false
 	}
 	switch f.Kind {
-	case Tainted, ClaimDeleted, NodeDeleted, NodeGone, ClaimGone, Draining, TerminateCalled:
+	case Tainted, ClaimDeleted, NodeDeleted, NodeGone, ClaimGone, Draining, TerminateCalled, RebootRequested, RebootCalled:
 		return f, true
 	case Chosen:
 		// The choice is written after the taint, and stamped to the second.
@@ -180,6 +194,7 @@ func (w *walker) endIfOver(f Fact) {
 	e := w.open
 	switch {
 	case e.deleted, w.tainted, w.down:
+	case e.rebooting && w.claim.watched: // Karpenter also lifts its taint when it gives up and replaces the node
 	case e.wentDown:
 		// A rebooted node is uncordoned later, or never.
 		w.end(OutcomeRecovered, f.At)
@@ -193,7 +208,7 @@ func (w *walker) leaveDrained(now time.Time) {
 	if e == nil || e.outcome != OutcomeInProgress || e.opener.Kind != PodEvicted || e.deleted || e.chosen || w.tainted || w.down {
 		return
 	}
-	emptied, ok := lastToLeave(w.pods(), func(p *Pod) bool { return p.Role == RoleWorkload && !p.Created.After(e.opener.At) })
+	emptied, ok := lastToLeave(w.pods(), func(p *Pod) bool { return p.mustLeave() && !p.Created.After(e.opener.At) })
 	if end := Latest(emptied, e.opener.At).Add(w.tracker.options.DrainedAfter); ok && w.tracker.podsWatched && !now.Before(end) {
 		w.end(OutcomeDrained, end)
 		w.scene = append(w.scene, Fact{Kind: LeftDrained, At: end})

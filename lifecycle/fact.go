@@ -28,10 +28,14 @@ const (
 	Draining        FactKind = "draining"         // Until is the latest proof that pods were still awaited
 	PodEvicted      FactKind = "pod-evicted"      // derived from the pods
 	DrainFinished   FactKind = "drain-finished"   // by the disruptor's account
-	LeftDrained     FactKind = "left-drained"     // an earlier episode emptied the node under the present cordon
+	LeftDrained     FactKind = "left-drained"     // the node was empty under the present cordon before this episode
 	VolumesAwaited  FactKind = "volumes-awaited"  // Until as for Draining; Detail names them, separated by commas
 	VolumesDetached FactKind = "volumes-detached" // or the disruptor stopped waiting
 	TerminateCalled FactKind = "terminate-called" // the cloud accepted the call, or had lost the instance already
+	RebootRequested FactKind = "reboot-requested" // Karpenter set out to repair the node in place
+	RebootCalled    FactKind = "reboot-called"    // the cloud accepted that call
+	RebootSucceeded FactKind = "reboot-succeeded" // Karpenter found the node Ready on a new boot
+	Booted          FactKind = "booted"           // the kubelet found that the machine had started anew
 	Shutdown        FactKind = "shutdown"         // the kubelet announced it
 	NodeGone        FactKind = "node-gone"
 	ClaimGone       FactKind = "claim-gone"
@@ -52,14 +56,14 @@ const (
 	Tainted        FactKind = "tainted" // by a disruptor; Stamp is set only while the Node is not being deleted
 	Cordoned       FactKind = "cordoned"
 	LeaseOwnerless FactKind = "lease-ownerless"
-	budgetBlocks   FactKind = "budget-blocks"
 )
 
 // usualOrder breaks ties between facts of the same instant.
 var usualOrder = []FactKind{
 	ClaimCreated, Created, Replacing, Replaces, Registered, Initialized, Consolidatable, Drifted, Flagged, LeftDrained,
-	Warned, InstanceDown, Interrupted, Cordoned, Tainted, Chosen, ClaimDeleted, NodeDeleted, Deadline, Draining, PodEvicted, DrainFinished,
-	VolumesAwaited, VolumesDetached, TerminateCalled, Shutdown, NotReady, Ready, Unknown, Abandoned,
+	Warned, InstanceDown, Interrupted, Cordoned, Tainted, Chosen, RebootRequested, ClaimDeleted, NodeDeleted, Deadline,
+	Draining, PodEvicted, DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, RebootCalled,
+	Shutdown, Booted, NotReady, Ready, Unknown, RebootSucceeded, Abandoned,
 	NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
 }
 
@@ -115,7 +119,7 @@ func levelOf(kind FactKind) FactKind {
 	switch kind {
 	case Ready, NotReady, Unknown:
 		return Ready
-	case Consolidatable, Drifted, Flagged, Tainted, Cordoned, LeaseOwnerless, budgetBlocks:
+	case Consolidatable, Drifted, Flagged, Tainted, Cordoned, LeaseOwnerless:
 		return kind
 	}
 	return ""

@@ -42,7 +42,7 @@ func Relate(all []*Disruption) {
 	byClaim := map[string][]*Disruption{}
 	for _, d := range all {
 		byClaim[d.Claim] = append(byClaim[d.Claim], d)
-		if f := d.choice(); f.Kind != "" {
+		if f := d.choice(); f.Kind != "" && d.Cause != CauseRepair { // a repair takes one node
 			choices = append(choices, choice{d, f})
 		}
 	}
@@ -84,7 +84,9 @@ func (d *Disruption) link(relation Relation, to *Disruption) {
 
 // choice is when Karpenter chose the node of its own accord. Its Stamp is the command, if known.
 func (d *Disruption) choice() Fact {
-	if d.Disruptor != Karpenter || d.Cause != CauseUnderutilized && d.Cause != CauseEmpty && d.Cause != CauseDrifted {
+	// Before 1.15 a repair is no command, and a reboot needs no replacement.
+	repair := d.Cause == CauseRepair && d.Facts.Has(Chosen) && !d.Facts.Has(RebootRequested)
+	if d.Disruptor != Karpenter || d.Cause != CauseUnderutilized && d.Cause != CauseEmpty && d.Cause != CauseDrifted && !repair {
 		return Fact{}
 	}
 	choice := d.Facts.First(Tainted, Chosen)

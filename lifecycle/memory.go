@@ -146,11 +146,5 @@ func (t *Tracker) pruneQuiet(m Machine, before time.Time) {
 // pruneShared trims what any open disruption may look up.
 func (t *Tracker) pruneShared(before time.Time) {
 	maps.DeleteFunc(t.launches, func(second int64, _ []string) bool { return second < before.Unix() })
-	maps.DeleteFunc(t.budgets, func(_ string, budgets map[string]*budget) bool {
-		maps.DeleteFunc(budgets, func(_ string, b *budget) bool {
-			b.forgetBefore(before)
-			return b.Gone && b.seen.Before(before)
-		})
-		return len(budgets) == 0
-	})
+	t.pruneBudgets(before)
 }

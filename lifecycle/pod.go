@@ -53,10 +53,21 @@ type Profile struct {
 	// Labels is "key=value,..." in key order. It is only kept to match budgets.
 	Labels string `json:"-"`
 	// Grace is terminationGracePeriodSeconds, or 0 if that is not known.
-	Grace        int64 `json:"gracePeriodSeconds,omitempty"`
-	DoNotDisrupt bool  `json:"doNotDisrupt,omitempty"`
+	Grace int64 `json:"gracePeriodSeconds,omitempty"`
+	// DoNotDisrupt is true if the annotation protects the pod now, or did when the pod was stopped.
+	// DoNotDisruptUntil is when that ends or ended: its duration ran out, or it was removed.
+	DoNotDisrupt      bool      `json:"doNotDisrupt,omitempty"`
+	DoNotDisruptUntil time.Time `json:"doNotDisruptUntil,omitzero"`
 	// Tolerates is true if the pod tolerates Karpenter's disruption taint, so that its drain skips it.
-	Tolerates  bool   `json:"toleratesDisruption,omitempty"`
+	Tolerates bool `json:"toleratesDisruption,omitempty"`
+	// OldTaintDiffers is true if the opposite of Tolerates holds for the taint of Karpenter before 1.0.
+	OldTaintDiffers bool `json:"-"`
+	// Exempt is true if a drain under a cordon is told to leave the pod, as it is the one that runs the drain.
+	Exempt bool `json:"exempt,omitempty"`
+	// Expendable is true if Cluster Autoscaler removes a node without waiting for the pod.
+	Expendable bool `json:"expendable,omitempty"`
+	// Costless is true if evicting the pod costs nothing, so that Karpenter 1.14 takes its node as empty.
+	Costless   bool   `json:"costless,omitempty"`
 	Finalizers string `json:"finalizers,omitempty"`
 	// Completes is true if the pod is meant to finish, as a Job's is.
 	Completes bool `json:"completes,omitempty"`
@@ -70,6 +81,8 @@ type Fate struct {
 	// EvictedFor is the cause that the evicting disruptor gave.
 	EvictedFor Cause `json:"evictedFor,omitempty"`
 	Deleted    Stop  `json:"deleted,omitzero"`
+	// DeletedByDrain is true if the deletion was one of those that emptied a cordoned node.
+	DeletedByDrain bool `json:"deletedByDrain,omitempty"`
 	// Killed is set if the node's shutdown stopped the pod.
 	Killed Stop `json:"killed,omitzero"`
 	// Overran is true if a container outlasted its grace period and got SIGKILL.
@@ -90,6 +103,13 @@ type Fate struct {
 	// one still did when the pod was removed, or does now. Evidence can show the one without the other.
 	Budget  string `json:"budget,omitempty"`
 	Blocked bool   `json:"blocked,omitempty"`
+	// BudgetUntil is when the budget let the pod go, if it did.
+	BudgetUntil time.Time `json:"budgetUntil,omitzero"`
+	// BudgetsOverlap is true if the pod was held by having several budgets, which no eviction gets past.
+	// OtherBudgets names those beside Budget, separated by commas.
+	BudgetsOverlap bool   `json:"budgetsOverlap,omitempty"`
+	OtherBudgets   string `json:"otherBudgets,omitempty"`
+	Former         Former `json:"former,omitzero"`
 	// Source is the first evidence of the pod's fate.
 	Source Source `json:"source,omitzero"`
 }
@@ -111,15 +131,27 @@ func (p *Pod) Left() time.Time { return cmp.Or(p.Finished, p.Gone) }
 // Stopped is when the pod was first evicted or deleted; zero if it was not.
 func (p *Pod) Stopped() time.Time { return Earliest(p.Evicted, p.Deleted.At) }
 
+// drainedAt is when a drain evicted or deleted the pod; zero if none did.
+func (p *Pod) drainedAt() time.Time {
+	if p.DeletedByDrain {
+		return p.Stopped()
+	}
+	return p.Evicted
+}
+
 // merge is commutative and idempotent.
 func (p Pod) merge(o Pod) Pod {
 	if o.Seen.After(p.Seen) || o.Seen.Equal(p.Seen) && o.progress() > p.progress() {
 		p, o = o, p
 	}
-	if o.Seen.IsZero() { // hearsay fills gaps; an older state has nothing to add
+	if o.Seen.IsZero() { // hearsay fills gaps
 		p.Role, p.Grace = cmp.Or(p.Role, o.Role), cmp.Or(p.Grace, o.Grace)
 		p.OwnerKind, p.Owner = cmp.Or(p.OwnerKind, o.OwnerKind), cmp.Or(p.Owner, o.Owner)
 		p.DoNotDisrupt, p.Phase = p.DoNotDisrupt || o.DoNotDisrupt, cmp.Or(p.Phase, o.Phase)
+	}
+	p.Former = p.Former.merge(o.Former)
+	if !o.Seen.IsZero() {
+		p.remember(&o)
 	}
 	p.UID, p.Node, p.Watched = cmp.Or(p.UID, o.UID), cmp.Or(p.Node, o.Node), p.Watched || o.Watched
 	p.Created, p.ReadySince = Earliest(p.Created, o.Created), Latest(p.ReadySince, o.ReadySince)
@@ -152,6 +184,9 @@ func (f Fate) merge(o Fate) Fate {
 		Rejected: f.Rejected || o.Rejected, Collected: f.Collected || o.Collected, Unready: Latest(f.Unready, o.Unready),
 		Finished: Earliest(f.Finished, o.Finished), Gone: Earliest(f.Gone, o.Gone), Removed: f.Removed || o.Removed,
 		Overran: f.Overran || o.Overran, Budget: max(f.Budget, o.Budget), Blocked: f.Blocked || o.Blocked, Source: source,
+		BudgetUntil: Latest(f.BudgetUntil, o.BudgetUntil), BudgetsOverlap: f.BudgetsOverlap || o.BudgetsOverlap,
+		OtherBudgets: max(f.OtherBudgets, o.OtherBudgets), DeletedByDrain: f.DeletedByDrain || o.DeletedByDrain,
+		Former: f.Former.merge(o.Former),
 	}
 }
 

@@ -145,7 +145,7 @@ func (f *Fact) isOfLease() bool { return f.Kind == LeaseGone || f.Kind == LeaseO
 func (f *Fact) isOfClaim() bool {
 	switch f.Kind {
 	case ClaimCreated, Registered, Consolidatable, Drifted, Chosen, ClaimDeleted, Deadline,
-		DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, ClaimGone:
+		DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, ClaimGone, RebootRequested, RebootCalled, RebootSucceeded:
 		return true
 	}
 	return false

@@ -35,7 +35,9 @@ type Tracker struct {
 	leases  map[string]*lease
 	volumes map[string][]Volume
 	budgets map[string]map[string]*budget // by namespace and name
-	pods    podStore
+	// selecting finds the budgets that may select a pod.
+	selecting budgetIndex
+	pods      podStore
 	// podsWatched is true once the absence of a pod means that it is not there.
 	podsWatched bool
 	replicas    replicaStore

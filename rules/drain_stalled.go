@@ -13,9 +13,48 @@ import (
 const DrainStalled Name = "drain-stalled"
 
 var drainStalled = Rule{DrainStalled, Warning, func(q *inquest) {
-	if q.Drain.Start.IsZero() {
+	before := len(q.verdict.Findings)
+	if !q.Drain.Start.IsZero() {
+		q.checkSlowDrain()
+	}
+	if len(q.verdict.Findings) == before {
+		q.checkLateDrain()
+	}
+}}
+
+// checkLateDrain finds a deleted node that nothing began to drain in time, as when Karpenter is down.
+func (q *inquest) checkLateDrain() {
+	deleted := q.Deleted()
+	if deleted.Kind == "" || !q.Coverage.Node || q.Cause == lifecycle.CauseRegistrationTimeout {
 		return
 	}
+	began := lifecycle.Earliest(q.Drain.Start, q.Terminated().At, q.End)
+	until := lifecycle.Earliest(began, q.PresentUntil)
+	var stalled time.Time
+	pods := q.workloadPods(func(p *lifecycle.Pod) bool {
+		due := deleted.At.Add(q.settings.ForNamespace(p.Namespace).DrainStall)
+		stayed := p.AliveUntil.After(due) || !p.Seen.IsZero() && isPresent(p)
+		overdue := until.After(due) && stayed && p.Created.Before(due)
+		if overdue {
+			stalled = lifecycle.Earliest(stalled, due)
+		}
+		return overdue
+	})
+	if len(pods) == 0 {
+		return
+	}
+	f := Finding{
+		Message: fmt.Sprintf("Nothing began to drain the node for %s after its deletion was requested, with %s on it: %s.",
+			phrase.Span(until.Sub(deleted.At)), phrase.Count(len(pods), "workload pod"), podNames(pods)),
+		At: stalled, Step: lifecycle.StepDrain, Objects: objectsOf(pods), Ongoing: q.ongoing(began),
+		Evidence: []Evidence{cite(deleted, "its deletion was requested"), {At: until, Text: "no drain had begun"}},
+		Next: "Check that Karpenter, or whatever else has a finalizer on the node, is running, and read its log: " +
+			kubectl("get node %s -o yaml", q.Node),
+	}
+	q.report(f)
+}
+
+func (q *inquest) checkSlowDrain() {
 	ongoing := q.ongoing(q.Drain.End)
 	stalled, pods, excused := q.overduePods(ongoing)
 	if len(pods) == 0 && (excused || q.Drain.Held() <= q.settings.DrainStall) {
@@ -47,7 +86,7 @@ var drainStalled = Rule{DrainStalled, Warning, func(q *inquest) {
 		f.Next = ending + " " + f.Next
 	}
 	q.report(f)
-}}
+}
 
 // overduePods returns the pods that stayed for longer than their namespace allows, and when the first
 // did. It is excused if the drain is long only through pods that are allowed that.
@@ -82,11 +121,17 @@ func (q *inquest) overduePods(ongoing bool) (stalled time.Time, overdue []lifecy
 // citeBlockers adds the evidence and the objects, and names each pod with what blocks it.
 func citeBlockers(f *Finding, blockers []Blocker, pods []lifecycle.Pod, at time.Time) (names []string) {
 	var held []Object
+	byKey, cited := map[string]*lifecycle.Pod{}, map[Object]bool{{}: true}
+	for i := range slices.Backward(pods) {
+		byKey[pods[i].Key()] = &pods[i]
+	}
 	for _, b := range blockers {
-		p := &pods[slices.IndexFunc(pods, func(p lifecycle.Pod) bool { return p.Namespace == b.Pod.Namespace && p.Name == b.Pod.Name })]
+		p := byKey[b.Pod.Namespace+"/"+b.Pod.Name]
 		f.Evidence, held = append(f.Evidence, citePod(p, lifecycle.Earliest(at, p.AliveUntil), b.Why)), append(held, b.Pod)
-		if b.By != (Object{}) && !slices.Contains(f.Objects, b.By) {
-			f.Objects = append(f.Objects, b.By)
+		for _, budget := range append([]Object{b.By}, b.Overlapping...) {
+			if !cited[budget] {
+				f.Objects, cited[budget] = append(f.Objects, budget), true
+			}
 		}
 		names = append(names, fmt.Sprintf("%s (%s)", p.Key(), b.Brief()))
 	}

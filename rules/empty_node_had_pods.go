@@ -15,6 +15,9 @@ var emptyNodeHadPods = Rule{EmptyNodeHadPods, Warning, func(q *inquest) {
 		return
 	}
 	pods := q.workloadPods(func(p *lifecycle.Pod) bool {
+		if p.Costless {
+			return false
+		}
 		if !p.Evicted.IsZero() {
 			return !p.Evicted.Before(q.Drain.Start.Add(-lifecycle.Tolerance))
 		}

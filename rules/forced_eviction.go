@@ -41,7 +41,7 @@ func protectionOf(p *lifecycle.Pod) string {
 	case p.DoNotDisrupt:
 		return "karpenter.sh/do-not-disrupt"
 	case p.Blocked && p.Budget != "":
-		return "the PodDisruptionBudget " + p.Namespace + "/" + p.Budget
+		return budgetNames(budgetsOf(p))
 	case p.Blocked:
 		return "a PodDisruptionBudget"
 	}

@@ -37,6 +37,8 @@ type Blocker struct {
 	Hold Hold   `json:"hold"`
 	// By is the PodDisruptionBudget, if its name is known.
 	By Object `json:"by,omitzero"`
+	// Overlapping are the pod's other budgets. With more than one, no eviction passes.
+	Overlapping []Object `json:"overlapping,omitempty"`
 	// Why continues a sentence that begins with the pod's name.
 	Why string `json:"why"`
 	// Next holds one command that changes nothing.
@@ -47,6 +49,13 @@ type Blocker struct {
 func (b Blocker) Brief() string {
 	switch b.Hold {
 	case HeldByBudget:
+		if len(b.Overlapping) > 0 {
+			names := []string{b.By.Name}
+			for _, other := range b.Overlapping {
+				names = append(names, other.Name)
+			}
+			return "overlapping PodDisruptionBudgets " + phrase.SomeOf(names)
+		}
 		return strings.TrimSpace("PodDisruptionBudget " + b.By.Name)
 	case HeldByDoNotDisrupt:
 		return string(b.Hold)
@@ -120,27 +129,42 @@ func (q *inquest) holdOf(p *lifecycle.Pod, at time.Time) Blocker {
 	switch asked := !stopped.IsZero() && !stopped.After(at); {
 	case asked && (grace == 0 || at.Sub(stopped) <= grace+lifecycle.Tolerance):
 		return because(HeldStopping, is+" stopping within its grace period", "Let it finish, or shorten its terminationGracePeriodSeconds: "+describe)
-	case asked && p.Finalizers != "":
-		return because(HeldByFinalizer, is+" past its grace period, with the finalizer "+p.Finalizers, "Ask what the finalizer waits for: "+describe)
+	case asked && p.FinalizersAt(at) != "":
+		return because(HeldByFinalizer, is+" past its grace period, with the finalizer "+p.FinalizersAt(at),
+			"Ask what the finalizer waits for: "+describe)
 	case asked:
 		return because(HeldPastGrace, is+" past its grace period and "+has+" not stopped", "See why the kubelet cannot stop it: "+describe)
 	case q.Drain.Start.IsZero() || q.Drain.Start.After(at):
-		return because("", "was never asked to leave: no drain had begun", nextWithoutDrain(q.Cause))
+		return because("", "was never asked to leave: no drain had begun", q.nextWithoutDrain())
 	case p.Tolerates && q.DrainedByKarpenter():
-		return because("", "tolerates the disruption taint, so the drain skipped it", "Narrow its tolerations so that they leave out karpenter.sh/disrupted: "+describe)
-	case p.DoNotDisrupt && q.DrainedByKarpenter():
+		return because("", "tolerates the disruption taint, so the drain skipped it",
+			"Narrow its tolerations so that they leave out "+q.karpenterTaint()+": "+describe)
+	}
+	// What holds the pod at that time comes first. Of the past, what held it earlier in the drain is said too.
+	present := is == "is"
+	annotated := q.DrainedByKarpenter() && p.DoNotDisruptAt(at)
+	annotatedBefore := q.DrainedByKarpenter() && p.DoNotDisruptAt(q.Drain.Start) && !present
+	switch {
+	case annotated && (present || p.DoNotDisrupt):
 		return because(HeldByDoNotDisrupt, "has karpenter.sh/do-not-disrupt", "Ask its owner whether it may go: "+describe)
-	case p.Budget != "":
-		b := because(HeldByBudget, fmt.Sprintf("%s held by the PodDisruptionBudget %s/%s", is, p.Namespace, p.Budget),
-			"See why the budget allows no eviction: "+kubectl("describe pdb -n %s %s", p.Namespace, p.Budget))
-		b.By = Object{string(lifecycle.ObjectBudget), p.Namespace, p.Budget}
-		return b
-	case p.Blocked:
-		return because(HeldByBudget, is+" held by a PodDisruptionBudget", "Find the budget that allows no eviction: "+kubectl("get pdb -n %s", p.Namespace))
+	case annotated, annotatedBefore && !budgetHolds(p, at):
+		return because(HeldByDoNotDisrupt, "had karpenter.sh/do-not-disrupt until "+clockTime(p.DoNotDisruptUntil),
+			"Ask its owner whether it needs the annotation: "+describe)
+	case budgetHolds(p, at), p.Budget != "" && !present:
+		return heldByBudget(because(HeldByBudget, "", ""), p, is)
 	}
 	return because(HeldUnexplained, has+" no eviction that was seen, and nothing that is known to block one",
 		"Check that the disruptor is running, and read its log; then "+describe)
 }
+
+func (q *inquest) karpenterTaint() string {
+	if q.HasOldTaint() {
+		return "karpenter.sh/disruption"
+	}
+	return "karpenter.sh/disrupted"
+}
+
+func clockTime(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }
 
 // endOfWait says whether a deadline will end a drain that goes on.
 func (q *inquest) endOfWait() (deadline time.Time, sentence string) {
@@ -152,7 +176,7 @@ func (q *inquest) endOfWait() (deadline time.Time, sentence string) {
 		return deadline, "The cloud will take the instance when its notice ends, whatever still runs on it."
 	case deadline.After(q.AsOf):
 		return deadline, fmt.Sprintf("The node's deadline will end it: Karpenter deletes the pods by %s, in %s.",
-			deadline.UTC().Format("2006-01-02 15:04:05 UTC"), phrase.Span(deadline.Sub(q.AsOf)))
+			clockTime(deadline), phrase.Span(deadline.Sub(q.AsOf)))
 	case !deadline.IsZero():
 		return deadline, fmt.Sprintf("The node's deadline passed %s ago, and should have ended it.", phrase.Span(q.AsOf.Sub(deadline)))
 	case q.DrainedByKarpenter() && q.Coverage.Claim:
@@ -161,8 +185,11 @@ func (q *inquest) endOfWait() (deadline time.Time, sentence string) {
 	return deadline, "No deadline that would end it is shown."
 }
 
-func nextWithoutDrain(cause lifecycle.Cause) string {
-	switch cause {
+func (q *inquest) nextWithoutDrain() string {
+	if q.Facts.Has(lifecycle.RebootRequested) {
+		return "Karpenter reboots without a drain for some faults. Check that the workload survives a sudden stop."
+	}
+	switch q.Cause {
 	case lifecycle.CauseRegistrationTimeout:
 		return "Karpenter does not drain a node that never registered. Make new nodes start with the karpenter.sh/unregistered:NoExecute taint, so that they take no pods before that."
 	case lifecycle.CauseManual:

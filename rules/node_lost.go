@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -35,8 +37,18 @@ func (q *inquest) silentUnannounced(o lifecycle.Outage) bool {
 	if terminated.IsZero() && !q.Coverage.Claim && q.Facts.Has(lifecycle.DrainFinished) {
 		terminated = q.Drain.End // the call follows, and only the NodeClaim shows it
 	}
-	announced := !o.Shutdown.IsZero() && !o.Shutdown.After(o.Unknown)
+	announced := !o.Shutdown.IsZero() && !o.Shutdown.After(o.Unknown) || q.isReboot(o)
 	return !o.Unknown.IsZero() && !announced && (terminated.IsZero() || terminated.After(o.SilentBy.Add(lifecycle.Tolerance)))
+}
+
+// rebootTime is how long Karpenter waits for a node that it rebooted.
+const rebootTime = 20 * time.Minute
+
+// isReboot reports whether Karpenter's reboot call explains the outage. It does not if the node stays away.
+func (q *inquest) isReboot(o lifecycle.Outage) bool {
+	called := q.Facts.First(lifecycle.RebootCalled).At
+	return !called.IsZero() && !called.After(o.SilentBy.Add(lifecycle.Tolerance)) && q.Outcome != lifecycle.OutcomeTerminated &&
+		cmp.Or(o.End, q.End, q.AsOf).Sub(called) <= rebootTime
 }
 
 func (q *inquest) lostWith(o lifecycle.Outage, pods []lifecycle.Pod) Finding {
@@ -50,6 +62,9 @@ func (q *inquest) lostWith(o lifecycle.Outage, pods []lifecycle.Pod) Finding {
 		if unknown.At.Equal(o.Unknown) {
 			f.Evidence = append(f.Evidence, cite(unknown, "Ready turned Unknown, with no terminate call or shutdown before it"))
 		}
+	}
+	if reboot := q.Facts.First(lifecycle.RebootCalled); reboot.Kind != "" {
+		f.Evidence = append(f.Evidence, cite(reboot, "the reboot call was made"))
 	}
 	if !q.LastHeard.IsZero() && q.LastHeard.Before(o.Unknown) {
 		f.Evidence = append(f.Evidence, Evidence{At: q.LastHeard, Text: "the kubelet last renewed its Lease"})

@@ -20,7 +20,7 @@ var keepsItsLeaseOwned = version.MajorMinor(1, 29)
 var ReleaseNode = Action{
 	Name: "release-node", Step: lifecycle.StepTerminate, What: "remove Karpenter's finalizer from the Node",
 	Due: func(o *Obituary, s Settings) Due {
-		terminated := o.Terminated().At
+		terminated := acceptedCall(o)
 		seen := o.Coverage.Node && o.Coverage.Claim && o.Coverage.Pods
 		deleted := o.Facts.Has(lifecycle.NodeDeleted) && o.Facts.Has(lifecycle.ClaimDeleted)
 		if terminated.IsZero() || !seen || !deleted || !o.Planned || failedBefore(o, terminated) {
@@ -37,6 +37,12 @@ var ReleaseNode = Action{
 		}
 		return Due{Since: since, Now: o.Outcome == lifecycle.OutcomeInProgress}
 	},
+}
+
+// acceptedCall is when Karpenter said that the cloud had accepted its call. One that is only inferred is not enough.
+func acceptedCall(o *Obituary) time.Time {
+	calls := slices.DeleteFunc(o.Facts.All(lifecycle.TerminateCalled), func(f lifecycle.Fact) bool { return f.Inferred })
+	return calls.First(lifecycle.TerminateCalled).At
 }
 
 // HoldsRelease reports whether such a pod must have finished before its node is released. A workload

@@ -59,8 +59,9 @@ func Judge(d lifecycle.Disruption, s Settings) Obituary {
 	s = s.ForPool(d.Pool)
 	o := Obituary{Disruption: d, Findings: []Finding{}, Symptoms: symptomsOf(&d, s)}
 	o.DrainWait = drainWaitOf(&inquest{Disruption: &o.Disruption})
+	spares := o.Spares()
 	for _, rule := range All() {
-		rule.check(&inquest{Disruption: &o.Disruption, settings: s, rule: rule, verdict: &o})
+		rule.check(&inquest{Disruption: &o.Disruption, settings: s, rule: rule, verdict: &o, spares: spares})
 	}
 	if d.Cause == lifecycle.CauseUnknown && (!d.FailedFirst || d.Outcome == lifecycle.OutcomeTerminated) {
 		o.NotKnown = append(o.NotKnown, NotKnown{Question: "why the node was taken", Collect: collectCause})
@@ -85,6 +86,7 @@ type inquest struct {
 	settings Settings
 	rule     Rule
 	verdict  *Obituary
+	spares   func(*lifecycle.Pod) bool
 }
 
 // report adds a finding, at the rule's severity unless the finding has its own.
@@ -104,11 +106,14 @@ func (q *inquest) cannotTell(question, collect string) {
 	q.verdict.NotKnown = append(q.verdict.NotKnown, NotKnown{Rule: q.rule.Name, Question: question, Collect: collect})
 }
 
-// workloadPods returns the pods that are shown to be neither a DaemonSet's nor static, and match.
+// workloadPods returns the pods that are shown to be neither a DaemonSet's nor static, and match. A pod
+// that is meant to go down with its node is left out, but only if the node went down as planned.
 func (q *inquest) workloadPods(match func(*lifecycle.Pod) bool) []lifecycle.Pod {
 	var pods []lifecycle.Pod
 	for i := range q.Pods {
-		if p := &q.Pods[i]; p.Role == lifecycle.RoleWorkload && !p.Rejected && match(p) {
+		p := &q.Pods[i]
+		spared := !q.verdict.Symptoms.From.IsZero() && q.spares(p)
+		if p.Role == lifecycle.RoleWorkload && !p.Rejected && !spared && match(p) {
 			pods = append(pods, *p)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const ShutdownBeforeDrain Name = "shutdown-before-drain"
 
 var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(q *inquest) {
-	end := q.Facts.First(lifecycle.TerminateCalled, lifecycle.Shutdown)
+	end := q.Facts.First(lifecycle.TerminateCalled, lifecycle.RebootCalled, lifecycle.Shutdown)
 	if end.Kind == "" {
 		if q.Outcome == lifecycle.OutcomeTerminated && !q.Coverage.Pods && !q.Drain.Finished && !q.FailedFirst {
 			q.cannotTell("whether the drain finished before the machine was shut down", collectPods)
@@ -34,8 +34,11 @@ var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(q *inquest) {
 		return
 	}
 	what, step := "The terminate call was made", lifecycle.StepTerminate
-	if end.Kind == lifecycle.Shutdown {
+	switch end.Kind {
+	case lifecycle.Shutdown:
 		what, step = "The kubelet announced a shutdown", lifecycle.StepNotReady
+	case lifecycle.RebootCalled:
+		what, step = "The reboot call was made", lifecycle.StepNotReady
 	}
 	f := Finding{
 		Message: fmt.Sprintf("%s while %s still ran: %s.", what, phrase.Count(len(pods), "workload pod"), podNames(pods)),

@@ -22,6 +22,8 @@ func azure() Disruptor {
 		Name: azureName,
 		Markers: []Marker{
 			{Condition: azurePreemption, When: notOnlyAdvised, Cause: lifecycle.CauseSpotInterruption},
+			// Karpenter repairs a node for an advisory too, though nothing is wrong with it.
+			{Condition: azurePreemption, Cause: lifecycle.CauseSpotInterruption, Standing: true},
 			{Taint: azureRemediation, When: labelled(azureSpotPriority, "spot"), Cause: lifecycle.CauseSpotInterruption},
 			{Taint: azureRemediation, Cause: lifecycle.CauseCloudMaintenance},
 		},

@@ -9,7 +9,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
-const autoscaler = "cluster-autoscaler"
+const autoscaler = lifecycle.ClusterAutoscaler
 
 // Its status ConfigMap gets "Scale-down: removing [empty] node N" and "Scale-down: [empty] node N removed".
 var scaleDownStatus = regexp.MustCompile(`^Scale-down: (removing )?(?:empty )?node "?([^\s",]+)"?( removed)?`)

@@ -46,6 +46,8 @@ type Marker struct {
 	// When, if set, must hold too.
 	When  func(*corev1.Node) bool
 	Cause lifecycle.Cause
+	// Detail, if set, goes into the fact.
+	Detail string
 	// Standing marks one that can long precede the act. It gives the cause but opens nothing.
 	Standing bool
 	// Cordons marks a standing one that keeps pods off the node, so that an eviction under it is a drain.
@@ -63,7 +65,7 @@ func (s Set) Sample(node *corev1.Node) (tainted, flagged lifecycle.Fact) {
 			switch {
 			case !found:
 			case !m.Standing && tainted.Off:
-				tainted = lifecycle.Fact{Kind: lifecycle.Tainted, Since: since, Cause: m.Cause, Actor: d.Name}
+				tainted = lifecycle.Fact{Kind: lifecycle.Tainted, Since: since, Cause: m.Cause, Actor: d.Name, Detail: m.Detail}
 			// Karpenter's taint states no cause, so a marker that it hides still gives one.
 			case flagged.Off && (m.Standing || tainted.Cause == "" && m.Cause != "" && m.Cause != lifecycle.CauseManual):
 				flagged = lifecycle.Fact{Kind: lifecycle.Flagged, Since: since, Cause: m.Cause, Actor: d.Name}

@@ -2,6 +2,11 @@ package disruptor
 
 import "github.com/nodeobit/nodeobit/lifecycle"
 
+const (
+	gkeSpot        = "cloud.google.com/gke-spot"
+	gkePreemptible = "cloud.google.com/gke-preemptible"
+)
+
 // gke is host maintenance and announced preemption. Its upgrades leave no marker.
 func gke() Disruptor {
 	const impending = "cloud.google.com/impending-node-termination"
@@ -9,8 +14,8 @@ func gke() Disruptor {
 		Name: "gke",
 		Markers: []Marker{
 			{Label: "cloud.google.com/active-node-maintenance", Value: "ONGOING", Cause: lifecycle.CauseCloudMaintenance},
-			{Taint: impending, When: labelled("cloud.google.com/gke-spot", "true"), Cause: lifecycle.CauseSpotInterruption},
-			{Taint: impending, When: labelled("cloud.google.com/gke-preemptible", "true"), Cause: lifecycle.CauseSpotInterruption},
+			{Taint: impending, When: labelled(gkeSpot, "true"), Cause: lifecycle.CauseSpotInterruption},
+			{Taint: impending, When: labelled(gkePreemptible, "true"), Cause: lifecycle.CauseSpotInterruption},
 			{Taint: impending, Cause: lifecycle.CauseCloudMaintenance},
 		},
 	}

@@ -59,6 +59,9 @@ func readOwnership(e Event) (lifecycle.Observation, bool) {
 
 // readTransition reads what Karpenter reports of each change of a Node's or a NodeClaim's conditions.
 func readTransition(e Event, condition, status, reason string) (lifecycle.Observation, bool) {
+	if reboot, ok := RebootFact(condition, status, reason); ok && e.Kind == lifecycle.ObjectClaim {
+		return e.states(reboot)
+	}
 	fact := lifecycle.Fact{Actor: lifecycle.Karpenter}
 	switch change := string(e.Kind) + " " + condition + "=" + status; {
 	case change == "Node Ready=True":

@@ -13,6 +13,7 @@ import (
 const (
 	KarpenterTaint         = "karpenter.sh/disrupted"
 	karpenterTaintBeforeV1 = "karpenter.sh/disruption"
+	karpenterRebootTaint   = "karpenter.sh/rebooting"
 	KarpenterFinalizer     = "karpenter.sh/termination"
 	DoNotDisrupt           = "karpenter.sh/do-not-disrupt"
 )
@@ -26,8 +27,12 @@ var (
 
 func karpenter() Disruptor {
 	return Disruptor{
-		Name:      lifecycle.Karpenter,
-		Markers:   []Marker{{Taint: KarpenterTaint}, {Taint: karpenterTaintBeforeV1}},
+		Name: lifecycle.Karpenter,
+		Markers: []Marker{
+			{Taint: KarpenterTaint},
+			{Taint: karpenterTaintBeforeV1, Detail: lifecycle.OldTaint},
+			{Taint: karpenterRebootTaint, Cause: lifecycle.CauseRepair},
+		},
 		ReadEvent: readKarpenterEvent,
 	}
 }
@@ -45,8 +50,35 @@ func KarpenterCause(reason string) lifecycle.Cause {
 		return lifecycle.CauseDrifted
 	case "expired", "expiration":
 		return lifecycle.CauseExpired
+	case "unhealthy":
+		return lifecycle.CauseRepair
 	}
 	return ""
+}
+
+// RepairCause is the cause of a repair for that Node condition. On Azure, a spot notice is one of them.
+func RepairCause(condition string) lifecycle.Cause {
+	if condition == azurePreemption {
+		return lifecycle.CauseSpotInterruption
+	}
+	return lifecycle.CauseRepair
+}
+
+// RebootFact reads a NodeClaim's condition that tells of a repair by a reboot, from Karpenter 1.15 on.
+func RebootFact(condition, status, reason string) (lifecycle.Fact, bool) {
+	f := lifecycle.Fact{Actor: lifecycle.Karpenter}
+	switch {
+	case condition == "Initialized" && reason == "Rebooting": // the only stamp of the call
+		f.Kind, f.Cause = lifecycle.RebootCalled, lifecycle.CauseRepair
+	case condition != "Rebooting":
+	case status == "True":
+		f.Kind, f.Cause = lifecycle.RebootRequested, lifecycle.CauseRepair
+	case reason == "RebootSucceeded":
+		f.Kind = lifecycle.RebootSucceeded
+	case reason == "RebootFailed": // it never began; one that fails later ends in the NodeClaim's deletion
+		f.Kind = lifecycle.Abandoned
+	}
+	return f, f.Kind != ""
 }
 
 func readKarpenterEvent(e Event) (lifecycle.Observation, bool) {
@@ -56,6 +88,8 @@ func readKarpenterEvent(e Event) (lifecycle.Observation, bool) {
 		return e.states(lifecycle.Fact{Kind: lifecycle.Chosen, Actor: lifecycle.Karpenter, Cause: KarpenterCause(afterColon), Inferred: true})
 	case "DisruptionLaunching":
 		return e.states(lifecycle.Fact{Kind: lifecycle.Replacing, Detail: string(KarpenterCause(afterColon))})
+	case "RebootObserved", "RebootFailed":
+		return e.states(lifecycle.Fact{Kind: lifecycle.Warned, Actor: lifecycle.Karpenter, Cause: lifecycle.CauseRepair})
 	case "FailedDraining":
 		return readFailedDraining(e)
 	case "AwaitingVolumeDetachment":
@@ -105,6 +139,7 @@ func readFailedDraining(e Event) (lifecycle.Observation, bool) {
 		// Budgets do not cover DaemonSet or static pods in practice.
 		o.Pod = &lifecycle.Pod{Name: m[2], Node: e.Name, AliveUntil: e.Last, Fate: lifecycle.Fate{Blocked: true},
 			Profile: lifecycle.Profile{Namespace: m[1], Role: lifecycle.RoleWorkload}}
+		o.Pod.BudgetsOverlap = strings.Contains(e.Message, "multiple PDBs")
 	}
 	return o, ok
 }

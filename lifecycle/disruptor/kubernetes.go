@@ -36,6 +36,8 @@ func readNodeEvent(e Event) (lifecycle.Observation, bool) {
 		if !strings.Contains(e.Message, "cancel") {
 			return e.states(lifecycle.Fact{Kind: lifecycle.Shutdown})
 		}
+	case "Rebooted":
+		return e.states(lifecycle.Fact{Kind: lifecycle.Booted})
 	case "NodeReady":
 		return e.states(lifecycle.Fact{Kind: lifecycle.Ready})
 	case "NodeNotReady":

@@ -35,6 +35,7 @@ type karpenterLine struct {
 	Nodes       string          `json:"nodes"`
 	Disrupted   []karpenterNode `json:"disrupted-nodes"`
 	MessageKind string          `json:"messageKind"`
+	Condition   string          `json:"condition"`
 
 	Deadline     string `json:"karpenter.sh/nodeclaim-termination-timestamp"`
 	PodDeadline  string `json:"nodeclaim.terminationTime"`

@@ -36,6 +36,8 @@ func deletedAs(cause lifecycle.Cause) meaning {
 	return states(lifecycle.Fact{Kind: lifecycle.ClaimDeleted, Cause: cause, Actor: lifecycle.Karpenter})
 }
 
+var rebootRequested = lifecycle.Fact{Kind: lifecycle.RebootRequested, Cause: lifecycle.CauseRepair, Actor: lifecycle.Karpenter}
+
 var meanings = map[string]meaning{
 	"created nodeclaim":     (*entry).created,
 	"launched nodeclaim":    states(lifecycle.Fact{Kind: lifecycle.ClaimCreated, Inferred: true}),
@@ -54,6 +56,11 @@ var meanings = map[string]meaning{
 	"command succeeded":  (*entry).succeeded,
 	"failed terminating nodes while executing a disruption command": (*entry).abandoned,
 	"failed to disrupt nodes": (*entry).abandoned,
+
+	"selected repair policy":          (*entry).choseRepair,
+	"committed node reboot":           states(rebootRequested),
+	"reboot reached terminal outcome": (*entry).rebootEnded,
+	"reboot failed":                   deletedAs(lifecycle.CauseRepair),
 
 	"deleting expired nodeclaim":                                        deletedAs(lifecycle.CauseExpired),
 	"deleting unhealthy node":                                           deletedAs(lifecycle.CauseRepair),
@@ -164,6 +171,23 @@ func (e *entry) decided() {
 		names, _, _ = strings.Cut(nodes, "]")
 	}
 	e.statesOfCommand(names, lifecycle.Fact{Kind: lifecycle.Chosen, Actor: lifecycle.Karpenter, Cause: disruptor.KarpenterCause(reason), Stamp: id})
+}
+
+// choseRepair is the only line that says what was wrong with the node.
+func (e *entry) choseRepair() {
+	e.states(lifecycle.Fact{Kind: lifecycle.Warned, Cause: disruptor.RepairCause(e.Condition), Actor: lifecycle.Karpenter, Detail: e.Condition})
+}
+
+func (e *entry) rebootEnded() {
+	outcome, known := disruptor.RebootFact("Rebooting", "False", e.Reason)
+	switch {
+	case !known:
+		e.states()
+	case outcome.Kind == lifecycle.RebootSucceeded:
+		e.states(lifecycle.Fact{Kind: lifecycle.Ready}, outcome)
+	default:
+		e.states(outcome)
+	}
 }
 
 // succeeded means that the NodeClaims were deleted. It names them from 1.3.

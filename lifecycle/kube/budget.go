@@ -10,7 +10,7 @@ import (
 func budget(c Change, b *policyv1.PodDisruptionBudget) lifecycle.Observation {
 	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
 	selects := err == nil && b.Spec.Selector != nil // no selector selects no pod; an empty one, all
-	state := &lifecycle.Budget{Namespace: b.Namespace, Name: b.Name, Gone: c.gone()}
+	state := &lifecycle.Budget{Namespace: b.Namespace, Name: b.Name, Gone: c.gone() || !selects}
 	if selects {
 		state.Selector, state.Blocks = selector.String(), b.Status.DisruptionsAllowed <= 0 && !c.gone()
 	}

@@ -115,16 +115,8 @@ func traitsOf(labels map[string]string) lifecycle.Traits {
 		Pool: cmp.Or(labels["karpenter.sh/nodepool"], labels["eks.amazonaws.com/nodegroup"],
 			labels["cloud.google.com/gke-nodepool"], labels["kubernetes.azure.com/agentpool"]),
 		InstanceType: labels[corev1.LabelInstanceTypeStable],
-		CapacityType: capacityType(labels),
+		CapacityType: disruptor.CapacityType(labels),
 		Region:       labels[corev1.LabelTopologyRegion],
 		Zone:         labels[corev1.LabelTopologyZone],
 	}
-}
-
-func capacityType(labels map[string]string) string {
-	if labels["eks.amazonaws.com/capacityType"] == "SPOT" || labels["cloud.google.com/gke-spot"] == "true" ||
-		labels["kubernetes.azure.com/scalesetpriority"] == "spot" {
-		return "spot"
-	}
-	return labels["karpenter.sh/capacity-type"]
 }

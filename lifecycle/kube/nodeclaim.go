@@ -14,7 +14,9 @@ import (
 
 const (
 	deadlineAnnotation = "karpenter.sh/nodeclaim-termination-timestamp"
-	launchTimeout      = 5 * time.Minute
+	// rebootDrainAnnotation bounds the drain before a reboot.
+	rebootDrainAnnotation = "karpenter.sh/reboot-termination-grace-period"
+	launchTimeout         = 5 * time.Minute
 )
 
 // NodeClaimVersions lists the API versions to try, newest first.
@@ -56,6 +58,12 @@ func claim(c Change, n *NodeClaim) lifecycle.Observation {
 	f.now(n.mark(lifecycle.Drifted, "Drifted"))
 	for _, condition := range n.Status.Conditions {
 		if fact, ok := factOfCondition(condition, c.Seen); ok {
+			f.moment(fact, condition.LastTransitionTime)
+		}
+		if fact, ok := disruptor.RebootFact(condition.Type, string(condition.Status), condition.Reason); ok {
+			if fact.Kind == lifecycle.RebootRequested && n.rebootsWithoutDrain() {
+				fact.Detail = lifecycle.WithoutDrain
+			}
 			f.moment(fact, condition.LastTransitionTime)
 		}
 	}
@@ -143,4 +151,9 @@ func (n *NodeClaim) causeOfDeletion() lifecycle.Cause {
 func (n *NodeClaim) deadline() (time.Time, bool) {
 	deadline, err := time.Parse(time.RFC3339, n.Annotations[deadlineAnnotation])
 	return deadline.UTC(), err == nil
+}
+
+func (n *NodeClaim) rebootsWithoutDrain() bool {
+	bound, err := time.ParseDuration(n.Annotations[rebootDrainAnnotation])
+	return err == nil && bound == 0
 }

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -72,10 +71,16 @@ func readCondition(p *lifecycle.Pod, c corev1.PodCondition, at time.Time) {
 
 // containersStopped returns when the last container stopped, if all have.
 func containersStopped(pod *corev1.Pod) (last metav1.Time, overran bool) {
-	for _, status := range pod.Status.ContainerStatuses {
+	// A sidecar is an init container, and is stopped after the others.
+	sidecarRuns := slices.ContainsFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil })
+	notEnded := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Terminated == nil })
+	if sidecarRuns || notEnded || len(pod.Status.ContainerStatuses) == 0 {
+		return metav1.Time{}, false
+	}
+	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
 		end := status.State.Terminated
 		if end == nil {
-			return metav1.Time{}, false
+			continue
 		}
 		if end.FinishedAt.After(last.Time) {
 			last = end.FinishedAt
@@ -112,11 +117,13 @@ func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 func ProfileOf(pod *corev1.Pod, now time.Time) lifecycle.Profile {
 	p := lifecycle.Profile{
 		Namespace: pod.Namespace, Role: lifecycle.RoleWorkload, Labels: labels.Set(pod.Labels).String(),
-		DoNotDisrupt: doNotDisrupt(pod, now), Finalizers: strings.Join(pod.Finalizers, ","),
-		Tolerates: slices.ContainsFunc(pod.Spec.Tolerations, toleratesDisruption),
+		Finalizers: strings.Join(pod.Finalizers, ","), Tolerates: disruptor.ToleratesKarpenter(pod),
+		Exempt: disruptor.IsExempt(pod), Expendable: disruptor.IsExpendable(pod), Costless: disruptor.IsCostless(pod),
 		Completes: pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
 		Critical:  pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical",
 	}
+	p.DoNotDisrupt, p.DoNotDisruptUntil = doNotDisrupt(pod, now)
+	p.OldTaintDiffers = disruptor.ToleratesOldKarpenter(pod) != p.Tolerates
 	if pod.Spec.TerminationGracePeriodSeconds != nil {
 		p.Grace = *pod.Spec.TerminationGracePeriodSeconds
 	}
@@ -135,19 +142,18 @@ func ProfileOf(pod *corev1.Pod, now time.Time) lifecycle.Profile {
 }
 
 // doNotDisrupt reads "true", or a duration counted from the pod's start.
-func doNotDisrupt(pod *corev1.Pod, now time.Time) bool {
+func doNotDisrupt(pod *corev1.Pod, now time.Time) (protected bool, until time.Time) {
 	value := pod.Annotations[disruptor.DoNotDisrupt]
 	if value == "" || value == "true" {
-		return value == "true"
+		return value == "true", time.Time{}
 	}
 	lasts, err := time.ParseDuration(value)
-	return err == nil && now.Before(cmp.Or(orZero(pod.Status.StartTime).Time, now).Add(lasts))
-}
-
-func toleratesDisruption(t corev1.Toleration) bool {
-	if t.Effect != "" && t.Effect != corev1.TaintEffectNoSchedule {
-		return false
+	switch {
+	case err != nil || lasts <= 0:
+		return false, time.Time{}
+	case pod.Status.StartTime == nil:
+		return true, time.Time{}
 	}
-	anyValue := t.Operator == corev1.TolerationOpExists
-	return t.Key == "" && anyValue || t.Key == disruptor.KarpenterTaint && (anyValue || t.Value == "")
+	until = pod.Status.StartTime.Add(lasts).UTC()
+	return now.Before(until), until
 }

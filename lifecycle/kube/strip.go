@@ -60,7 +60,8 @@ func (t Translator) stripMeta(m metav1.ObjectMeta) metav1.ObjectMeta {
 }
 
 func (t Translator) readsAnnotation(key string) bool {
-	if key == disruptor.DoNotDisrupt || key == deadlineAnnotation || key == corev1.MirrorPodAnnotationKey || strings.HasPrefix(key, "nodeobit.dev/") {
+	ofClaim := key == deadlineAnnotation || key == rebootDrainAnnotation
+	if ofClaim || disruptor.ReadsPodAnnotation(key) || key == corev1.MirrorPodAnnotationKey || strings.HasPrefix(key, "nodeobit.dev/") {
 		return true
 	}
 	return slices.ContainsFunc(t.Disruptors, func(d disruptor.Disruptor) bool {
@@ -86,6 +87,7 @@ func stripPodSpec(p *corev1.Pod) corev1.PodSpec {
 	spec := corev1.PodSpec{
 		NodeName: p.Spec.NodeName, Tolerations: p.Spec.Tolerations, TerminationGracePeriodSeconds: p.Spec.TerminationGracePeriodSeconds,
 		PriorityClassName: p.Spec.PriorityClassName, SchedulingGates: p.Spec.SchedulingGates, RestartPolicy: p.Spec.RestartPolicy,
+		Priority: p.Spec.Priority,
 	}
 	for _, c := range p.Spec.Containers {
 		spec.Containers = append(spec.Containers, corev1.Container{Name: c.Name})
@@ -106,12 +108,18 @@ func stripPodStatus(s corev1.PodStatus) corev1.PodStatus {
 		}
 		status.Conditions = append(status.Conditions, c)
 	}
-	for _, c := range s.ContainerStatuses {
+	status.ContainerStatuses, status.InitContainerStatuses = stripContainers(s.ContainerStatuses), stripContainers(s.InitContainerStatuses)
+	return status
+}
+
+func stripContainers(containers []corev1.ContainerStatus) (stripped []corev1.ContainerStatus) {
+	for _, c := range containers {
 		state := corev1.ContainerState{Running: c.State.Running}
 		if end := c.State.Terminated; end != nil {
-			state.Terminated = &corev1.ContainerStateTerminated{ExitCode: end.ExitCode, Reason: end.Reason, StartedAt: end.StartedAt, FinishedAt: end.FinishedAt}
+			state.Terminated = &corev1.ContainerStateTerminated{
+				ExitCode: end.ExitCode, Reason: end.Reason, StartedAt: end.StartedAt, FinishedAt: end.FinishedAt}
 		}
-		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: c.Name, Ready: c.Ready, State: state})
+		stripped = append(stripped, corev1.ContainerStatus{Name: c.Name, Ready: c.Ready, State: state})
 	}
-	return status
+	return stripped
 }

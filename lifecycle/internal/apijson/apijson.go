@@ -21,7 +21,7 @@ var decoders = map[string]loosejson.Decoder{
 	"Node": loosejson.NewDecoder[corev1.Node]("NodeStatus.images", "NodeStatus.addresses", "NodeStatus.runtimeHandlers"),
 	"Pod": loosejson.NewDecoder[corev1.Pod](managedFields,
 		"PodSpec.containers", "PodSpec.initContainers", "PodSpec.ephemeralContainers", "PodSpec.volumes", "PodSpec.securityContext",
-		"PodStatus.initContainerStatuses", "PodStatus.hostIPs", "PodStatus.podIPs", "ContainerStatus.volumeMounts", "ContainerStatus.resources", "ContainerStatus.user",
+		"PodStatus.hostIPs", "PodStatus.podIPs", "ContainerStatus.volumeMounts", "ContainerStatus.resources", "ContainerStatus.user",
 		"ContainerStatus.image", "ContainerStatus.imageID", "ContainerStatus.containerID", "ContainerStatus.lastState"),
 	"NodeClaim":           loosejson.NewDecoder[kube.NodeClaim](managedFields),
 	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](managedFields),

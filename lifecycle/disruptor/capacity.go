@@ -1,0 +1,15 @@
+package disruptor
+
+import "github.com/nodeobit/nodeobit/lifecycle"
+
+// CapacityType reads from a Node's or a NodeClaim's labels how its machine is bought, in any cloud's spelling.
+func CapacityType(labels map[string]string) string {
+	switch {
+	case labels["eks.amazonaws.com/compute-type"] == lifecycle.Fargate:
+		return lifecycle.Fargate
+	case labels["eks.amazonaws.com/capacityType"] == "SPOT", labels[azureSpotPriority] == "spot",
+		labels[gkeSpot] == "true", labels[gkePreemptible] == "true":
+		return "spot"
+	}
+	return labels["karpenter.sh/capacity-type"]
+}
