@@ -50,6 +50,9 @@ func rootAttributes(o *rules.Obituary) attributes {
 	a.text("nodeobit.severity", string(o.Worst()))
 	a.text("nodeobit.symptoms.reason", o.Symptoms.Reason)
 	a.flag("nodeobit.gap", o.Facts.Has(lifecycle.Unobserved))
+	if o.ClockOffsetSeconds != 0 {
+		a = append(a, attribute.Float64("nodeobit.clock_offset_seconds", o.ClockOffsetSeconds))
+	}
 	a.text("nodeobit.pool", o.Pool)
 	a.text("nodeobit.capacity_type", o.CapacityType)
 	a.text("nodeobit.replacements", strings.Join(o.Replacements, ","))
