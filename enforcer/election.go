@@ -5,12 +5,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
@@ -96,22 +94,6 @@ func (el *election) eachTerm(ctx context.Context, run func(context.Context)) {
 		case <-next:
 		}
 	}
-}
-
-// installed names the namespace of a nodeobit that leads now, as far as this one may look.
-func (el *election) installed(ctx context.Context) string {
-	leases, err := el.leases.Leases(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
-		FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, leaseName).String()})
-	if err != nil {
-		return ""
-	}
-	for _, l := range leases.Items {
-		held := l.Spec.HolderIdentity != nil && strings.Contains(*l.Spec.HolderIdentity, "_") // a node's Lease holds a plain name
-		if held && l.Spec.RenewTime != nil && time.Since(l.Spec.RenewTime.Time) < 4*leaseDuration {
-			return l.Namespace
-		}
-	}
-	return ""
 }
 
 // campaign stands for the lead until the context ends, and then hands it over.

@@ -77,7 +77,7 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 		return nil, err
 	}
 	e.ledger = ledger.New(options.Model, e.judge, func() error { return cmp.Or(e.watcher.Current(), e.archive.Loaded()) })
-	if err := e.openArchive(ctx); err != nil {
+	if err := e.openArchive(); err != nil {
 		return nil, err
 	}
 	e.manager, err = manager.New(options.Config, manager.Options{
@@ -94,6 +94,7 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 		e.addProbes,
 		e.addStepControllers,
 		e.addObituaryController,
+		func() error { return e.yieldToInstallation(ctx) },
 	} {
 		if err := setUp(); err != nil {
 			return nil, err

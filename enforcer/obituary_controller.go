@@ -16,21 +16,20 @@ import (
 
 const listedPoll = 20 * time.Millisecond
 
-func (e *Enforcer) openArchive(ctx context.Context) error {
+func (e *Enforcer) openArchive() error {
 	o := e.options
 	client, err := record.NewClient(o.Config)
 	if err != nil {
 		return err
 	}
-	e.archive = archive.New(archive.Options{
+	options := archive.Options{
 		Client: client, Ledger: e.ledger, Log: o.Log, Sender: o.Sender, Retention: o.Retention, MaxRecords: o.MaxRecords,
-		Alone: !o.LeaderElection, Leads: e.leads, Closed: e.closed,
-	})
-	if !o.LeaderElection {
-		if namespace := e.election.installed(ctx); namespace != "" {
-			e.archive.StandAside("the nodeobit in the namespace " + namespace + " keeps them")
-		}
+		Leads: e.leads, Closed: e.closed,
 	}
+	if o.LeaderElection {
+		options.Installation = o.Namespace
+	}
+	e.archive = archive.New(options)
 	return nil
 }
 

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -71,6 +73,24 @@ func TestHistoryWithAFaultyCollector(t *testing.T) {
 	c.WaitRecord("misdirected", "done")
 	assert.Zero(t, dropped("rejected"))
 
+	// A sign-in page is no delivery, and the collector's Retry-After is kept.
+	front.failWith(t, func(w http.ResponseWriter, _ *http.Request, _ []byte) bool {
+		_, _ = w.Write([]byte("<html><body>Sign in</body></html>"))
+		return true
+	}, disrupt("signed-out"))
+	var throttled atomic.Pointer[time.Time]
+	front.failWith(t, func(w http.ResponseWriter, _ *http.Request, _ []byte) bool {
+		if !throttled.CompareAndSwap(nil, new(time.Now())) {
+			assert.GreaterOrEqual(t, time.Since(*throttled.Load()), 6*time.Second)
+			return false
+		}
+		w.Header().Set("Retry-After", "6")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	}, func() {})
+	c.WaitRecord("signed-out", "done")
+	spans.WaitTrace("signed-out")
+
 	// A request that is refused for one span costs only that span.
 	front.failWith(t, func(w http.ResponseWriter, r *http.Request, body []byte) bool {
 		return bytes.Contains(body, []byte("k8s.pod.name")) && answering(http.StatusBadRequest)(w, r, body)
@@ -94,16 +114,16 @@ func TestHistoryWithAFaultyCollector(t *testing.T) {
 	trace := spans.WaitTrace(worker.Name)
 	assert.Subset(t, trace.Names(), []string{"drain", "lease GC"})
 	assert.Empty(t, trace.Named("evict"))
-	assert.Len(t, spans.Traces(), 1+waiting+2)
+	assert.Len(t, spans.Traces(), 1+waiting+3)
 	assert.Equal(t, waiting, strings.Count(watching.Stdout(), " waiting-"))
 	assert.Regexp(t, `(?s)worker +manual +in-progress.*worker +manual +terminated`, watching.Stdout())
 
 	// Retention takes the trace that still waits last.
 	front.failWith(t, answering(http.StatusServiceUnavailable), disrupt("unsent"))
 	require.Zero(t, nodeobit.Stop())
-	nodeobit.Args = append(nodeobit.Args, "--max-records", "1")
+	nodeobit.Args = append(nodeobit.Args, "--leader-elect", "--max-records", "1")
 	nodeobit.Start()
-	wait.Until(t, "all records but one to go", func() bool { return nodeobit.Metrics().Sum("nodeobit_records_dropped_total") == waiting+3 })
+	wait.Until(t, "all records but one to go", func() bool { return nodeobit.Metrics().Sum("nodeobit_records_dropped_total") == waiting+4 })
 	assert.Len(t, c.Records("unsent"), 1)
 	require.Zero(t, nodeobit.Stop())
 	nodeobit.Args = append(nodeobit.Args, "--retention", "1s")

@@ -69,8 +69,9 @@ func TestHistoryAcrossAnAPIServerRestartAndEditsByHand(t *testing.T) {
 	c.Delete(deleted.Object)
 	editRecord(t, c, c.Records("damaged-record")[0], "bm9uc2Vuc2U=", "obituary", "data")
 	editRecord(t, c, c.Records("edited-record")[0], "done", "metadata", "labels", "nodeobit.dev/state")
-	wait.Until(t, "the three records to be mended", func() bool {
-		return len(obituariesFrom(t, c, "list", "--open")) == len(disrupted) && c.Records("edited-record")[0].State() == "open"
+	unreadable := c.Records("copy", "damaged-record")
+	wait.Until(t, "the deleted and the edited record to be mended", func() bool {
+		return len(c.Records("deleted-record")) == 1 && c.Records("edited-record")[0].State() == "open"
 	})
 
 	link.Refuse()
@@ -96,7 +97,10 @@ func TestHistoryAcrossAnAPIServerRestartAndEditsByHand(t *testing.T) {
 	c.WaitRecord("reused", "in-progress")
 	c.Delete(nodes["reused"])
 
-	waitAllDone(t, c, 8)
+	wait.Until(t, "the seven records that can be read to be done", func() bool {
+		return len(slices.DeleteFunc(c.Records(), func(r rig.Record) bool { return r.State() != "done" })) == 7
+	})
+	assertVerdict(t, spans.WaitTrace("damaged-record"), "scale-down", "true", "terminated")
 	var verdicts []string
 	for _, o := range obituariesFrom(t, c, "list") {
 		verdicts = append(verdicts, fmt.Sprint(o.Node, " ", o.Cause, " ", o.Outcome))
@@ -107,14 +111,14 @@ func TestHistoryAcrossAnAPIServerRestartAndEditsByHand(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, []string{
-		"deleted-record scale-down terminated", "damaged-record scale-down terminated", "edited-record scale-down terminated",
+		"deleted-record scale-down terminated", "edited-record scale-down terminated",
 		"reused scale-down terminated", "reused scale-down terminated", "withdrawn scale-down cancelled",
 		"vanishing unknown terminated", "drained unknown terminated",
 	}, verdicts)
-	assert.Empty(t, c.Records("copy"))
+	assert.Equal(t, unreadable, c.Records("copy", "damaged-record"), "what cannot be read is left as it is")
 	require.Zero(t, nodeobit.Stop())
 	spans.Stop()
-	assert.Len(t, spans.Traces(), len(verdicts))
+	assert.Len(t, spans.Traces(), len(verdicts)+1)
 }
 
 func TestHistoryWhenEveryNodeTurnsUnknown(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeobit/nodeobit/test/internal/collector"
 	"github.com/nodeobit/nodeobit/test/internal/rig"
@@ -95,4 +97,51 @@ func TestHistoryWhenTheLeaderIsLost(t *testing.T) {
 	wait.Until(t, "the laptop to print both obituaries", func() bool { return strings.Count(laptop.Stdout(), "terminated after") == 2 })
 	assert.Contains(t, laptop.Stderr(), "keeping no records")
 	assert.Zero(t, laptop.Metrics().Sum("nodeobit_record_writes_total"))
+}
+
+func TestHistoryIsLeftAloneByARunOnALaptop(t *testing.T) {
+	t.Parallel()
+	c := rig.Start(t, rig.Options{NodeMonitorGracePeriod: neverUnknown})
+	c.InstallRecordCRD()
+	spans, laptopSpans := collector.Start(t), collector.Start(t)
+	hasty := rig.Run{Env: laptopSpans.HTTPEnv(), Args: []string{"--settle", "1s", "--retention", "1s", "--max-records", "1"}}
+	keepsNone := func(n *rig.Nodeobit) func() bool {
+		return func() bool { return strings.Contains(n.Stderr(), "shows that an installation keeps them") }
+	}
+
+	// With no installation it keeps records, and removes none.
+	laptop := c.StartNodeobit(hasty)
+	for _, name := range []string{"first", "second"} {
+		c.Delete(bareNode(c, name))
+		c.WaitRecord(name, "done")
+	}
+	installation := c.StartNodeobit(rig.Run{Env: spans.HTTPEnv(), Args: []string{"--settle", "1s", "--leader-elect", "--namespace", rig.Namespace}})
+	wait.Until(t, "the laptop to notice the installation", keepsNone(laptop))
+	spans.Stop()
+	c.Delete(bareNode(c, "unsent"))
+	c.WaitRecord("unsent", "unsent")
+	require.Zero(t, laptop.Stop())
+	require.Zero(t, installation.Stop())
+	before := c.Records()
+	require.Len(t, before, 3)
+
+	// It starts while nobody holds the Lease.
+	laptop = c.StartNodeobit(hasty)
+	wait.Until(t, "the laptop to say that it keeps no records", keepsNone(laptop))
+	c.Delete(bareNode(c, "meanwhile"))
+	laptopSpans.WaitTrace("meanwhile")
+	require.Zero(t, laptop.Stop())
+	assert.Equal(t, before, c.Records())
+
+	// Even without the Lease, a record says whose it is.
+	c.Delete(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "nodeobit"}})
+	laptop = c.StartNodeobit(hasty)
+	c.Delete(bareNode(c, "later"))
+	c.WaitRecord("later", "done")
+	require.Zero(t, laptop.Stop())
+	assert.Equal(t, before, c.Records("first", "second", "unsent"))
+
+	spans.Start()
+	installation.Start()
+	spans.WaitTrace("unsent")
 }

@@ -42,8 +42,8 @@ variables name. With no collector, it prints each obituary instead.`,
 	flags.BoolVar(&r.options.LeaderElection, "leader-elect", false, "take turns with other replicas; an installation always sets this")
 	flags.StringVarP(&r.options.Namespace, "namespace", "n", "", "nodeobit's own `namespace`, for the leader's Lease (default the pod's, or the context's)")
 	r.options.Retention = 7 * 24 * time.Hour
-	flags.Var((*threshold)(&r.options.Retention), "retention", "how long a closed record is kept")
-	flags.IntVar(&r.options.MaxRecords, "max-records", 5000, "how many records are kept")
+	flags.Var((*threshold)(&r.options.Retention), "retention", "how long a closed record is kept; only with --leader-elect is any removed")
+	flags.IntVar(&r.options.MaxRecords, "max-records", 5000, "how many records are kept; only with --leader-elect is any removed")
 	r.cluster, r.logging, r.policy = newCluster(flags), newLogging(flags), newPolicy(flags)
 	r.enforcement = newEnforcement(flags, &r.settings)
 	return cmd
@@ -67,6 +67,7 @@ func (r *run) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if options.Sender != nil {
+		options.Sender.Log = options.Log
 		defer options.Sender.Close(context.WithoutCancel(ctx))
 	}
 	e, err := enforcer.New(ctx, options)

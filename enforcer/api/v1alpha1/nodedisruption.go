@@ -13,6 +13,10 @@ const (
 // ClosedAnnotation holds when the disruption closed, in RFC 3339. Retention counts from then.
 const ClosedAnnotation = "nodeobit.dev/closed"
 
+// InstallationAnnotation holds the namespace of the installation that keeps the record. A `run` that is
+// no installation leaves such a record alone.
+const InstallationAnnotation = "nodeobit.dev/installation"
+
 // State is how far a record has come.
 type State string
 

@@ -11,6 +11,7 @@ package archive
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -37,9 +38,9 @@ type Options struct {
 	Sender     *tracing.Sender
 	Retention  time.Duration
 	MaxRecords int
-	// Alone is true if there is no election, so that no other replica finishes what this one leaves.
-	Alone bool
-	Leads func() bool
+	// Installation is the namespace in which replicas elect a leader. It is empty for a `run` that is on its own.
+	Installation string
+	Leads        func() bool
 	// Closed is given each obituary that this process froze.
 	Closed func(*rules.Obituary)
 }
@@ -67,13 +68,15 @@ type file struct {
 	// stored is the record's metadata; it has no UID while there is no record.
 	stored metav1.ObjectMeta
 	closed bool
-	early  *v1alpha1.Obituary
+	// foreign is true if the record must be left as it is.
+	foreign bool
+	early   *v1alpha1.Obituary
 	// closing is the frozen record, until it is known to be stored.
 	closing *v1alpha1.NodeDisruption
 	pace
 
 	// These are read and set without the lock.
-	earlySent atomic.Bool
+	earlySent, earlyRejected atomic.Bool
 	// held is when the ledger last held the disruption, in Unix seconds.
 	held atomic.Int64
 }
@@ -101,6 +104,17 @@ func (a *Archive) StandAside(reason string) {
 }
 
 func (a *Archive) available() bool { return a.present.Load() && !a.guest.Load() }
+
+// read also fails for a record that is not this process's to change.
+func (a *Archive) read(r *v1alpha1.NodeDisruption) (*rules.Obituary, error) {
+	if owner := r.Annotations[v1alpha1.InstallationAnnotation]; owner != "" && a.Installation == "" {
+		return nil, fmt.Errorf("the installation in the namespace %q keeps it", owner)
+	}
+	if _, err := record.ReadEarly(r); err != nil {
+		return nil, err
+	}
+	return record.Read(r)
+}
 
 // fileOf makes the file if there is none.
 func (a *Archive) fileOf(traceID string) *file {

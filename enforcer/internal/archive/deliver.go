@@ -12,7 +12,6 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/internal/delay"
 	"github.com/nodeobit/nodeobit/internal/record"
-	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 
@@ -39,7 +38,7 @@ func (a *Archive) deliverAll(ctx context.Context, delivered func()) error {
 	for l, unstored := a.outbox.take(); l != nil; l, unstored = a.outbox.take() {
 		var err error
 		if unstored != nil {
-			_, err = a.send(ctx, unstored)
+			_, err = a.send(ctx, l, unstored)
 		} else {
 			err = a.deliverStored(ctx, l)
 		}
@@ -72,7 +71,7 @@ func (a *Archive) deliverStored(ctx context.Context, l *letter) error {
 		return nil
 	}
 	if !l.sent {
-		if l.sent, err = a.send(ctx, r); !l.sent {
+		if l.sent, err = a.send(ctx, l, r); !l.sent {
 			return err
 		}
 	}
@@ -88,51 +87,41 @@ func (a *Archive) deliverStored(ctx context.Context, l *letter) error {
 }
 
 // send sends what is due of a record, and reports whether that was the last of it.
-func (a *Archive) send(ctx context.Context, r *v1alpha1.NodeDisruption) (finished bool, err error) {
-	o, err := record.Read(r)
+func (a *Archive) send(ctx context.Context, l *letter, r *v1alpha1.NodeDisruption) (finished bool, err error) {
+	o, err := a.read(r)
 	if err != nil {
-		unsent := record.StateOf(r) == v1alpha1.Unsent && !errors.Is(err, record.ErrEncoding)
-		if unsent {
-			a.lose(r.Name, err)
-		}
-		return unsent, nil
+		a.Log.Warn("leaving a record as it is", "record", r.Name, "reason", err)
+		return false, nil
 	}
-	early, _ := record.ReadEarly(r) // if it is damaged, the whole trace goes
-	rejected := a.sendEarly(ctx, r, early)
-	if rejected != nil && !errors.Is(rejected, tracing.ErrRejected) {
-		return false, rejected
+	early, _ := record.ReadEarly(r) // which read has checked
+	f := a.lookUp(r.Name)
+	if early != nil && !r.EarlySent && (f == nil || !f.earlySent.Load()) {
+		if err := a.post(ctx, l, tracing.Early(early)); err != nil {
+			return false, err
+		}
+		if f != nil { // the record's next write says so
+			f.earlySent.Store(true)
+			f.earlyRejected.Store(l.receipt.Rejected != nil)
+		}
 	}
 	if !o.Closed {
 		return false, nil
 	}
-	switch err := a.post(ctx, tracing.Whole(o, early)); {
-	case err != nil && !errors.Is(err, tracing.ErrRejected):
+	if err := a.post(ctx, l, tracing.Whole(o, early)); err != nil {
 		return false, err
-	case err != nil, rejected != nil:
+	}
+	if l.receipt.Rejected != nil || f != nil && f.earlyRejected.Load() {
 		tracesDropped.WithLabelValues(droppedRejected).Inc()
-	default:
+	} else {
 		tracesSent.Inc()
 	}
 	return true, nil
 }
 
-// sendEarly costs no write: the record's next one says that the spans went.
-func (a *Archive) sendEarly(ctx context.Context, r *v1alpha1.NodeDisruption, early *rules.Obituary) error {
-	f := a.lookUp(r.Name)
-	if early == nil || r.EarlySent || f != nil && f.earlySent.Load() {
-		return nil
-	}
-	err := a.post(ctx, tracing.Early(early))
-	if err == nil && f != nil {
-		f.earlySent.Store(true)
-	}
-	return err
-}
-
-func (a *Archive) post(ctx context.Context, trace tracing.Trace) error {
-	err := a.Sender.Send(ctx, trace)
-	if errors.Is(err, tracing.ErrRejected) {
-		a.Log.Error("the collector refused spans for good", "traceID", trace.ID(), "error", err)
+func (a *Archive) post(ctx context.Context, l *letter, trace tracing.Trace) error {
+	err := a.Sender.Try(ctx, trace.Seal(), &l.receipt)
+	if err == nil && l.receipt.Rejected != nil {
+		a.Log.Error("the collector refused spans for good", "traceID", trace.ID(), "error", l.receipt.Rejected)
 	} else if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		traceFailures.Inc()
 	}

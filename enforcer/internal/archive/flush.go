@@ -46,14 +46,14 @@ func (a *Archive) flush(ctx context.Context, e ledger.Entry) {
 	defer f.Unlock()
 	switch {
 	case f.closed:
-	case a.available():
+	case a.available() && !f.foreign:
 		unwritten := e.Closed || f.stored.UID == "" || f.written != progressOf(e.Obituary)
 		if (unwritten || !e.FailedFirst) && a.throttle.wait(ctx) == nil {
 			a.write(ctx, f, e.Obituary)
 		}
 	case e.Closed:
 		a.keepInMemory(f, e.Obituary)
-	case a.Alone && leavesNoSign(e):
+	case a.Installation == "" && leavesNoSign(e):
 		a.keepInMemory(f, cutShort(*e.Obituary, "what followed its end, as nodeobit stopped"))
 	}
 }

@@ -88,9 +88,6 @@ func (a *Archive) changed(change apiwatch.EventType, r *v1alpha1.NodeDisruption)
 		a.retire(r)
 		return
 	}
-	if _, err := record.JSON(r.Obituary); f == nil && errors.Is(err, record.ErrEncoding) {
-		return
-	}
 	f = a.fileOf(r.Name)
 	f.Lock()
 	defer f.Unlock()
@@ -110,7 +107,7 @@ func (a *Archive) deleted(f *file, r *v1alpha1.NodeDisruption) {
 	f.Lock()
 	defer f.Unlock()
 	if f.stored.UID == r.UID {
-		f.stored = metav1.ObjectMeta{}
+		f.stored, f.foreign = metav1.ObjectMeta{}, false
 	}
 }
 
@@ -138,13 +135,13 @@ func (a *Archive) retire(r *v1alpha1.NodeDisruption) {
 	})
 }
 
-// takeIn adopts a record that this process did not just write. Its obituary counts, not its labels. One
-// that cannot be read counts as open, and so is written over or, in the end, removed.
+// takeIn adopts a record that this process did not just write. Its obituary counts, not its labels.
 func (a *Archive) takeIn(f *file, r *v1alpha1.NodeDisruption) {
-	o, err := record.Read(r)
-	if err != nil {
-		a.Log.Warn("cannot read a record", "record", r.Name, "error", err)
-		a.adopt(f, r, false)
+	o, err := a.read(r)
+	f.foreign = err != nil
+	if f.foreign {
+		a.Log.Warn("leaving a record as it is", "record", r.Name, "reason", err)
+		f.stored = r.ObjectMeta
 		return
 	}
 	if !f.closed {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/internal/record"
+	"github.com/nodeobit/nodeobit/tracing"
 )
 
 // mostUnstored bounds the bytes of the obituaries that wait in memory. One is usually under 4 KiB.
@@ -29,6 +30,8 @@ type letter struct {
 	stale bool
 	// sent is true if only the mark on the record is left to make. It is the sender's own.
 	sent bool
+	// receipt keeps a retry from repeating the spans that were answered.
+	receipt tracing.Receipt
 }
 
 func newOutbox() *outbox { return &outbox{wake: make(chan struct{}, 1), byID: map[string]*letter{}} }

@@ -56,6 +56,9 @@ func (h head) worth() int {
 
 // Retain removes the records that are too old or too many, until the context ends. Only the leader calls it.
 func (a *Archive) Retain(ctx context.Context) {
+	if a.Installation == "" { // its limits are not those under which the records were kept
+		return
+	}
 	var next time.Time
 	for ; ctx.Err() == nil; delay.For(ctx, sweepPause) {
 		if !a.available() || time.Now().Before(next) && a.count.Load() <= int64(a.MaxRecords) {

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,7 +42,7 @@ func (a *Archive) tidy(ctx context.Context, traceID string, f *file) {
 	f.Lock()
 	defer f.Unlock()
 	switch {
-	case f.closed && f.closing == nil, f.stored.UID == "", !a.available():
+	case f.closed && f.closing == nil, f.stored.UID == "", f.foreign, !a.available():
 		a.forget(traceID)
 	case a.Leads() && a.throttle.wait(ctx) == nil:
 		if err := a.endOrphan(ctx, traceID, f); err != nil {
@@ -64,14 +63,10 @@ func (a *Archive) endOrphan(ctx context.Context, traceID string, f *file) error 
 	} else if err != nil {
 		return err
 	}
-	o, err := record.Read(r)
-	switch {
-	case errors.Is(err, record.ErrEncoding):
-		f.closed, f.closing = true, nil
+	o, err := a.read(r)
+	if err != nil {
+		a.takeIn(f, r)
 		return nil
-	case err != nil:
-		a.Log.Warn("removing an open record that cannot be read", "record", traceID, "error", err)
-		return a.remove(ctx, headOf(r))
 	}
 	if a.adopt(f, r, o.Closed); !o.Closed {
 		if f.closed { // it could not be written in time, and its trace went from memory

@@ -28,7 +28,7 @@ func (a *Archive) Keep(ctx context.Context, m lifecycle.Machine) {
 	a.eachFile(m, func(e ledger.Entry, f *file) {
 		now := time.Now()
 		switch {
-		case !a.available(), e.Closed && a.throttle.hopeless(now):
+		case !a.available(), f.foreign, e.Closed && a.throttle.hopeless(now):
 			a.keepInMemory(f, e.Obituary)
 		case e.Closed, f.stored.UID == "":
 			if a.throttle.allow(e.Obituary, true, now) {
@@ -46,7 +46,7 @@ func (a *Archive) Keep(ctx context.Context, m lifecycle.Machine) {
 func (a *Archive) Shadow(m lifecycle.Machine) {
 	a.eachFile(m, func(e ledger.Entry, f *file) {
 		_, last := e.Extent()
-		f.closed = e.Closed && (!a.available() || f.stored.UID == "" && time.Since(last) > unclaimedAfter)
+		f.closed = e.Closed && (!a.available() || f.foreign || f.stored.UID == "" && time.Since(last) > unclaimedAfter)
 	})
 }
 
@@ -139,6 +139,9 @@ func (a *Archive) write(ctx context.Context, f *file, o *rules.Obituary) {
 
 // put creates the record, or replaces that version of it. Others' labels and annotations stay.
 func (a *Archive) put(ctx context.Context, over metav1.ObjectMeta, r *v1alpha1.NodeDisruption) (stored *v1alpha1.NodeDisruption, err error) {
+	if a.Installation != "" {
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.InstallationAnnotation, a.Installation)
+	}
 	if over.UID == "" {
 		stored, err = a.Client.Create(ctx, r, metav1.CreateOptions{})
 	} else {
@@ -150,7 +153,7 @@ func (a *Archive) put(ctx context.Context, over metav1.ObjectMeta, r *v1alpha1.N
 	}
 	if a.throttle.note(err, time.Now()); err == nil {
 		a.wrote.Store(true)
-	} else if apierrors.IsForbidden(err) && a.Alone && !a.wrote.Load() {
+	} else if apierrors.IsForbidden(err) && a.Installation == "" && !a.wrote.Load() {
 		a.StandAside("no permission to write " + record.Resource)
 	}
 	return stored, err
