@@ -19,6 +19,7 @@ linters:
             - $gostd
             - k8s.io/api
             - sigs.k8s.io/yaml
+            - go.yaml.in/yaml/v3
             - golang.org/x/text
             - github.com/nodeobit/nodeobit/internal/parallel
             - github.com/nodeobit/nodeobit/internal/phrase

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -28,6 +29,7 @@ type auditEvent struct {
 	User      auditUser `json:"user"`
 	As        auditUser `json:"impersonatedUser"`
 	Object    struct {
+		Group       string `json:"apiGroup"`
 		Resource    string `json:"resource"`
 		Subresource string `json:"subresource"`
 		Namespace   string `json:"namespace"`
@@ -125,13 +127,17 @@ func (q *request) completeObject() bool {
 	}
 	dryRun := uri.Query().Has("dryRun") || loosejson.Member(q.body, "dryRun") != nil ||
 		loosejson.Member(loosejson.Member(q.body, "deleteOptions"), "dryRun") != nil
-	return auditedKinds[q.Object.Resource] != "" && !dryRun
+	if path, grouped := strings.CutPrefix(uri.Path, "/apis/"); grouped {
+		q.Object.Group, _, _ = strings.Cut(path, "/")
+	}
+	kind := auditedKinds[q.Object.Resource]
+	return kind != "" && !apijson.IsForeign(kind, q.Object.Group) && !dryRun
 }
 
 // readState reads the object that the server answered with, as a watch would have shown it.
 func (q *request) readState(from origin) bool {
 	c := loosejson.At(q.answer)
-	object, err := apijson.Read(&c, "")
+	object, err := apijson.Read(&c, metav1.TypeMeta{})
 	if err != nil {
 		return false
 	}

@@ -223,7 +223,7 @@ func TestKlogsYearAndZone(t *testing.T) {
 	}{
 		"across the new year": {files: []string{shutdown(620), chosen(0, "empty")}, want: at(620), note: "2026 from the other evidence, and UTC as the usual zone"},
 		"local time":          {files: []string{shutdown(620 + india), others}, want: at(620), note: "+05:30 as the only zone that fits"},
-		"from the journal":    {files: []string{"2026-01-01T05:30:20+0530 n kubelet[1]: " + klog(620+india, `"Shutdown manager processing shutdown event"`)}, want: at(620), note: "2026 from the dates in the file, and +05:30 from the dates in the file"},
+		"from the journal":    {files: []string{"2026-01-01T05:30:20+0530 n kubelet[1]: " + klog(620+india, `"Shutdown manager processing shutdown event"`)}, want: at(620)},
 		"from flags":          {files: []string{shutdown(620 + india)}, year: 2026, zone: time.FixedZone("IST", india), want: at(620), note: "2026 from --log-year, and IST from --log-zone"},
 		"from nothing":        {files: []string{shutdown(0)}, want: at(0).AddDate(1, 0, 0), note: "2026 as the latest that is past"},
 	} {

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -20,67 +22,107 @@ const (
 	// CloudWatch's exports to S3 can be packed twice.
 	maxPackings = 2
 	sniffed     = 512
+	readSize    = 64 << 10
 )
 
 var (
 	errBomb = fmt.Errorf("it unpacks to more than %d times its size or %d GiB: if that is right, unpack it first",
 		maxRatio, maxUnpacked>>30)
-	errBinary = fmt.Errorf("%w: it is not text; unpack any archive but gzip, and export a journal with `journalctl -o json`", ErrNothingUsable)
+	errBinary = errors.New("it is not text: unpack any archive but gzip, export a journal with `journalctl -o json`, " +
+		"and save text as UTF-8")
+	errArchiveHeader = lost("its gzip header is cut off or broken")
+	errAfterArchive  = lost("what follows the end of a gzip file: save it as a file of its own")
+
+	// A crash or a rotation leaves long runs of NULs in a log. Short ones are a binary format's.
+	shortNULs = regexp.MustCompile(`[^\x00\n]\x00{1,15}[^\x00]`)
 )
 
-// asText undoes gzip and UTF-16.
+// asText undoes gzip, and the encoding that a byte-order mark names.
 func asText(content io.Reader) (io.Reader, error) {
 	packed := &counter{Reader: content}
-	text := bufio.NewReader(packed)
+	raw := bufio.NewReaderSize(packed, readSize)
 	for range maxPackings {
-		if magic, _ := text.Peek(2); string(magic) != "\x1f\x8b" {
+		if !isGzip(raw) {
 			break
 		}
-		unzipped, err := gzip.NewReader(text)
+		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
-			return nil, fmt.Errorf("%w: its gzip header is cut off or broken", ErrNothingUsable)
+			return nil, errArchiveHeader
 		}
-		text = bufio.NewReader(&unpacker{counter{Reader: unzipped}, packed})
+		unzipped.Multistream(false)
+		raw = bufio.NewReaderSize(&unpacker{member: unzipped, source: raw, packed: packed}, readSize)
 	}
-	head, err := text.Peek(sniffed)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return io.MultiReader(bytes.NewReader(head), failed{err}), nil
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) > 3 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(text), nil
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) > 3 && head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(text), nil
-	case bytes.IndexByte(bytes.TrimRight(head, "\x00"), 0) >= 0:
+	text := bufio.NewReader(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
+	skipNULs(text) // copytruncate leaves as many as the log had bytes
+	if head, _ := text.Peek(sniffed); shortNULs.Match(head) {
 		return nil, errBinary
 	}
 	return text, nil
 }
 
-// failed repeats an error that peeking used up.
-type failed struct{ err error }
+func isGzip(r *bufio.Reader) bool {
+	magic, _ := r.Peek(2)
+	return string(magic) == "\x1f\x8b"
+}
 
-func (f failed) Read([]byte) (int, error) { return 0, f.err }
+func skipNULs(r *bufio.Reader) {
+	for {
+		head, _ := r.Peek(r.Size())
+		nuls := len(head) - len(bytes.TrimLeft(head, "\x00"))
+		if nuls == 0 {
+			return
+		}
+		_, _ = r.Discard(nuls) // they are in the buffer
+	}
+}
 
+// counter counts what is read. Its first error stays, so that peeking cannot use it up.
 type counter struct {
 	io.Reader
-	n int64
+	n   int64
+	err error
 }
 
-func (c *counter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
+func (c *counter) Read(p []byte) (n int, err error) {
+	if c.err == nil {
+		n, c.err = c.Reader.Read(p)
+	}
 	c.n += int64(n)
-	return n, err
+	return n, c.err
 }
 
+// unpacker reads the members of a gzip file. As gzip does, it passes over the zeros that pad one to a block.
 type unpacker struct {
-	counter
-	packed *counter
+	member   *gzip.Reader
+	source   *bufio.Reader
+	packed   *counter
+	unpacked int64
+	err      error
 }
 
-func (u *unpacker) Read(p []byte) (int, error) {
-	if u.n > maxUnpacked || u.n > freeUnpacked && u.n > maxRatio*u.packed.n {
+func (u *unpacker) Read(p []byte) (n int, err error) {
+	if u.unpacked > maxUnpacked || u.unpacked > freeUnpacked && u.unpacked > maxRatio*u.packed.n {
 		return 0, errBomb
 	}
-	return u.counter.Read(p)
+	for n == 0 && u.err == nil && len(p) > 0 {
+		n, u.err = u.member.Read(p)
+		if errors.Is(u.err, io.EOF) {
+			u.err = u.nextMember()
+		}
+	}
+	u.unpacked += int64(n)
+	return n, u.err
+}
+
+func (u *unpacker) nextMember() error {
+	skipNULs(u.source)
+	if _, err := u.source.Peek(1); err != nil {
+		return err
+	}
+	if !isGzip(u.source) {
+		return errAfterArchive
+	}
+	err := u.member.Reset(u.source)
+	u.member.Multistream(false)
+	return err
 }

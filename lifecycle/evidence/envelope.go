@@ -47,7 +47,7 @@ func stampIn(r record) stamp {
 	for _, key := range timeKeys {
 		if value := r.get(key); value != nil && !found.zoned {
 			at := parseStamp(loosejson.Text(value))
-			at.zoned = at.zoned || key == "@timestamp" && !at.IsZero() // CloudWatch's is UTC
+			at.zoned = at.zoned || key == "@timestamp" && !at.IsZero() && at.fault == nil // CloudWatch's is UTC
 			found = found.within(at)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/internal/parallel"
@@ -31,68 +30,99 @@ type Reader struct {
 	// Year and Zone, if set, complete the times that are written without them.
 	Year int
 	Zone *time.Location
-	// Today gives a kubelet log its year when neither Year nor any evidence does.
+	// Today gives a kubelet log its year when neither Year nor any evidence does, and tells which times are yet to come.
 	Today time.Time
 
-	latest   time.Time
+	files    []*file
 	names    names
+	dumps    dumps
 	kubelets []*kubelet
-	notes    []string
+	// latest is what a kubelet's lines are near to, if nothing better dates them.
+	latest time.Time
+	notes  []string
+	noted  map[string]bool
 }
 
-// Read reads one file, and returns what it could not use.
+// Read reads one file, and returns what it could not use, also beside [ErrNothingUsable].
 func (r *Reader) Read(name string, content io.Reader) ([]Skipped, error) {
+	f := &file{Reader: r, name: name}
 	text, err := asText(content)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		f.skip(err, origin{line: 1}, nil)
+		return f.skipped, fmt.Errorf("%s: %w: %w", name, ErrNothingUsable, err)
 	}
-	f := &file{Reader: r, name: name}
 	ahead := parallel.ReadAhead(text)
 	defer ahead.Close()
 	w := newWindow(ahead)
 	f.scan(w, origin{})
-	f.flushClock()
+	f.skipOtherPrograms()
 	switch {
 	case errors.Is(w.err, io.ErrUnexpectedEOF):
 		f.skip(errCutArchive, origin{line: w.line}, nil)
+	case errors.Is(w.err, errAfterArchive):
+		f.skip(errAfterArchive, origin{line: w.line}, nil)
 	case !errors.Is(w.err, io.EOF):
 		return nil, fmt.Errorf("%s: line %d: %w", name, w.line, w.err)
 	}
 	if !f.usable {
-		return nil, f.nothingUsable()
+		return f.skipped, f.nothingUsable()
 	}
-	return f.skipped, nil
+	skipped := f.skipped
+	f.skipped, f.scanning = nil, scanning{}
+	r.files = append(r.files, f)
+	return skipped, nil
 }
 
 // Finish observes what only all files together can date or name. It returns a sentence for each
-// thing that it had to assume, and for what it could not join.
-func (r *Reader) Finish() []string {
+// thing that it had to assume, and what it could not use after all.
+func (r *Reader) Finish() (notes []string, skipped []Skipped) {
+	r.settleTimes()
+	r.finishDumps()
+	r.latest = r.Now(StrayGap)
 	for _, k := range r.kubelets {
 		r.finishKubelet(k)
 	}
 	r.kubelets = nil
+	r.settleTimes()
 	r.finishNames()
-	return r.notes
+	for _, f := range r.files {
+		f.flushClock()
+		skipped = append(skipped, f.skipped...)
+	}
+	return r.notes, skipped
 }
 
 func (r *Reader) note(format string, args ...any) {
-	const mostNotes = 100
-	if note := fmt.Sprintf(format, args...); len(r.notes) < mostNotes && !slices.Contains(r.notes, note) {
-		r.notes = append(r.notes, note)
+	note := fmt.Sprintf(format, args...)
+	if r.noted[note] {
+		return
 	}
+	if r.noted == nil {
+		r.noted = map[string]bool{}
+	}
+	r.noted[note] = true
+	r.notes = append(r.notes, note)
 }
 
 // file is the state of reading one file.
 type file struct {
 	*Reader
-	name    string
-	usable  bool
-	skipped []Skipped
-	// clock is the latest time that the file has shown so far.
-	clock time.Time
-	// objects has the dumped objects: one that comes again makes the dump a stream.
-	objects   map[objectKey]struct{}
+	name      string
+	usable    bool
+	skipped   []Skipped
+	clock     clock
 	processes map[process]*kubelet
+	scanning
+}
+
+// scanning is the part of a file's state that is dropped at its end.
+type scanning struct {
+	// objects has the dumped objects: one that comes again makes the dump a stream.
+	objects map[objectKey]struct{}
+	// others counts the klog lines of each process that may not be a kubelet.
+	others map[process]*Skipped
+	// timeFault is why the current record's time was refused.
+	timeFault error
 	table     *table
 	plain     plainState
 	// members is reused by every JSON record, one for each level of wrapping.
@@ -101,29 +131,17 @@ type file struct {
 
 // origin is where a piece of text was found, and what its wrappers said of it.
 type origin struct {
-	line     int
-	wrappers int
-	stamp    stamp
+	line int
+	// wrappers counts those around the text, and wrapped is the sum of their sizes.
+	wrappers, wrapped int
+	stamp             stamp
 	// host and program wrote the line, according to the journal or a log shipper.
 	host, program string
-	// kind is that of the list that holds it.
-	kind string
+	// listed is true for an item of a Kubernetes list. kind and apiVersion are what the list says of its items.
+	listed           bool
+	kind, apiVersion string
 }
 
 func (f *file) source(from origin) lifecycle.Source {
 	return lifecycle.Source{Kind: lifecycle.FromLog, File: f.name, Line: from.line}
-}
-
-// saw counts a record of a known format, whether or not it tells of a disruption.
-func (f *file) saw(at time.Time) {
-	f.usable = true
-	if at.After(f.clock) {
-		f.clock = at
-	}
-}
-
-func (f *file) flushClock() {
-	if !f.clock.IsZero() {
-		f.emit(lifecycle.Observation{Seen: f.clock.UTC()})
-	}
 }

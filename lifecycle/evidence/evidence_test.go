@@ -56,7 +56,8 @@ func (a *audit) of(t testing.TB, files ...string) *audit {
 }
 
 func (a *audit) judge() *audit {
-	a.notes = a.Finish()
+	notes, skipped := a.Finish()
+	a.notes, a.skipped = notes, append(a.skipped, skipped...)
 	for _, d := range a.tracker.Disruptions(a.tracker.Now()) {
 		a.obituaries = append(a.obituaries, rules.Judge(d, rules.DefaultSettings()))
 	}

@@ -16,13 +16,14 @@ var listKeys = map[string]bool{
 
 // readJSON reads the values that follow one another from here, over any number of lines. After a
 // broken one the window is left at its start, so that the lines that it would swallow are still read.
-func (f *file) readJSON(w *window, from origin) {
+func (f *file) readJSON(w *window, from origin) (whole bool) {
 	for next := byte('{'); next == '{'; next = w.peekPast(" \t,") {
 		if err := f.readValue(w, from, 0); err != nil {
 			f.skip(err, from.at(w), w.rest)
-			return
+			return false
 		}
 	}
+	return true
 }
 
 func (o origin) at(w *window) origin {
@@ -41,20 +42,22 @@ func (f *file) readValue(w *window, from origin, depth int) error {
 		return f.readList(w, from, depth)
 	}
 	var opened int
-	length, err := w.peekJSON(func(c *loosejson.Cursor) { opened = findList(c, &from, 0) })
+	list := from
+	length, err := w.peekJSON(func(c *loosejson.Cursor) { opened = findList(c, &list, 0) })
 	if err != nil {
 		return err
 	}
 	if opened == 0 {
+		from.host = list.host
 		f.readRecord(w.rest[:length], from.at(w))
 		w.advance(length)
 		return nil
 	}
 	w.advance(length)
-	if err := f.readList(w, from, depth); err != nil {
+	if err := f.readList(w, list, depth); err != nil {
 		return err
 	}
-	return leaveObjects(w, opened)
+	return f.leaveObjects(w, from, depth, opened)
 }
 
 // findList moves to the list of records in an object, and returns how many objects it is in. If
@@ -63,6 +66,7 @@ func findList(c *loosejson.Cursor, from *origin, depth int) int {
 	for key := range c.Members() {
 		switch isList := listKeys[string(key)]; {
 		case isList && c.Peek() == '[':
+			from.listed = string(key) == "items"
 			return depth + 1
 		case isList && c.Peek() == '{' && depth == 0:
 			if opened := findList(c, from, depth+1); opened > 0 {
@@ -72,6 +76,8 @@ func findList(c *loosejson.Cursor, from *origin, depth int) int {
 			if kind, ok := strings.CutSuffix(string(loosejson.Text(c.Raw())), "List"); ok {
 				from.kind = kind
 			}
+		case string(key) == "apiVersion":
+			from.apiVersion = string(loosejson.Text(c.Raw()))
 		case string(key) == "stream" && c.Peek() == '{':
 			from.host = hostIn(recordOf(c.Raw(), nil))
 		}
@@ -96,21 +102,38 @@ func (f *file) readList(w *window, from origin, depth int) error {
 	}
 }
 
-func leaveObjects(w *window, opened int) error {
+// leaveObjects reads on to the end of the objects around a list, and any other list in them.
+func (f *file) leaveObjects(w *window, from origin, depth, opened int) error {
 	for opened > 0 {
-		length, err := 1, error(nil)
 		switch w.peekPast(space + ",>") {
 		case '}':
 			opened--
+			w.advance(1)
 		case '"':
-			length, err = w.peekJSON((*loosejson.Cursor).SkipMember)
+			if err := f.readMember(w, from, depth); err != nil {
+				return err
+			}
 		default:
-			err = loosejson.ErrBroken
+			return loosejson.ErrBroken
 		}
-		if err != nil {
-			return err
+	}
+	return nil
+}
+
+func (f *file) readMember(w *window, from origin, depth int) error {
+	var isList bool
+	length, err := w.peekJSON(func(c *loosejson.Cursor) {
+		isList = listKeys[string(c.Key())] && c.Peek() == '['
+		if !isList {
+			c.Raw()
 		}
-		w.advance(length)
+	})
+	if err != nil {
+		return err
+	}
+	w.advance(length)
+	if isList {
+		return f.readList(w, from, depth)
 	}
 	return nil
 }

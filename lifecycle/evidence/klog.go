@@ -17,7 +17,12 @@ import (
 // leapYear holds a klog time until its year is known.
 const leapYear = "2000"
 
+// maxKubeletLine bounds a line, in which every word could be a pod to remember.
+const maxKubeletLine = 1 << 20
+
 var (
+	errLongKubeletLine = lost("a klog line of more than 1 MiB")
+
 	kubeletFiles = []string{"kubelet", "kuberuntime", "nodeshutdown", "nodelease.go", "setters.go", "pod_workers.go"}
 	heartbeat    = regexp.MustCompile(`(?i)lastHeartbeatTime"?: ?"?([^"]{19,40})`)
 	missingNode  = regexp.MustCompile(`nodes "([^"]+)" not found`)
@@ -56,6 +61,9 @@ func klogStart(line []byte) int {
 
 // readKlog reads `I1203 09:01:59.602338 2220 file.go:265] "message" key=value ...`.
 func (f *file) readKlog(line []byte, from origin) error {
+	if len(line) > maxKubeletLine {
+		return errLongKubeletLine
+	}
 	header, body, _ := strings.Cut(string(line), "]")
 	words := strings.Fields(header)
 	if len(words) != 4 {
@@ -77,11 +85,14 @@ func (f *file) readKlog(line []byte, from origin) error {
 
 // readBareKubelet reads a message whose header a log viewer has replaced with its own time.
 func (f *file) readBareKubelet(line []byte, from origin) error {
+	if len(line) > maxKubeletLine {
+		return errUnreadable
+	}
 	var l kubeletLine
 	if l.readBody(string(line[max(0, bytes.IndexByte(line, '"')):])); !isKubeletMessage(l.message) {
 		return errUnreadable
 	}
-	if l.at = (stamp{f.instant(from.stamp), true}); l.at.IsZero() {
+	if l.at = zonedAt(f.instant(from.stamp)); l.at.IsZero() {
 		return errNoTime
 	}
 	f.addKubeletLine(&l, from)
@@ -152,8 +163,11 @@ func (f *file) readKubeletRecord(r record, from origin) error {
 	if !r.has("msg") || !r.has("ts") || !r.has("caller", "v", "err") {
 		return errNoShape
 	}
+	if len(r.raw) > maxKubeletLine {
+		return errLongKubeletLine
+	}
 	l := kubeletLine{message: r.text("msg"), caller: r.text("caller"), condition: string(r.get("condition"))}
-	if l.at = (stamp{f.instant(stampIn(r).within(from.stamp)), true}); l.at.IsZero() {
+	if l.at = zonedAt(f.instant(stampIn(r).within(from.stamp))); l.at.IsZero() {
 		return errNoTime
 	}
 	for _, m := range r.members {

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -75,6 +76,8 @@ func (l *kubeletLine) shuttingDown() bool {
 	return strings.Contains(l.condition, disruptor.ShuttingDown)
 }
 
+var errNoNode = errors.New("what a kubelet says of a node that it never names")
+
 // process tells apart the kubelets in one file.
 type process struct{ host, pid string }
 
@@ -87,7 +90,8 @@ type kubelet struct {
 	names   []naming
 	entries map[entryKey]kubeletEntry
 	clock   wallClock
-	last    stamp
+	// last and beforeLast are its two latest lines: one alone could bear a stray time.
+	last, beforeLast kubeletEntry
 }
 
 type naming struct {
@@ -112,7 +116,7 @@ type kubeletEntry struct {
 
 func (f *file) addKubeletLine(l *kubeletLine, from origin) {
 	if !l.isKubelets() {
-		f.usable = f.usable || strings.Contains(from.program, "kubelet")
+		f.addOtherLine(process{from.host, l.pid}, from)
 		return
 	}
 	f.usable = true
@@ -123,10 +127,13 @@ func (f *file) addKubeletLine(l *kubeletLine, from origin) {
 	if l.node != "" && (len(k.names) == 0 || k.names[len(k.names)-1].node != l.node) {
 		k.names = append(k.names, naming{from.line, l.node})
 	}
-	if k.clock.learn(l, from.stamp); l.at.After(k.last.Time) {
-		k.last = l.at
-	}
+	k.clock.learn(l, from, f.Year)
 	e := kubeletEntry{entryKey{what: l.happening(), node: l.node, container: l.container}, l.at, from.line, l.grace, l.hasGrace}
+	if e.at.After(k.last.at.Time) {
+		k.last, k.beforeLast = e, k.last
+	} else if e.at.After(k.beforeLast.at.Time) {
+		k.beforeLast = e
+	}
 	switch {
 	case e.what >= podAdded:
 		for _, e.pod = range l.pods {
@@ -136,6 +143,29 @@ func (f *file) addKubeletLine(l *kubeletLine, from origin) {
 		if k.add(e); l.shuttingDown() {
 			e.what = shutdownBegan
 			k.add(e)
+		}
+	}
+}
+
+// addOtherLine counts a line that only its process's other lines can show to be a kubelet's.
+func (f *file) addOtherLine(p process, from origin) {
+	if strings.Contains(from.program, "kubelet") {
+		f.usable = true
+		return
+	}
+	if f.others == nil {
+		f.others = map[process]*Skipped{}
+	}
+	if f.others[p] == nil {
+		f.others[process{p.host, strings.Clone(p.pid)}] = &Skipped{FirstLine: from.line}
+	}
+	f.others[p].Count++
+}
+
+func (f *file) skipOtherPrograms() {
+	for p, lines := range f.others {
+		if f.processes[p] == nil {
+			f.count(errOtherProgram, lines.FirstLine, nil).Count += lines.Count
 		}
 	}
 }
@@ -200,7 +230,13 @@ func (r *Reader) finishKubelet(k *kubelet) {
 		return cmp.Or(cmp.Compare(a.node, b.node), a.at.Compare(b.at.Time), cmp.Compare(a.what, b.what), cmp.Compare(a.line, b.line), cmp.Compare(a.pod.Name, b.pod.Name))
 	})
 	if len(entries) > 0 && entries[0].node == "" {
-		r.note("%s: no line of this kubelet names its node, so it only tells of pods that other files place; export it with `journalctl -u kubelet -o short-iso-precise`", k.file.name)
+		r.note("%s: no line of this kubelet names its node, so it only tells of pods that other files place; "+
+			"export it with `journalctl -u kubelet -o short-iso-precise`", k.file.name)
+		for _, e := range entries {
+			if e.node == "" && factKinds[e.what] != "" {
+				k.file.skip(errNoNode, origin{line: e.line}, nil)
+			}
+		}
 	}
 	for len(entries) > 0 {
 		n := 1
@@ -210,7 +246,12 @@ func (r *Reader) finishKubelet(k *kubelet) {
 		k.tell(entries[:n])
 		entries = entries[n:]
 	}
-	r.emit(lifecycle.Observation{Seen: date(k.last)})
+	for _, e := range []kubeletEntry{k.beforeLast, k.last} {
+		if !e.at.IsZero() && e.what == nothing {
+			k.file.begin(e.line)
+			k.file.saw(date(e.at))
+		}
+	}
 }
 
 // tell observes one node's entries, oldest first.
@@ -220,6 +261,11 @@ func (k *kubelet) tell(entries []kubeletEntry) {
 	pods := map[reference]lifecycle.Observation{}
 	var order []reference
 	for _, e := range entries {
+		k.file.begin(e.line)
+		k.file.saw(e.at.Time)
+		if k.file.isFuture(e.at.Time) && e.what >= podAdded && pods[e.pod].Pod != nil && !k.file.isFuture(pods[e.pod].Seen) {
+			continue
+		}
 		o := lifecycle.Observation{Seen: e.at.Time, Source: k.file.source(origin{line: e.line})}
 		switch kind := factKinds[e.what]; {
 		case e.what >= podAdded:
@@ -244,6 +290,7 @@ func (k *kubelet) tell(entries []kubeletEntry) {
 		}
 	}
 	for _, pod := range order {
+		k.file.begin(pods[pod].Source.Line)
 		k.file.emit(pods[pod])
 	}
 }

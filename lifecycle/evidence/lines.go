@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
 )
@@ -16,18 +17,20 @@ const (
 	longestPrefix = 2048
 )
 
-var errTooWrapped = fmt.Errorf("a record inside more than %d wrappers", maxWrappers)
+var errTooWrapped = lost(fmt.Sprintf("a record inside more than %d wrappers", maxWrappers))
 
 // scan reads a file, or the content of a wrapper.
 func (f *file) scan(w *window, outer origin) {
 	from := outer
 	for line := w.peekLine(chunk); len(line) > 0; line = w.peekLine(chunk) {
 		from.line = cmp.Or(outer.line, w.line)
+		f.begin(from.line)
 		text := bytes.TrimSpace(line)
 		switch {
-		case len(text) == 0, text[0] == '{' && f.readPlainRecord(text, from):
+		// The short way does not look at a line's end, so it would not see that the last one is cut off.
+		case len(text) == 0, text[0] == '{' && !isLast(w, line) && f.readPlainRecord(text, from):
 			w.skipPeeked(line)
-		case isOnlyStamp(text): // as when a log viewer's rows are copied
+		case isOnlyStamp(text) && !isLast(w, line): // as when a log viewer's rows are copied
 			from.stamp = lastStamp(text).within(outer.stamp)
 			w.skipLine()
 			continue
@@ -47,6 +50,11 @@ func (f *file) scan(w *window, outer origin) {
 func (f *file) unwrap(content []byte, from origin) {
 	if from.wrappers++; from.wrappers > maxWrappers {
 		f.skip(errTooWrapped, from, nil)
+		return
+	}
+	// Each wrapper holds a copy, so the limit is on all of them together.
+	if from.wrapped += len(content); from.wrapped > maxRecord {
+		f.skip(errTooLong, from, nil)
 		return
 	}
 	f.scan(windowOn(tidy(bytes.Clone(content))), from)
@@ -74,7 +82,7 @@ func (f *file) readLine(w *window, from origin) {
 	if json >= 0 && klog < 0 && console < 0 {
 		if from = from.behind(head); !f.readQuotedJSON(w, json, from) {
 			w.advance(json)
-			f.readJSON(w, from)
+			f.readJSONOfLine(w, from)
 		}
 		w.skipLine()
 		return
@@ -83,7 +91,10 @@ func (f *file) readLine(w *window, from origin) {
 		return
 	}
 	var err error
+	last := isLast(w, line)
 	switch {
+	case last && (klog >= 0 || console >= 0) && leavesOpen(line):
+		err = errCutLine
 	case klog >= 0:
 		err = f.readKlog(unquoted(line, klog), from.behind(line[:klog]))
 	case console >= 0:
@@ -91,10 +102,29 @@ func (f *file) readLine(w *window, from origin) {
 	default:
 		err = f.readBareLine(bytes.TrimSpace(line), from.behind(line[:len(head)]))
 	}
+	if last && errors.Is(err, errUnreadable) && (klog >= 0 || logOpening.Match(line) || f.table.beginsRow(line)) {
+		err = errCutLine
+	}
 	if err != nil {
 		f.skip(err, from, line)
 	}
 	w.skipLine()
+}
+
+// readJSONOfLine also reads the records behind further prefixes, as when a paste has lost its newlines.
+func (f *file) readJSONOfLine(w *window, from origin) {
+	for f.readJSON(w, from) {
+		if len(w.rest) < longestPrefix {
+			w.more()
+		}
+		head, _, _ := bytes.Cut(w.rest[:min(len(w.rest), longestPrefix)], []byte("\n"))
+		next := bytes.Index(head, []byte(`{"`))
+		if next < 0 {
+			return
+		}
+		from = from.behind(head[:next])
+		w.advance(next)
+	}
 }
 
 // jsonStart finds an object that is not a set of Loki's labels, or an array that opens the line.
@@ -153,7 +183,7 @@ func unquote(text []byte, escape byte) []byte {
 	return plain
 }
 
-var journalPrefix = regexp.MustCompile(`\d\d:\d\d:\d\d\S* (?:[A-Z]{3,4} )?(\S+) ([\w./@()-]+)(?:\[\d+\])?: `)
+var journalPrefix = regexp.MustCompile(`\d\d:\d\d:\d\d\S* (?:[A-Z]{3,4} |[-+]\d{2,4} )?(\S+) ([\w./@()-]+)(?:\[\d+\])?: `)
 
 // behind adds what a prefix says.
 func (o origin) behind(prefix []byte) origin {
@@ -172,7 +202,11 @@ func isJSONString(line []byte) bool {
 }
 
 func isOnlyStamp(line []byte) bool {
-	return len(line) < 40 && startsLike(line, "dddd-dd-dd") && len(bytes.Trim(line, "0123456789-:.+ TZUC")) == 0
+	if len(line) > longestStamp {
+		return false
+	}
+	_, length := stampAt(line)
+	return len(bytes.Trim(line[length:], "0123456789-:.+ TZUC")) == 0 && startsLike(line, "dddd-dd-dd")
 }
 
 var (
@@ -191,8 +225,11 @@ func (f *file) readBareLine(line []byte, from origin) error {
 		}
 	}
 	switch line = line[:min(len(line), longestPrefix)]; {
-	case from.program != "", furniture.Match(line):
+	// A unit's journal has systemd's lines about it, and the further lines of the kubelet's own messages.
+	case from.program == "systemd", strings.Contains(from.program, "kubelet"), furniture.Match(line):
 		return nil
+	case from.program != "":
+		return errOtherProgram
 	case relativeAge.Match(line):
 		return errRelative
 	}

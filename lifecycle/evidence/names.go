@@ -61,13 +61,15 @@ func (n *names) alias(a, b string) {
 
 // emit is the way out for every observation.
 func (r *Reader) emit(o lifecycle.Observation) {
-	r.latest = lifecycle.Latest(r.latest, o.Seen)
 	if r.names.learn(&o); isMasked(o.About.ProviderID[strings.LastIndexByte(o.About.ProviderID, '/')+1:]) {
 		o.About.ProviderID = "" // it would join every machine that was masked alike
 	}
-	if !o.Source.Watched && len(r.names.masked) < mostMasked && isMasked(nodeOf(&o)) {
-		r.names.masked = append(r.names.masked, o)
-		return
+	if name := nodeOf(&o); !o.Source.Watched && isMasked(name) {
+		if len(r.names.masked) < mostMasked {
+			r.names.masked = append(r.names.masked, o)
+			return
+		}
+		r.note("over %d records bear masked names: the later ones of %s are not joined to any other name", mostMasked, name)
 	}
 	r.Observe(o)
 }

@@ -1,10 +1,6 @@
 package evidence
 
-import (
-	"errors"
-)
-
-var errBrokenObituary = errors.New("an obituary that is cut off or damaged")
+var errBrokenObituary = lost("an obituary that is cut off or damaged")
 
 // readOwnRecord reads a line of nodeobit's log, or a NodeDisruption. An obituary is a verdict and no
 // evidence, so it is handed on as it is.
@@ -22,6 +18,6 @@ func (f *file) readOwnRecord(r record, _ origin) error {
 	if err != nil {
 		return errBrokenObituary
 	}
-	f.saw(closed)
+	f.vouch(closed, func() {})
 	return nil
 }

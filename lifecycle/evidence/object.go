@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -18,8 +19,6 @@ import (
 )
 
 var errFragment = errors.New("part of an object, without its kind or name: save the whole of `kubectl get ... -o yaml`")
-
-type objectKey struct{ kind, namespace, name string }
 
 // readRecorded reports false for what is no line of a recording.
 func (f *file) readRecorded(line []byte, from origin) bool {
@@ -42,8 +41,15 @@ func (f *file) readWatchEvent(r record, from origin) error {
 	if object == nil || object[0] != '{' || !r.has("type") {
 		return errNoShape
 	}
-	if r.has("observedAt") && f.readRecorded(r.raw, from) {
-		return nil
+	if r.has("observedAt") {
+		if f.readRecorded(r.raw, from) {
+			return nil
+		}
+		// A tool has written the time in its own way.
+		from.stamp = zonedAt(f.instant(parseStamp([]byte(r.text("observedAt")))))
+		if from.stamp.IsZero() {
+			return errNoTime
+		}
 	}
 	return f.readObject(object, watch.EventType(r.text("type")), from)
 }
@@ -65,29 +71,70 @@ func (f *file) readDumpedObject(r record, from origin) error {
 // that it can have been captured; in a stream, so is every stamp before it.
 func (f *file) readObject(raw []byte, event watch.EventType, from origin) error {
 	c := loosejson.At(raw)
-	object, err := apijson.Read(&c, from.kind)
+	object, err := apijson.Read(&c, metav1.TypeMeta{Kind: from.kind, APIVersion: from.apiVersion})
 	if err != nil {
+		f.readPool(raw)
 		return err
 	}
-	change := kube.Change{Type: event, Object: object, Seen: latestStamp(object)}
-	if _, isEvent := object.(*corev1.Event); !isEvent {
-		key := objectKey{kube.KindOf(object).Kind, object.GetNamespace(), object.GetName()}
-		if _, again := f.objects[key]; again || event != watch.Added {
-			change.Seen = lifecycle.Latest(change.Seen, f.clock)
-		}
-		if f.objects == nil {
-			f.objects = map[objectKey]struct{}{}
-		}
-		f.objects[key] = struct{}{}
-		if from.stamp.zoned {
-			change.Seen = lifecycle.Latest(change.Seen, from.stamp.Time)
-		}
+	change := kube.Change{Type: event, Object: object}
+	_, isEvent := object.(*corev1.Event)
+	if isEvent {
+		change.Seen = latestOf(stampsOf(object))
+	} else {
+		change.Seen = f.lastChange(object, from)
+	}
+	key := objectKey{kube.KindOf(object).Kind, object.GetNamespace(), object.GetName()}
+	state := f.dumpedOf(change, from)
+	streamed := !isEvent && f.isStreamed(key, state, event, from)
+	if streamed {
+		f.endDump(key)
+		change.Seen = lifecycle.Latest(change.Seen, f.clock.soFar())
 	}
 	// A pod says what it is, and how long it needs to stop, without any time.
 	if _, isPod := object.(*corev1.Pod); change.Seen.IsZero() && !isPod && event != watch.Bookmark {
 		return errNoTime
 	}
-	return f.readChange(change, from)
+	if isEvent || streamed || key.name == "" {
+		return f.readChange(change, from)
+	}
+	f.vouch(change.Seen, func() { f.addDumped(key, change, state) })
+	return nil
+}
+
+// isStreamed reports whether the state follows an earlier one as in `kubectl get -w`, where the order is the truth.
+func (f *file) isStreamed(key objectKey, state *dumped, event watch.EventType, from origin) bool {
+	if f.objects == nil {
+		f.objects = map[objectKey]struct{}{}
+	}
+	_, again := f.objects[key]
+	f.objects[key] = struct{}{}
+	return event != watch.Added || again && !from.listed && state.compareVersions(f.dumps[key]) >= 0
+}
+
+// lastChange is the latest of the object's stamps and its wrapper's. One writer's wrong clock does not date it.
+func (f *file) lastChange(object kube.Object, from origin) time.Time {
+	stamps := stampsOf(object)
+	if from.stamp.zoned {
+		stamps = append(stamps, from.stamp.Time)
+	}
+	latest := latestOf(stamps)
+	if !f.isFuture(latest) {
+		return latest
+	}
+	past := latestOf(slices.DeleteFunc(stamps, f.isFuture))
+	if past.IsZero() {
+		return latest
+	}
+	f.skip(errFuture, from, nil)
+	return past
+}
+
+// readPool observes that a NodePool exists, even if it has no node. Nothing else of it is read.
+func (f *file) readPool(raw []byte) {
+	if string(loosejson.Text(loosejson.Member(raw, "kind"))) == "NodePool" {
+		name := loosejson.Text(loosejson.Member(loosejson.Member(raw, "metadata"), "name"))
+		f.emit(lifecycle.Observation{Traits: lifecycle.Traits{Pool: string(name)}})
+	}
 }
 
 func (f *file) readChange(change kube.Change, from origin) error {
@@ -101,12 +148,20 @@ func (f *file) readChange(change kube.Change, from origin) error {
 	return nil
 }
 
-func latestStamp(object kube.Object) time.Time {
-	latest := object.GetCreationTimestamp().Time
+func latestOf(stamps []time.Time) (latest time.Time) {
+	for _, stamp := range stamps {
+		latest = lifecycle.Latest(latest, stamp)
+	}
+	return latest
+}
+
+// stampsOf lists the times at which the object is known to have been written.
+func stampsOf(object kube.Object) []time.Time {
+	all := append(make([]time.Time, 0, 16), object.GetCreationTimestamp().Time)
 	add := func(stamps ...*metav1.Time) {
 		for _, stamp := range stamps {
 			if stamp != nil {
-				latest = lifecycle.Latest(latest, stamp.Time)
+				all = append(all, stamp.Time)
 			}
 		}
 	}
@@ -144,7 +199,7 @@ func latestStamp(object kube.Object) time.Time {
 	for _, c := range conditions {
 		add(&c.LastTransitionTime)
 	}
-	return latest
+	return all
 }
 
 func podStamps(pod *corev1.Pod) []*metav1.Time {

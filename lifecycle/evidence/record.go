@@ -38,6 +38,9 @@ func recordOf(raw []byte, reused []member) record {
 	r := record{raw, reused[:0]}
 	c := loosejson.At(raw)
 	for key := range c.Members() {
+		if len(r.members) > loosejson.MaxValues {
+			break
+		}
 		r.members = append(r.members, member{key, c.Raw()})
 	}
 	return r
@@ -60,6 +63,7 @@ func (r record) has(keys ...string) bool { return r.get(keys...) != nil }
 func (r record) text(keys ...string) string { return string(loosejson.Text(r.get(keys...))) }
 
 func (f *file) readRecord(raw []byte, from origin) {
+	f.begin(from.line)
 	err := errNoShape
 	switch raw[0] {
 	case '"':
@@ -70,6 +74,10 @@ func (f *file) readRecord(raw []byte, from origin) {
 	case '{':
 		r := recordOf(raw, f.members[from.wrappers].members)
 		f.members[from.wrappers] = r
+		if len(r.members) > loosejson.MaxValues {
+			err = loosejson.ErrTooMany
+			break
+		}
 		for _, read := range shapes() {
 			if err = read(f, r, from); !errors.Is(err, errNoShape) {
 				break
@@ -84,7 +92,11 @@ func (f *file) readRecord(raw []byte, from origin) {
 // readRow reads Loki's [time, line] and CloudWatch Insights' [{field, value}, ...].
 func (f *file) readRow(row []byte, from origin) error {
 	var pairs [][]byte
+	err := errNoShape
 	for cell := range loosejson.Elements(row) {
+		if len(pairs) > loosejson.MaxValues {
+			return loosejson.ErrTooMany
+		}
 		name, value := loosejson.Member(cell, "field"), loosejson.Member(cell, "value")
 		switch at := parseStamp(loosejson.Text(cell)); {
 		case name != nil && value != nil:
@@ -93,11 +105,11 @@ func (f *file) readRow(row []byte, from origin) error {
 			from.stamp = at
 		case cell[0] == '"':
 			f.unwrap(loosejson.Text(cell), from)
-			return nil
+			err = nil
 		}
 	}
 	if pairs == nil {
-		return errNoShape
+		return err
 	}
 	f.readRecord(objectOf(pairs), from)
 	return nil

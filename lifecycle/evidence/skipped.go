@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
 )
 
 const (
@@ -19,18 +21,32 @@ var (
 	errUnreadable = errors.New("text in no format that is read")
 	errNoShape    = errors.New("JSON that is no log line or API object that is read")
 	errNoTime     = errors.New("a record with no date and time")
-	errCutArchive = errors.New("the end of a gzip file that is cut off")
+	errCutArchive = lost("the end of a gzip file that is cut off")
 	errRelative   = errors.New("kubectl's output for people, whose ages cannot be dated: " +
 		"run `kubectl get events -A -o json` and `kubectl get nodes,nodeclaims -o json` instead")
-	errOthers = errors.New("for other reasons")
+	errOtherProgram = errors.New("lines of a program whose log is not read")
+	errOthers       = errors.New("for other reasons")
 )
+
+// loss is a reason to skip what was evidence, as opposed to text that never was any.
+type loss string
+
+func lost(why string) error { return loss(why) }
+
+func (l loss) Error() string { return string(l) }
+
+func isLoss(why error) bool {
+	return errors.As(why, new(loss)) || errors.As(why, new(loosejson.Error))
+}
 
 // Skipped counts what could not be used for one reason.
 type Skipped struct {
-	Reason           string
+	File, Reason     string
 	Count, FirstLine int
 	// Sample is how the first one begins, without its values.
 	Sample string
+	// Lost is true if it was evidence that is cut off, broken, too large or in doubt. A verdict without it proves nothing.
+	Lost bool
 }
 
 func (s Skipped) String() string {
@@ -42,19 +58,28 @@ func (s Skipped) String() string {
 }
 
 func (f *file) skip(why error, from origin, text []byte) {
+	if f.timeFault != nil && (errors.Is(why, errNoTime) || errors.Is(why, errRelative)) {
+		why = f.timeFault
+	}
+	f.count(why, from.line, text).Count++
+}
+
+// count returns the count for that reason, and starts it if need be.
+func (f *file) count(why error, line int, text []byte) *Skipped {
 	find := func(why error) int {
 		return slices.IndexFunc(f.skipped, func(s Skipped) bool { return s.Reason == why.Error() })
 	}
 	i := find(why)
-	if i < 0 && len(f.skipped) >= mostReasons {
+	if i < 0 && len(f.skipped) >= mostReasons && !isLoss(why) {
 		why = errOthers
 		i = find(why)
 	}
-	if i >= 0 {
-		f.skipped[i].Count++
-		return
+	if i < 0 {
+		i = len(f.skipped)
+		f.skipped = append(f.skipped, Skipped{File: f.name, Reason: why.Error(), FirstLine: line, Sample: sample(text), Lost: isLoss(why)})
 	}
-	f.skipped = append(f.skipped, Skipped{Reason: why.Error(), Count: 1, FirstLine: from.line, Sample: sample(text)})
+	f.skipped[i].FirstLine = min(f.skipped[i].FirstLine, line)
+	return &f.skipped[i]
 }
 
 func (f *file) nothingUsable() error {
@@ -62,7 +87,10 @@ func (f *file) nothingUsable() error {
 		return fmt.Errorf("%s: %w: it holds no records", f.name, ErrNothingUsable)
 	}
 	// A specific reason says more than that the lines were unreadable.
-	i := slices.IndexFunc(f.skipped, func(s Skipped) bool { return s.Reason != errUnreadable.Error() })
+	i := slices.IndexFunc(f.skipped, func(s Skipped) bool { return s.Lost })
+	if i < 0 {
+		i = slices.IndexFunc(f.skipped, func(s Skipped) bool { return s.Reason != errUnreadable.Error() })
+	}
 	return fmt.Errorf("%s: %w: %s", f.name, ErrNothingUsable, f.skipped[max(i, 0)])
 }
 

@@ -19,12 +19,13 @@ func TestNothingUsable(t *testing.T) {
 		`{"items":[],"kind":"List"}`:            "holds no records",
 		"Dear diary\n":                          `first at line 1 ("Dear diary")`,
 		"PK\x03\x04\x00\x00\x08\x00":            "not text",
+		"{\x00\"\x00a\x00":                      "save text as UTF-8",
 		"\x1f\x8b\x08":                          "gzip header",
 		`{"name":"package"}`:                    "no log line or API object",
 		"kind: Service\nmetadata:\n  name: a\n": "kind \"Service\"",
 		"conditions:\n- type: Drained\n  status: Unknown\n":                                                      "without its kind or name",
 		"disrupting via drift delete, terminating 1 nodes n/a/b":                                                 "no date and time",
-		"I0101 00:00:00.000000 1 leaderelection.go:1] a controller's line\n":                                     "holds no records",
+		"I0101 00:00:00.000000 1 leaderelection.go:1] a controller's line\n":                                     "a program whose log is not read",
 		strings.Repeat(`{"a":`, 500):                                                                             "nested more than 200 deep",
 		strings.Repeat(`{"log":`, 20) + "1" + strings.Repeat("}", 20):                                            "more than 8 wrappers",
 		"LAST SEEN   TYPE     REASON    OBJECT   MESSAGE\n5m          Normal   Evicted   pod/a    Evicted pod\n": "kubectl get events -A -o json",
@@ -43,9 +44,9 @@ func TestWhatIsSkippedIsCountedAndNothingElseIsLost(t *testing.T) {
 	a := newAudit().of(t, odd+`"Secret"}}`+"\n"+odd+`"Event"}}`+"\n"+odd+`"Secret"}}`+"\n"+odd+"\n"+recorded[:len(recorded)-40])
 	assert.Equal(t, want, a.verdicts())
 	assert.Equal(t, []evidence.Skipped{
-		{Reason: `an object of kind "Secret"`, Count: 2, FirstLine: 1},
-		{Reason: "an Event that names no object", Count: 1, FirstLine: 2},
-		{Reason: "JSON that is cut off or broken", Count: 2, FirstLine: 4, Sample: `{"observedAt":…`},
+		{File: "file0", Reason: `an object of kind "Secret"`, Count: 2, FirstLine: 1},
+		{File: "file0", Reason: "an Event that names no object", Count: 1, FirstLine: 2},
+		{File: "file0", Lost: true, Reason: "JSON that is cut off or broken", Count: 2, FirstLine: 4, Sample: `{"observedAt":…`},
 	}, a.skipped)
 
 	packed := zipped(recorded)

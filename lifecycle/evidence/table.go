@@ -13,15 +13,22 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 // aligned is the separator of kubectl's tables: two spaces or more.
 const aligned = ' '
 
+// maxRow bounds a row, whose cells are copied several times.
+const maxRow = 8 << 20
+
+var errLongRow = lost("a table's row of more than 8 MiB or 100,000 cells")
+
 var (
-	columnName = regexp.MustCompile(`^[@_A-Za-z][\w .@/()-]{0,79}$`)
-	gap        = regexp.MustCompile(`\s{2,}`)
+	columnName  = regexp.MustCompile(`^[@_A-Za-z][\w .@/()-]{0,79}$`)
+	eventReason = regexp.MustCompile(`^[A-Z][a-zA-Z]*[a-z]`)
+	gap         = regexp.MustCompile(`\s{2,}`)
 )
 
 // table is CSV, a Markdown table or kubectl's columns. Each row is read as the record whose keys
@@ -42,8 +49,16 @@ func (f *file) readTable(w *window, from origin) bool {
 		return false
 	}
 	row := f.table.peekRow(w)
+	if bytes.HasPrefix(row, []byte("{")) {
+		return false
+	}
+	if len(row) > maxRow || f.table.separator != aligned && bytes.Count(row, []byte{f.table.separator}) > loosejson.MaxValues {
+		f.skip(errLongRow, from, row)
+		w.advance(len(row))
+		return true
+	}
 	cells := f.table.split(row, len(f.table.columns))
-	if len(cells) != len(f.table.columns) || bytes.HasPrefix(row, []byte("{")) {
+	if len(cells) != len(f.table.columns) || f.table.isLogLine(row, cells) {
 		return false
 	}
 	var pairs [][]byte
@@ -57,6 +72,42 @@ func (f *file) readTable(w *window, from origin) bool {
 	}
 	w.advance(len(row))
 	return true
+}
+
+// isLogLine tells a line that merely has as many parts as the table has columns. In a row, a log line is inside one cell.
+func (t *table) isLogLine(row []byte, cells []string) bool {
+	starts := []func([]byte) int{consoleStart, klogHeaderStart}
+	if t.separator == aligned { // elsewhere JSON is quoted, or the line is no row
+		starts = append(starts, jsonStart)
+	}
+	for _, start := range starts {
+		if start(row[:min(len(row), longestPrefix)]) < 0 {
+			continue
+		}
+		inCell := func(cell string) bool { return start([]byte(cell[:min(len(cell), longestPrefix)])) >= 0 }
+		return !slices.ContainsFunc(cells, inCell) || !t.fitsEvents(cells)
+	}
+	return false
+}
+
+// klogHeaderStart wants the whole header, whose padding can look like the gap between two columns.
+func klogHeaderStart(text []byte) int {
+	start := klogStart(text)
+	if start < 0 || bytes.IndexByte(text[start:], ']') < 0 {
+		return -1
+	}
+	return start
+}
+
+// fitsEvents is false if the table is of Events, and the cells are not an Event's.
+func (t *table) fitsEvents(cells []string) bool {
+	i := slices.IndexFunc(t.columns, func(name string) bool { return strings.EqualFold(name, "reason") })
+	return i < 0 || t.separator != aligned || eventReason.MatchString(cells[i])
+}
+
+// beginsRow reports whether the line could be the start of a row. There may be no table.
+func (t *table) beginsRow(line []byte) bool {
+	return t != nil && t.separator != aligned && (bytes.IndexByte(line, t.separator) >= 0 || line[0] == '"')
 }
 
 func quoted(text string) []byte {
@@ -150,8 +201,8 @@ func (f *file) readEventRow(r record, from origin) error {
 			e.InvolvedObject.Kind = kind
 		}
 	}
-	seen := latestStamp(e)
-	if seen.IsZero() {
+	seen := latestOf(stampsOf(e))
+	if seen.IsZero() || f.timeFault != nil {
 		return errRelative
 	}
 	return f.readChange(kube.Change{Seen: seen, Type: watch.Added, Object: e}, from)

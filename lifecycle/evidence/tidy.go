@@ -13,6 +13,7 @@ var lookalikes = [][2]string{{"\ufeff", ""}, {"\u200b", ""}, {"\u00a0", " "}}
 // tidy removes colour codes and lookalikes in place, and makes a lone carriage return a newline.
 // It leaves alone a mark that the end of the text cuts short.
 func tidy(text []byte) []byte {
+	text = withoutNULs(text)
 	for i := 0; ; i++ {
 		next := bytes.IndexByte(text[i:], '\r')
 		if i += next; next < 0 || i+1 == len(text) {
@@ -32,6 +33,22 @@ func tidy(text []byte) []byte {
 			kept, n = append(kept, text[i]), 1
 		}
 		i += n
+	}
+	return kept
+}
+
+// withoutNULs removes the NULs that a crash or a rotation left. A line that they interrupt ends there.
+func withoutNULs(text []byte) []byte {
+	if bytes.IndexByte(text, 0) < 0 {
+		return text
+	}
+	kept := text[:0]
+	for _, b := range text {
+		if b != 0 {
+			kept = append(kept, b)
+		} else if len(kept) > 0 && kept[len(kept)-1] != '\n' {
+			kept = append(kept, '\n')
+		}
 	}
 	return kept
 }

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -11,30 +12,70 @@ const (
 	farthestZone = 14 * time.Hour
 	// A shutdown lies this close to what others tell of the node's end.
 	shutdownBefore, shutdownAfter = 30 * time.Second, 2 * time.Minute
+	mostSamples                   = 1000
 )
 
 // wallClock is what a kubelet's own file says of the year and the zone that klog leaves out.
 type wallClock struct {
 	// near is a full date from around its lines.
 	near time.Time
+	// zone is that of the last line that showed one. The clocks can change in the middle of a log.
+	zone    *time.Location
+	samples []zoneSample
+}
+
+// zoneSample is the zone that a condition in a line showed.
+type zoneSample struct {
+	wall time.Time
 	zone *time.Location
 }
 
-// learn compares a line's time with a full one: its wrapper's, or that of a condition in it.
-func (c *wallClock) learn(l *kubeletLine, full stamp) {
-	if l.at.zoned || c.zone != nil {
+// learn compares a line's time with a full one: its wrapper's, or that of a condition in it. A
+// wrapper's time with a zone dates that very line. The year, if it is not 0, is the user's word.
+func (c *wallClock) learn(l *kubeletLine, from origin, year int) {
+	if l.at.zoned {
 		return
 	}
 	if m := heartbeat.FindStringSubmatch(l.condition); m != nil {
-		full = lastStamp([]byte(m[1])).within(full)
+		full := lastStamp([]byte(m[1]))
+		c.near = cmp.Or(c.near, full.Time)
+		if offset, ok := offsetBetween(l.at, full); ok && len(c.samples) < mostSamples {
+			c.samples = append(c.samples, zoneSample{l.at.Time, zoneAt(offset)})
+		}
 	}
-	if c.near = cmp.Or(full.Time, c.near); !full.zoned {
-		return
+	c.near = cmp.Or(c.near, from.stamp.Time)
+	// A shipper's stamp can be late by just a zone's step, so there only a change of the clocks is believed.
+	if offset, ok := offsetBetween(l.at, from.stamp); ok && (c.zone == nil || offset != c.offset()) {
+		if c.zone == nil || from.program != "" || (offset-c.offset()).Abs() == time.Hour {
+			c.zone = zoneAt(offset)
+		}
 	}
-	ahead := nearest(l.at.Time, time.UTC, full.Time).Sub(full.Time)
-	if offset := ahead.Round(zoneStep); offset.Abs() <= farthestZone && (ahead-offset).Abs() < time.Minute {
-		c.zone = zoneAt(offset)
+	if c.zone != nil && from.stamp.zoned && (year == 0 || year == from.stamp.Year() || year == from.stamp.Year()+1) {
+		l.at = zonedAt(nearest(l.at.Time, c.zone, from.stamp.Time))
 	}
+}
+
+func (c *wallClock) offset() time.Duration {
+	_, seconds := c.near.In(c.zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// offsetBetween finds the zone in which a wall clock shows that instant.
+func offsetBetween(wall, full stamp) (offset time.Duration, ok bool) {
+	if !full.zoned {
+		return 0, false
+	}
+	ahead := nearest(wall.Time, time.UTC, full.Time).Sub(full.Time)
+	offset = ahead.Round(zoneStep)
+	return offset, offset.Abs() <= farthestZone && (ahead-offset).Abs() < time.Minute
+}
+
+// zoneNear returns the zone that the file shows closest to that time, or nil.
+func (c *wallClock) zoneNear(wall time.Time) *time.Location {
+	if len(c.samples) == 0 {
+		return c.zone
+	}
+	return slices.MinFunc(c.samples, func(a, b zoneSample) int { return cmp.Compare(a.wall.Sub(wall).Abs(), b.wall.Sub(wall).Abs()) }).zone
 }
 
 func zoneAt(offset time.Duration) *time.Location {
@@ -68,15 +109,18 @@ func (k *kubelet) calendar(entries []kubeletEntry) func(stamp) time.Time {
 	end := f.names.ends[cmp.Or(shutdown.node, k.nodeAt(0))]
 	near, yearFrom := k.year(end)
 	zone, zoneFrom := k.zone(shutdown.at, near, end)
-	if !k.last.zoned && len(entries) > 0 {
-		year := nearest(cmp.Or(shutdown.at, k.last).Time, zone, near).In(zone).Year()
+	if slices.ContainsFunc(entries, func(e kubeletEntry) bool { return !e.at.zoned }) {
+		year := nearest(cmp.Or(shutdown.at, k.last.at).Time, zone, near).In(zone).Year()
 		f.note("%s: klog writes no year or zone; took %d %s, and %s %s", f.name, year, yearFrom, zone, zoneFrom)
 	}
 	return func(s stamp) time.Time {
 		if s.zoned {
 			return s.UTC()
 		}
-		return nearest(s.Time, zone, near)
+		if f.Zone != nil {
+			return nearest(s.Time, zone, near)
+		}
+		return nearest(s.Time, cmp.Or(k.clock.zoneNear(s.Time), zone), near)
 	}
 }
 
@@ -84,7 +128,7 @@ func (k *kubelet) year(end span) (near time.Time, from string) {
 	const halfYear = 182 * 24 * time.Hour
 	switch f := k.file; {
 	case f.Year != 0:
-		return inZone(k.last.Time, f.Year, time.UTC), "from --log-year"
+		return inZone(k.last.at.Time, f.Year, time.UTC), "from --log-year"
 	case !k.clock.near.IsZero():
 		return k.clock.near, "from the dates in the file"
 	case !end.to.IsZero() || !f.latest.IsZero():
@@ -97,8 +141,8 @@ func (k *kubelet) zone(shutdown stamp, near time.Time, end span) (zone *time.Loc
 	switch {
 	case k.file.Zone != nil:
 		return k.file.Zone, "from --log-zone"
-	case k.clock.zone != nil:
-		return k.clock.zone, "from the dates in the file"
+	case k.clock.zoneNear(shutdown.Time) != nil:
+		return k.clock.zoneNear(shutdown.Time), "from the dates in the file"
 	}
 	var fitting []*time.Location
 	for offset := -farthestZone; offset <= farthestZone && !shutdown.IsZero() && !end.to.IsZero(); offset += zoneStep {

@@ -15,7 +15,7 @@ const (
 	chunk     = 128 << 10
 )
 
-var errTooLong = fmt.Errorf("a line or record of more than %d MiB", maxRecord>>20)
+var errTooLong = lost(fmt.Sprintf("a line or record of more than %d MiB", maxRecord>>20))
 
 // window is the part of a text that is in memory. Slices of it last until the next call of more.
 type window struct {
@@ -102,6 +102,9 @@ func (w *window) peekJSON(read func(*loosejson.Cursor)) (length int, err error) 
 		c := loosejson.At(w.rest)
 		if read(&c); !errors.Is(c.Err(), loosejson.ErrCutOff) {
 			return c.Offset(), c.Err()
+		}
+		if len(w.rest) >= maxRecord {
+			return 0, errTooLong
 		}
 		if !w.more() {
 			return 0, loosejson.ErrBroken

@@ -44,12 +44,22 @@ var saved = map[string]func(string) string{
 	"PowerShell": func(s string) string {
 		return utf16(strings.ReplaceAll(s, "\n", "\r\n"), unicode.LittleEndian, unicode.UseBOM)
 	},
-	"UTF-16 unmarked": func(s string) string { return utf16(s, unicode.BigEndian, unicode.IgnoreBOM) },
-	"gzip":            zipped,
-	"gzip twice":      func(s string) string { return zipped(zipped(s)) },
-	"no last newline": strings.TrimSpace,
-	"web page":        func(s string) string { return strings.ReplaceAll(s, "  ", "\u00a0 ") },
-	"blank lines":     func(s string) string { return strings.ReplaceAll(s, "\n", "\n\n") },
+	"UTF-16 big-endian":    func(s string) string { return utf16(s, unicode.BigEndian, unicode.UseBOM) },
+	"gzip with padding":    func(s string) string { return zipped(s) + strings.Repeat("\x00", 10240) },
+	"gzip in padded parts": func(s string) string { return zipped(s[:100]) + "\x00\x00\x00" + zipped(s[100:]) + "\x00" },
+	"after copytruncate":   func(s string) string { return strings.Repeat("\x00", 300_000) + s },
+	"after a crash":        func(s string) string { return "I0311 16:2" + strings.Repeat("\x00", 300_000) + s },
+	"under a table": func(s string) string {
+		return "LAST SEEN   TYPE   REASON   OBJECT   MESSAGE\n2020-04-16T21:30:00Z   Normal   Pulled   pod/a   Pulled\n" + strings.ReplaceAll(s, "\t", "    ")
+	},
+	"under two columns": func(s string) string { return "TIME   MESSAGE\n\n" + strings.ReplaceAll(s, "\t", "    ") },
+	"under CSV":         func(s string) string { return "time,message\n" + s },
+	"under TSV":         func(s string) string { return "time\tlevel\tlogger\tmessage\n" + s },
+	"gzip":              zipped,
+	"gzip twice":        func(s string) string { return zipped(zipped(s)) },
+	"no last newline":   strings.TrimSpace,
+	"web page":          func(s string) string { return strings.ReplaceAll(s, "  ", "\u00a0 ") },
+	"blank lines":       func(s string) string { return strings.ReplaceAll(s, "\n", "\n\n") },
 	"in an issue": func(s string) string {
 		return "We lost {several} nodes, see [this]:\n```json\n" + s + "\n```\nThanks!\n"
 	},

@@ -6,20 +6,13 @@ import (
 	"regexp"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
 )
 
-// maxYAML bounds one object: the parser needs a hundred times its size, and the API server holds no more than 1.5 MiB.
-const maxYAML = 8 << 20
-
 var (
-	errBrokenYAML = errors.New("YAML that is cut off or broken")
-	errLongYAML   = errors.New("a YAML object of more than 8 MiB")
-
 	yamlOpening = regexp.MustCompile(`^([ >]*)(- +)?"?(?:apiVersion|kind|items|metadata|action|count|object|status|conditions|type)"?:(?:\s|$)`)
 	yamlKey     = regexp.MustCompile(`^"?([a-z][A-Za-z]*)"?:(?:\s|$)`)
+	yamlItems   = regexp.MustCompile(`^"?items"?:\s*(#.*\s*)?$`)
 	// To YAML a value masked with stars is an alias, and a line of dots the end of the document.
 	yamlMask    = regexp.MustCompile(`(?m)(: +|^ *- +)(\*[^\s"]*)[ \t\r]*$`)
 	yamlElision = regexp.MustCompile(`(?m)^ *(\.{3,}|…)[ \t\r]*$`)
@@ -47,6 +40,7 @@ func (f *file) readYAML(w *window, from origin) bool {
 func (f *file) readYAMLDocument(w *window, margin string, from origin) {
 	var document []byte
 	keys := map[string]bool{}
+	streamed := false
 	for {
 		line, ok := peekInside(w, margin)
 		key := yamlKey.FindSubmatch(line)
@@ -60,13 +54,22 @@ func (f *file) readYAMLDocument(w *window, margin string, from origin) {
 		if kind, ok := strings.CutPrefix(string(line), "kind: "); ok {
 			from.kind = strings.TrimSuffix(strings.TrimSpace(kind), "List")
 		}
+		if version, ok := strings.CutPrefix(string(line), "apiVersion: "); ok {
+			from.apiVersion = strings.Trim(version, space+`"'`)
+		}
 		document = appendBounded(document, line)
-		if w.skipLine(); key != nil && string(key[1]) == "items" {
+		opensItems := yamlItems.Match(line)
+		w.skipLine()
+		if opensItems {
+			streamed, from.listed = true, true
 			f.readYAMLItems(w, from)
 		}
 	}
-	if !keys["items"] {
-		f.readYAMLObject(document, from)
+	switch {
+	case !streamed:
+		f.readYAMLObject(w, document, from)
+	case !keys["kind"]:
+		f.skip(errCutList, from.at(w), nil)
 	}
 }
 
@@ -93,7 +96,12 @@ func (f *file) readYAMLItem(w *window, margin string, from origin) {
 		}
 		item = appendBounded(item, line)
 	}
-	f.readYAMLObject(item, from)
+	// A list that has yet to say its kind cannot end in the middle of a line.
+	if from.listed && from.kind == "" && !bytes.HasSuffix(item, []byte("\n")) {
+		f.skip(errCutObject, from, item)
+		return
+	}
+	f.readYAMLObject(w, item, from)
 }
 
 // peekInside returns the next line without the margin, if it has it or is blank.
@@ -116,25 +124,27 @@ func appendBounded(document, line []byte) []byte {
 	return append(document, line...)
 }
 
-func (f *file) readYAMLObject(document []byte, from origin) {
-	if len(document) > maxYAML {
-		f.skip(errLongYAML, from, document)
-		return
+func (f *file) readYAMLObject(w *window, document []byte, from origin) {
+	object, err := yamlToJSON(document)
+	if errors.Is(err, errBrokenYAML) || err == nil && bytes.Contains(document, []byte("\n...")) {
+		object, err = yamlToJSON(yamlMask.ReplaceAll(yamlElision.ReplaceAll(document, nil), []byte(`$1"$2"`)))
 	}
-	object, err := yaml.YAMLToJSON(document)
-	if err != nil || bytes.Contains(document, []byte("\n...")) {
-		mended := yamlMask.ReplaceAll(yamlElision.ReplaceAll(document, nil), []byte(`$1"$2"`))
-		object, err = yaml.YAMLToJSON(mended)
+	if c := loosejson.At(object); err == nil && c.Raw() == nil {
+		err = c.Err()
 	}
-	if err != nil { // its text could quote a secret
-		f.skip(errBrokenYAML, from, document)
-		return
+	if err == nil && endsHere(w) && loosejson.Member(object, "items") == nil && isCutObject(document, object) {
+		err = errCutObject
 	}
-	if c := loosejson.At(object); c.Raw() == nil {
-		f.skip(c.Err(), from, document)
+	if err != nil {
+		f.skip(err, from, document)
 		return
 	}
 	// A status that lost its quotes is a boolean to YAML.
 	object = bytes.ReplaceAll(object, []byte(`"status":true`), []byte(`"status":"True"`))
-	f.readRecord(bytes.ReplaceAll(object, []byte(`"status":false`), []byte(`"status":"False"`)), from)
+	object = bytes.ReplaceAll(object, []byte(`"status":false`), []byte(`"status":"False"`))
+	if object[0] == '{' { // it can hold a list on one line
+		f.readJSON(windowOn(object), from)
+	} else {
+		f.readRecord(object, from)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -36,7 +37,7 @@ func Decode(text []byte) (kube.Change, error) {
 		case "type":
 			change.Type = watch.EventType(loosejson.Text(c.Raw()))
 		case "object":
-			change.Object, objectErr = apijson.Read(&c, "")
+			change.Object, objectErr = apijson.Read(&c, metav1.TypeMeta{})
 		}
 	}
 	switch {

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -31,8 +30,7 @@ type Cluster struct {
 
 // NewCluster returns a cluster of which nothing is known.
 func NewCluster() *Cluster {
-	return &Cluster{listed: map[string]bool{}, nodes: latest[*corev1.Node]{}, claims: latest[*kube.NodeClaim]{},
-		pods: latest[*pod]{}, budgets: latest[*policyv1.PodDisruptionBudget]{}, blocked: latest[*corev1.Event]{}}
+	return &Cluster{listed: map[string]bool{}}
 }
 
 // Add takes in an object of a list, a dump or a recording. A bookmark says that its kind was listed.
@@ -61,6 +59,9 @@ func (c *Cluster) Add(change kube.Change) {
 	}
 }
 
+// AsOf sets the time of the checks, for files: the latest stamp in them could be a stray one.
+func (c *Cluster) AsOf(now time.Time) { c.now = now }
+
 // endList drops what a recording's later list lacked.
 func (c *Cluster) endList(bookmark kube.Change) {
 	o, _ := kube.Translator{}.Translate(bookmark) // a bookmark has no error
@@ -80,7 +81,11 @@ func (c *Cluster) endList(bookmark kube.Change) {
 }
 
 // latest holds each object's newest state, whatever the order of arrival.
-type latest[T any] map[types.NamespacedName]state[T]
+type latest[T any] struct {
+	states map[types.NamespacedName]state[T]
+	// listed is when the last complete list began. What was last seen before it is gone.
+	listed time.Time
+}
 
 type state[T any] struct {
 	value T
@@ -88,22 +93,23 @@ type state[T any] struct {
 	gone  bool
 }
 
-func (l latest[T]) put(change kube.Change, value T) {
+func (l *latest[T]) put(change kube.Change, value T) {
+	if l.states == nil {
+		l.states = map[types.NamespacedName]state[T]{}
+	}
 	key := types.NamespacedName{Namespace: change.Object.GetNamespace(), Name: change.Object.GetName()}
-	if !change.Seen.Before(l[key].seen) {
-		l[key] = state[T]{value, change.Seen, change.Type == watch.Deleted}
+	if !change.Seen.Before(l.states[key].seen) {
+		l.states[key] = state[T]{value, change.Seen, change.Type == watch.Deleted}
 	}
 }
 
-func (l latest[T]) dropBefore(began time.Time) {
-	maps.DeleteFunc(l, func(_ types.NamespacedName, s state[T]) bool { return s.seen.Before(began) })
-}
+func (l *latest[T]) dropBefore(began time.Time) { l.listed = lifecycle.Latest(l.listed, began) }
 
 // present returns the objects that exist, in name order.
-func (l latest[T]) present() []T {
-	keys := make([]types.NamespacedName, 0, len(l))
-	for key, s := range l {
-		if !s.gone {
+func (l *latest[T]) present() []T {
+	keys := make([]types.NamespacedName, 0, len(l.states))
+	for key, s := range l.states {
+		if !s.gone && !s.seen.Before(l.listed) {
 			keys = append(keys, key)
 		}
 	}
@@ -112,7 +118,7 @@ func (l latest[T]) present() []T {
 	})
 	values := make([]T, len(keys))
 	for i, key := range keys {
-		values[i] = l[key].value
+		values[i] = l.states[key].value
 	}
 	return values
 }

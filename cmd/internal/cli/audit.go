@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,8 @@ func newAudit() *cobra.Command {
 plain or gzip, and gives each disruption in them the verdict that run would.
 PATH is a file, a folder, or - for standard input.
 
-Exits 0; 1 if --fail-on matches a finding; 2 for input that it cannot use.`,
+Exits 0; 1 if --fail-on matches a finding; 2 for input that it cannot use. With --fail-on it also
+exits 2 if evidence is cut off or contradicts itself, or if --node, --pod or --pool names nothing in it.`,
 		Example: `  nodeobit audit watch.jsonl.gz
   nodeobit audit -o json --fail-on warning incident/
   nodeobit audit --since 12h --pod shop/checkout karpenter.log events.json
@@ -50,7 +50,7 @@ Exits 0; 1 if --fail-on matches a finding; 2 for input that it cannot use.`,
 			}
 			return nil
 		},
-		RunE: a.run,
+		RunE: interruptible(a.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&a.output, "output", "o", "text", "one of "+report.FormatNames())
@@ -71,7 +71,7 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 	if a.shiftToNow && !a.send && a.output != "otlp-json" {
 		return fmt.Errorf("--shift-to-now only moves traces: add --send or -o otlp-json")
 	}
-	r, err := a.report(cmd, paths)
+	r, doubts, err := a.report(cmd, paths)
 	if err != nil {
 		return err
 	}
@@ -86,28 +86,50 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	if slices.ContainsFunc(r.Obituaries, func(o rules.Obituary) bool { return a.failOn.matches(o.Worst()) }) {
-		return errFindings
+	var worst rules.Severity
+	for i := range r.Obituaries {
+		if severity := r.Obituaries[i].Worst(); severity.AtLeast(worst) {
+			worst = severity
+		}
 	}
-	return nil
+	return a.failOn.verdict(worst, doubts)
 }
 
+// sinceGap is how far a lone record may move the time that --since counts back from. If a true one is
+// left out, the report only shows more.
+const sinceGap = time.Hour
+
 // report filters by the real names, and learns the aliases from everything, so that no filter changes them.
-func (a *audit) report(cmd *cobra.Command, paths []string) (report.Report, error) {
+// The doubts are what keeps --fail-on from a verdict.
+func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, doubts []string, err error) {
 	var held heldWarnings
 	if a.redact {
 		held.hold(cmd)
 	}
-	all, now, err := a.judge(cmd, paths)
-	kept := a.filter.Apply(all, now)
-	if a.redact {
-		redactor := redact.New(all, namablePaths(paths))
-		for i := range kept {
-			kept[i] = redactor.Obituary(kept[i])
-		}
-		err = held.release(cmd, redactor, err)
+	unseen := a.filter.Unseen()
+	if a.failOn.isSet() {
+		a.input.unseen = unseen
 	}
-	return report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Full: a.full, Redacted: a.redact}, err
+	all, _, err := a.judge(cmd, paths)
+	for i := range all {
+		unseen.Judged(&all[i])
+	}
+	kept := a.filter.Apply(all, a.input.reader.Now(sinceGap))
+	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped), Full: a.full, Redacted: a.redact}
+	doubts = append(a.input.losses(), unseen.Faults()...)
+	if !a.redact {
+		return r, doubts, err
+	}
+	redactor := redact.New(all, a.input.listing.met)
+	for i := range kept {
+		kept[i] = redactor.Obituary(kept[i])
+	}
+	for _, sentences := range [][]string{r.Skipped, doubts} {
+		for i := range sentences {
+			sentences[i] = redactor.Message(sentences[i])
+		}
+	}
+	return r, doubts, held.release(cmd, redactor, err)
 }
 
 func sendTraces(ctx context.Context, stderr io.Writer, r report.Report) error {

@@ -98,7 +98,8 @@ func TestConsolidationLoopReadsAsOneChain(t *testing.T) {
 func TestFailOnSeesOnlyWhatTheFiltersKeep(t *testing.T) {
 	args := append(evidenceOf(t, "watch-power-loss"), "--fail-on", "critical")
 	assert.Equal(t, 1, runAudit(t, append(args, "--since", "1h", "--pod", "shop/checkout")...).status)
-	assert.Zero(t, runAudit(t, append(args, "--pool", "other")...).status)
+	assert.Zero(t, runAudit(t, append(args, "--cause", "drifted")...).status)
+	assert.Equal(t, 2, runAudit(t, append(args, "--pool", "other")...).status)
 	assert.Equal(t, 2, runAudit(t, append(args, "--cause", "typo")...).status)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence"
 )
 
 type checkCommand struct {
@@ -16,6 +17,7 @@ type checkCommand struct {
 	output  string
 	failOn  failOn
 	pools   []string
+	input   input
 }
 
 func newCheck() *cobra.Command {
@@ -26,11 +28,12 @@ func newCheck() *cobra.Command {
 		Long: `Reads the cluster, changes nothing, and says what its next disruptions will do, each with its fix.
 With a PATH (a file, a folder, or - for standard input) it reads a dump or a recording instead.
 
-Exits 0; 1 if --fail-on matches a finding; 2 if it cannot check.`,
+Exits 0; 1 if --fail-on matches a finding; 2 if it cannot check, or if --fail-on is set and a file
+is cut off or contradicts another.`,
 		Example: `  nodeobit check
   nodeobit check --nodepool default --fail-on warning
   ` + check.DumpCommand + ` | nodeobit check -`,
-		RunE: c.run,
+		RunE: interruptible(c.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
@@ -53,13 +56,11 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	result.Skipped = sentencesOf(c.input.skipped)
 	if err := write(cmd.OutOrStdout(), result); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
-	if c.failOn.matches(result.Worst()) {
-		return errFindings
-	}
-	return nil
+	return c.failOn.verdict(result.Worst(), c.input.losses())
 }
 
 func (c *checkCommand) read(cmd *cobra.Command, paths []string, state *check.Cluster) error {
@@ -75,5 +76,9 @@ func (c *checkCommand) read(cmd *cobra.Command, paths []string, state *check.Clu
 	}
 	translator := c.translator
 	translator.Inspect = state.Add
-	return new(input).read(cmd, paths, translator, func(lifecycle.Observation) {})
+	if err := c.input.read(cmd, paths, translator, func(lifecycle.Observation) {}); err != nil {
+		return err
+	}
+	state.AsOf(c.input.reader.Now(evidence.StrayGap))
+	return nil
 }

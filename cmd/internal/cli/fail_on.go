@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -21,4 +23,17 @@ func (f *failOn) addTo(flags *pflag.FlagSet) {
 	})
 }
 
-func (f *failOn) matches(worst rules.Severity) bool { return f.floor != "" && worst.AtLeast(f.floor) }
+func (f *failOn) isSet() bool { return f.floor != "" }
+
+// verdict fails closed: if anything is in doubt, having found nothing proves nothing.
+func (f *failOn) verdict(worst rules.Severity, doubts []string) error {
+	switch {
+	case !f.isSet():
+		return nil
+	case len(doubts) > 0:
+		return fmt.Errorf("--fail-on gives no verdict, because:\n%s", strings.Join(doubts, "\n"))
+	case worst.AtLeast(f.floor):
+		return errFindings
+	}
+	return nil
+}

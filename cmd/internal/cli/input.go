@@ -3,15 +3,15 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nodeobit/nodeobit/cmd/internal/filter"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -26,6 +26,20 @@ type input struct {
 	zone string
 	// logged, if it is not nil, takes the obituaries in the files.
 	logged logged
+	// unseen, if it is not nil, is shown all the evidence.
+	unseen *filter.Unseen
+
+	// The rest is what reading found.
+	listing listing
+	skipped []omission
+	reader  evidence.Reader
+}
+
+// omission is a part of the evidence that was not used.
+type omission struct {
+	sentence string
+	// lost is true if no gate may pass without it.
+	lost bool
 }
 
 func newInput(flags *pflag.FlagSet) *input {
@@ -43,41 +57,89 @@ func (in *input) read(cmd *cobra.Command, paths []string, translator kube.Transl
 	if in.year != 0 && (in.year < 2000 || in.year > 2200) {
 		return fmt.Errorf("--log-year: %d is not a year: write all four digits", in.year)
 	}
-	files, size, err := filesIn(paths)
+	err = in.listing.add(paths)
+	in.skip(cmd, in.listing.skipped...)
 	if err != nil {
 		return err
 	}
-	reader := evidence.Reader{Translator: translator, Observe: observe, Year: in.year, Zone: zone, Today: time.Now()}
+	in.reader = evidence.Reader{Translator: translator, Observe: observe, Year: in.year, Zone: zone, Today: time.Now()}
 	if in.logged != nil {
-		reader.Obituary = in.logged.add
+		in.reader.Obituary = in.logged.add
 	}
-	stderr, meter := cmd.ErrOrStderr(), newProgress(cmd.ErrOrStderr(), size)
-	var unusable []error
-	for _, name := range files {
-		skipped, err := readFile(cmd, &reader, name, meter)
-		meter.clear()
-		if errors.Is(err, evidence.ErrNothingUsable) {
-			unusable = append(unusable, err)
-		} else if err != nil {
-			return err
-		}
-		for _, s := range skipped {
-			warn(stderr, "%s: %s", name, s)
+	if in.unseen != nil {
+		in.reader.Translator.Inspect = in.unseen.Inspect
+		in.reader.Observe = func(o lifecycle.Observation) {
+			in.unseen.Observe(&o)
+			observe(o)
 		}
 	}
-	if len(unusable) == len(files) {
-		return fmt.Errorf("%w\n%s", errors.Join(unusable...), formatsRead)
+	if err := in.readFiles(cmd); err != nil {
+		return err
 	}
-	for _, err := range unusable {
-		warn(stderr, "%v", err)
-	}
-	if len(unusable) > 0 {
-		warn(stderr, "%s", formatsRead)
-	}
-	for _, note := range reader.Finish() {
-		warn(stderr, "%s", note)
+	notes, skipped := in.reader.Finish()
+	in.skip(cmd, omissionsOf(skipped)...)
+	for _, note := range notes {
+		warn(cmd.ErrOrStderr(), "%s", note)
 	}
 	return nil
+}
+
+func (in *input) readFiles(cmd *cobra.Command) error {
+	meter := newProgress(cmd.ErrOrStderr(), in.listing.size)
+	var unusable []omission
+	for _, file := range in.listing.files {
+		skipped, err := readFile(cmd, &in.reader, file.path, meter)
+		meter.clear()
+		switch {
+		case err == nil:
+			in.skip(cmd, omissionsOf(skipped)...)
+		case errors.Is(err, evidence.ErrNothingUsable):
+			unusable = append(unusable, nothingUsable(err, skipped))
+		case file.inFolder && errors.As(err, new(openError)):
+			unusable = append(unusable, unreadable(file.path, err))
+		default:
+			return err
+		}
+	}
+	if len(unusable) == len(in.listing.files) {
+		return fmt.Errorf("%s\n%s", strings.Join(sentencesOf(unusable), "\n"), formatsRead)
+	}
+	in.skip(cmd, unusable...)
+	if len(unusable) > 0 {
+		warn(cmd.ErrOrStderr(), "%s", formatsRead)
+	}
+	return nil
+}
+
+// skip says it now, and keeps it for the report.
+func (in *input) skip(cmd *cobra.Command, all ...omission) {
+	for _, o := range all {
+		warn(cmd.ErrOrStderr(), "%s", o.sentence)
+	}
+	in.skipped = append(in.skipped, all...)
+}
+
+// losses has a sentence for each part without which no gate may pass.
+func (in *input) losses() []string {
+	return sentencesOf(slices.DeleteFunc(slices.Clone(in.skipped), func(o omission) bool { return !o.lost }))
+}
+
+func omissionsOf(skipped []evidence.Skipped) (all []omission) {
+	for _, s := range skipped {
+		all = append(all, omission{sentence: s.File + ": " + s.String(), lost: s.Lost})
+	}
+	return all
+}
+
+func nothingUsable(err error, skipped []evidence.Skipped) omission {
+	return omission{sentence: err.Error(), lost: slices.ContainsFunc(skipped, func(s evidence.Skipped) bool { return s.Lost })}
+}
+
+func sentencesOf(all []omission) (sentences []string) {
+	for _, o := range all {
+		sentences = append(sentences, o.sentence)
+	}
+	return sentences
 }
 
 func parseZone(name string) (*time.Location, error) {
@@ -97,61 +159,17 @@ func parseZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// filesIn lists the files, with those in the folders but the hidden ones. The size is 0 if it is not known.
-func filesIn(paths []string) (files []string, size int64, err error) {
-	sized := true
-	for _, root := range paths {
-		info, err := os.Stat(root)
-		switch {
-		case root == "-":
-			files, sized = append(files, root), false
-		case err != nil:
-			return nil, 0, err
-		case !info.IsDir():
-			files, size, sized = append(files, root), size+info.Size(), sized && info.Mode().IsRegular()
-		default:
-			inside, bytes, err := filesOfFolder(root)
-			if err != nil {
-				return nil, 0, err
-			}
-			files, size = append(files, inside...), size+bytes
-		}
-	}
-	if !sized {
-		size = 0
-	}
-	return files, size, nil
-}
+// openError means that nothing of a file was read.
+type openError struct{ error }
 
-func filesOfFolder(folder string) (files []string, size int64, err error) {
-	err = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
-		if hidden := err == nil && path != "." && strings.HasPrefix(entry.Name(), "."); hidden && entry.IsDir() {
-			return fs.SkipDir
-		} else if hidden || err != nil {
-			return err
-		}
-		// Stat follows links, of which /var/log/containers is made. A pipe or a socket would hang the audit.
-		path = filepath.Join(folder, path)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files, size = append(files, path), size+info.Size()
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", folder, err)
-	}
-	if len(files) == 0 {
-		return nil, 0, fmt.Errorf("%s: the folder holds no files\n%s", folder, formatsRead)
-	}
-	return files, size, nil
-}
+func (e openError) Unwrap() error { return e.error }
 
 func readFile(cmd *cobra.Command, reader *evidence.Reader, name string, meter *progress) ([]evidence.Skipped, error) {
 	content := cmd.InOrStdin()
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
-			return nil, err
+			return nil, openError{err}
 		}
 		defer file.Close()
 		content = file

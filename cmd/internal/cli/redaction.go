@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"io"
-	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,20 +29,4 @@ func (h *heldWarnings) release(cmd *cobra.Command, redactor *redact.Redactor, er
 		return errors.New(redactor.Message(err.Error()))
 	}
 	return nil
-}
-
-// namablePaths lists every path that a message about these could name.
-func namablePaths(paths []string) []string {
-	var files []string
-	for _, path := range paths {
-		files = append(files, path)
-		// The separator makes the walk follow a link to a folder. Reading has reported any error.
-		_ = filepath.WalkDir(path+string(filepath.Separator), func(file string, _ fs.DirEntry, _ error) error {
-			if filepath.Clean(file) != filepath.Clean(path) {
-				files = append(files, file)
-			}
-			return nil
-		})
-	}
-	return files
 }

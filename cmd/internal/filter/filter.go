@@ -55,7 +55,7 @@ func (f *Filter) Apply(all []rules.Obituary, now time.Time) []rules.Obituary {
 // Matches reports whether the filter keeps the obituary.
 func (f *Filter) Matches(o *rules.Obituary, now time.Time) bool {
 	return (o.End.IsZero() || !o.End.Before(f.since.from(now))) &&
-		anyOf(f.Nodes, func(pattern string) bool { return isNode(o, pattern) }) &&
+		anyOf(f.Nodes, func(pattern string) bool { return isNode(o.Subject, o.TraceID, pattern) }) &&
 		anyOf(f.Pods, func(pattern string) bool { return ranPod(o, pattern) }) &&
 		anyOf(f.Pools, func(pattern string) bool { return matches(pattern, o.Pool) }) &&
 		anyOf(f.Causes, func(cause string) bool { return cause == string(o.Cause) }) &&
@@ -76,24 +76,28 @@ func matches(pattern string, names ...string) bool {
 // kindPrefix is what `kubectl get -o name` puts before a name.
 var kindPrefix = regexp.MustCompile(`^node(claim(\.karpenter\.sh)?)?/`)
 
-func isNode(o *rules.Obituary, pattern string) bool {
+func isNode(o lifecycle.Subject, traceID, pattern string) bool {
 	host, _, _ := strings.Cut(o.Node, ".")
 	instance := o.ProviderID[strings.LastIndex(o.ProviderID, "/")+1:]
-	return matches(kindPrefix.ReplaceAllString(pattern, ""), o.Node, host, o.Claim, instance, o.ProviderID, o.TraceID)
+	return matches(kindPrefix.ReplaceAllString(pattern, ""), o.Node, host, o.Claim, instance, o.ProviderID, traceID)
 }
 
 func ranPod(o *rules.Obituary, pattern string) bool {
+	for i := range o.Pods {
+		if isPod(&o.Pods[i], pattern) {
+			return true
+		}
+	}
+	return false
+}
+
+func isPod(p *lifecycle.Pod, pattern string) bool {
 	pattern = strings.TrimPrefix(pattern, "pod/")
 	namespace, name, qualified := strings.Cut(pattern, "/")
 	if !qualified {
 		name = pattern
 	}
-	for i := range o.Pods {
-		if p := &o.Pods[i]; (!qualified || matches(namespace, p.Namespace)) && matches(name, p.Name, p.Owner) {
-			return true
-		}
-	}
-	return false
+	return (!qualified || matches(namespace, p.Namespace)) && matches(name, p.Name, p.Owner)
 }
 
 func hasFinding(o *rules.Obituary, name string) bool {

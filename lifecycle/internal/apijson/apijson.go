@@ -3,10 +3,13 @@ package apijson
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,19 +45,60 @@ type eitherEvent struct {
 
 var eventDecoder = loosejson.NewDecoder[eitherEvent](managedFields)
 
-// Read decodes the cursor's next value. The kind is for an object that does not state its own.
+// IsForeign reports whether that API group's kind only shares its name with one that is read, as Longhorn's Node does.
+// A group that is not known is empty.
+func IsForeign(kind, group string) bool {
+	if group == "" || group == "core" || kind == "Event" && group == eventsv1.GroupName {
+		return false
+	}
+	ours := kube.New(kind)
+	return ours != nil && kube.KindOf(ours).Group != group
+}
+
+// qualified adds its group to a kind that is foreign.
+func qualified(kind, apiVersion string) string {
+	if group, _, grouped := strings.Cut(apiVersion, "/"); grouped && IsForeign(kind, group) {
+		return kind + "." + group
+	}
+	return kind
+}
+
+// Read decodes the cursor's next value. The list's type is for an object that does not state its own.
 // An Event of either API comes back as a [corev1.Event].
-func Read(c *loosejson.Cursor, kind string) (kube.Object, error) {
-	kind = cmp.Or(string(loosejson.Text(c.Find("kind"))), kind)
+func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) {
+	own := typeAt(*c)
+	kind := qualified(cmp.Or(own.Kind, list.Kind), cmp.Or(own.APIVersion, list.APIVersion))
 	if kind == "Event" {
 		return readEvent(c)
 	}
 	decoder, known := decoders[kind]
 	if !known {
-		return nil, fmt.Errorf("an object of kind %.40q", kind)
+		return nil, fmt.Errorf("an object of kind %.60q", kind)
 	}
 	object := kube.New(kind)
-	return object, decoder.Read(c, object)
+	if err := decoder.Read(c, object); err != nil {
+		return nil, err
+	}
+	// A paste can have lost its apiVersion, but no Node of Kubernetes has a namespace.
+	if kind == "Node" && own.APIVersion == "" && object.GetNamespace() != "" {
+		return nil, errors.New("a Node that has a namespace, and so is of another API group")
+	}
+	return object, nil
+}
+
+func typeAt(c loosejson.Cursor) (t metav1.TypeMeta) {
+	for key := range c.Members() {
+		switch string(key) {
+		case "kind":
+			t.Kind = string(loosejson.Text(c.Raw()))
+		case "apiVersion":
+			t.APIVersion = string(loosejson.Text(c.Raw()))
+		}
+		if t.Kind != "" && t.APIVersion != "" {
+			break
+		}
+	}
+	return t
 }
 
 func readEvent(c *loosejson.Cursor) (kube.Object, error) {
@@ -63,5 +107,6 @@ func readEvent(c *loosejson.Cursor) (kube.Object, error) {
 	e.InvolvedObject, e.Message = cmp.Or(e.InvolvedObject, e.Regarding), cmp.Or(e.Message, e.Note)
 	e.ReportingController, e.Source = cmp.Or(e.ReportingController, e.Controller), cmp.Or(e.Source, e.DeprecatedSource)
 	e.FirstTimestamp, e.LastTimestamp = cmp.Or(e.FirstTimestamp, e.DeprecatedFirst), cmp.Or(e.LastTimestamp, e.DeprecatedLast)
+	e.InvolvedObject.Kind = qualified(e.InvolvedObject.Kind, e.InvolvedObject.APIVersion)
 	return &e.Event, err
 }

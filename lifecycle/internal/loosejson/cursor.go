@@ -7,20 +7,29 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"iter"
 	"math/bits"
 )
 
-// MaxDepth is how deep a value may nest.
-const MaxDepth = 200
+const (
+	// MaxDepth is how deep a value may nest.
+	MaxDepth = 200
+	// MaxValues is how many elements and map entries one decoded value may have. Three bytes of text can take 300 of memory.
+	MaxValues = 100_000
+)
 
-// Why a value could not be read.
-var (
-	ErrCutOff  = errors.New("JSON that is cut off")
-	ErrBroken  = errors.New("JSON that is cut off or broken")
-	ErrTooDeep = fmt.Errorf("JSON nested more than %d deep", MaxDepth)
+// Error says why a value could not be read.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// The errors.
+const (
+	ErrCutOff  Error = "JSON that is cut off"
+	ErrBroken  Error = "JSON that is cut off or broken"
+	ErrTooDeep Error = "JSON nested more than 200 deep"
+	ErrTooMany Error = "a record of more than 100,000 values"
+	ErrTime    Error = "an object with a time in a form that is not read: write it as 2025-01-31T09:00:00Z"
 )
 
 // Cursor is a position in a JSON text. After an error it yields nothing more.
@@ -28,8 +37,9 @@ type Cursor struct {
 	text []byte
 	pos  int
 	err  error
-	// recent is set while decoding.
+	// recent and values are set while decoding.
 	recent *recentStrings
+	values int
 }
 
 // At returns a cursor at the start of the text.
@@ -181,11 +191,10 @@ func (c *Cursor) nextKey() ([]byte, bool) {
 	return nil, false
 }
 
-// SkipMember passes over the key and the value that the cursor is at.
-func (c *Cursor) SkipMember() {
-	if _, ok := c.nextKey(); ok {
-		c.Raw()
-	}
+// Key reads the key that the cursor is at, and moves to its value.
+func (c *Cursor) Key() []byte {
+	key, _ := c.nextKey()
+	return key
 }
 
 // nextElement moves to the next element, or past the end of the array.

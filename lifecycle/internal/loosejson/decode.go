@@ -28,6 +28,7 @@ func NewDecoder[T any](ignored ...string) Decoder {
 // Read decodes the cursor's next value into a *T.
 func (d Decoder) Read(c *Cursor, into any) error {
 	c.recent, _ = recentPool.Get().(*recentStrings)
+	c.values = 0
 	d.decode()(c, reflect.ValueOf(into).Elem())
 	recentPool.Put(c.recent)
 	c.recent = nil
@@ -98,9 +99,35 @@ func (m compiler) of(t reflect.Type) decodeFunc {
 
 func decodeTime(c *Cursor, v reflect.Value) {
 	into, _ := reflect.TypeAssert[*time.Time](v.Addr())
-	if text := Text(c.Raw()); text == nil || into.UnmarshalText(text) != nil {
-		*into = time.Time{}
+	text := Text(c.Raw())
+	if text != nil && into.UnmarshalText(text) == nil {
+		return
 	}
+	*into = time.Time{}
+	if !bytes.ContainsAny(text, "123456789") || bytes.ContainsAny(text, "*xX<…") { // absent, or masked by hand
+		return
+	}
+	for _, layout := range otherLayouts {
+		if t, err := time.Parse(layout, string(text)); err == nil {
+			*into = t
+			return
+		}
+	}
+	c.fail(ErrTime)
+}
+
+// otherLayouts are how Python, Ruby, Go and `date` write a time with its offset.
+var otherLayouts = []string{
+	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 -0700 MST",
+}
+
+// take counts one more element or map entry.
+func (c *Cursor) take() bool {
+	c.values++
+	if c.values > MaxValues {
+		c.fail(ErrTooMany)
+	}
+	return c.err == nil
 }
 
 func decodeItself(c *Cursor, v reflect.Value) {
@@ -129,6 +156,9 @@ func wholeNumber(raw []byte) (int64, bool) {
 func decodeStringMap(c *Cursor, v reflect.Value) {
 	values := map[string]string{}
 	for key := range c.Members() {
+		if !c.take() {
+			break
+		}
 		values[strings.ReplaceAll(c.recent.of(key), `\/`, "/")] = c.recent.of(Text(c.Raw()))
 	}
 	v.Set(reflect.ValueOf(values))
@@ -157,7 +187,7 @@ func (m compiler) slice(t reflect.Type) decodeFunc {
 	decode := m.of(t.Elem())
 	return func(c *Cursor, v reflect.Value) {
 		v.SetZero()
-		for n, more := 0, c.enter('['); more && c.nextElement(); n++ {
+		for n, more := 0, c.enter('['); more && c.nextElement() && c.take(); n++ {
 			if n == v.Cap() {
 				v.Grow(max(n, 2))
 			}
