@@ -21,6 +21,8 @@ import (
 type nodeClaims struct {
 	versions []*cache.ListWatch
 	served   *cache.ListWatch
+	// first is the version to try first: the newest, unless that used up the last list's time.
+	first int
 }
 
 type nodeClaimList struct {
@@ -55,13 +57,31 @@ func newNodeClaims(config *rest.Config) (*nodeClaims, error) {
 	return claims, nil
 }
 
-func (n *nodeClaims) ListWithContext(ctx context.Context, options metav1.ListOptions) (list runtime.Object, err error) {
-	for _, n.served = range n.versions {
-		if list, err = n.served.ListWithContext(ctx, options); !apierrors.IsNotFound(err) {
+// ListWithContext tries every version, since one can be declared and yet not work: Karpenter 0.37.1 and later
+// declare v1, which fails without their conversion webhook. It reports "not found" only if all are missing.
+func (n *nodeClaims) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	if options.Continue != "" {
+		return n.served.ListWithContext(ctx, options)
+	}
+	var failure error
+	first := n.first
+	n.first = 0
+	for i := range n.versions {
+		version := (first + i) % len(n.versions)
+		n.served = n.versions[version]
+		list, err := n.served.ListWithContext(ctx, options)
+		if err == nil {
+			return list, nil
+		}
+		if failure == nil || apierrors.IsNotFound(failure) {
+			failure = err
+		}
+		if ctx.Err() != nil {
+			n.first = version + 1
 			break
 		}
 	}
-	return list, err
+	return nil, failure
 }
 
 func (n *nodeClaims) WatchWithContext(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
