@@ -106,7 +106,7 @@ func (t *Tracker) nameBudget(p *Pod, drainStart, now time.Time) {
 	if hold.names == nil {
 		return
 	}
-	p.Budget, p.OtherBudgets, p.BudgetsOverlap = hold.names[0], strings.Join(hold.names[1:], ","), len(hold.names) > 1
+	p.Budget, p.Overlap = hold.names[0], Overlap{Held: len(hold.names) > 1, Budget: strings.Join(hold.names[1:], ",")}
 	p.Blocked, p.BudgetUntil = p.Blocked || hold.to == drain.to, time.Time{}
 	if !p.Blocked {
 		p.BudgetUntil = (hold.to + 1).time()

@@ -37,6 +37,7 @@ const (
 	RebootSucceeded FactKind = "reboot-succeeded" // Karpenter found the node Ready on a new boot
 	Booted          FactKind = "booted"           // the kubelet found that the machine had started anew
 	Shutdown        FactKind = "shutdown"         // the kubelet announced it
+	NodePresent     FactKind = "node-present"     // an Event shows that the Node still existed
 	NodeGone        FactKind = "node-gone"
 	ClaimGone       FactKind = "claim-gone"
 	LeaseGone       FactKind = "lease-gone"
@@ -64,7 +65,7 @@ var usualOrder = []FactKind{
 	Warned, InstanceDown, Interrupted, Cordoned, Tainted, Chosen, RebootRequested, ClaimDeleted, NodeDeleted, Deadline,
 	Draining, PodEvicted, DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, RebootCalled,
 	Shutdown, Booted, NotReady, Ready, Unknown, RebootSucceeded, Abandoned,
-	NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
+	NodePresent, NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
 }
 
 // Fact is one statement about a Node or NodeClaim.

@@ -12,6 +12,9 @@ type Former struct {
 	labelsUntil     millis
 }
 
+// IsZero reports whether there is nothing to store. Labels are never stored.
+func (f Former) IsZero() bool { return f.Finalizers == "" }
+
 func (f Former) merge(o Former) Former {
 	if o.FinalizersUntil.After(f.FinalizersUntil) {
 		f.Finalizers, f.FinalizersUntil = o.Finalizers, o.FinalizersUntil

@@ -105,13 +105,17 @@ type Fate struct {
 	Blocked bool   `json:"blocked,omitempty"`
 	// BudgetUntil is when the budget let the pod go, if it did.
 	BudgetUntil time.Time `json:"budgetUntil,omitzero"`
-	// BudgetsOverlap is true if the pod was held by having several budgets, which no eviction gets past.
-	// OtherBudgets names those beside Budget, separated by commas.
-	BudgetsOverlap bool   `json:"budgetsOverlap,omitempty"`
-	OtherBudgets   string `json:"otherBudgets,omitempty"`
-	Former         Former `json:"former,omitzero"`
+	Overlap     Overlap   `json:"overlap,omitzero"`
+	Former      Former    `json:"former,omitzero"`
 	// Source is the first evidence of the pod's fate.
 	Source Source `json:"source,omitzero"`
+}
+
+// Overlap is a pod's having several budgets, which no eviction gets past.
+type Overlap struct {
+	Held bool `json:"held"`
+	// Budget names those beside [Fate.Budget], separated by commas, if the evidence does.
+	Budget string `json:"budgets,omitempty"`
 }
 
 // Stop is a request that a pod stop.
@@ -184,9 +188,9 @@ func (f Fate) merge(o Fate) Fate {
 		Rejected: f.Rejected || o.Rejected, Collected: f.Collected || o.Collected, Unready: Latest(f.Unready, o.Unready),
 		Finished: Earliest(f.Finished, o.Finished), Gone: Earliest(f.Gone, o.Gone), Removed: f.Removed || o.Removed,
 		Overran: f.Overran || o.Overran, Budget: max(f.Budget, o.Budget), Blocked: f.Blocked || o.Blocked, Source: source,
-		BudgetUntil: Latest(f.BudgetUntil, o.BudgetUntil), BudgetsOverlap: f.BudgetsOverlap || o.BudgetsOverlap,
-		OtherBudgets: max(f.OtherBudgets, o.OtherBudgets), DeletedByDrain: f.DeletedByDrain || o.DeletedByDrain,
-		Former: f.Former.merge(o.Former),
+		BudgetUntil: Latest(f.BudgetUntil, o.BudgetUntil), DeletedByDrain: f.DeletedByDrain || o.DeletedByDrain,
+		Overlap: Overlap{f.Overlap.Held || o.Overlap.Held, max(f.Overlap.Budget, o.Overlap.Budget)},
+		Former:  f.Former.merge(o.Former),
 	}
 }
 

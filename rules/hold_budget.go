@@ -29,12 +29,12 @@ func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	switch {
 	case len(budgets) > 0:
 		b.By, b.Overlapping, held = budgets[0], append(b.Overlapping, budgets[1:]...), budgetNames(budgets)
-	case p.BudgetsOverlap:
+	case p.Overlap.Held:
 		held = "several PodDisruptionBudgets"
 	}
 	b.Why = is + " held by " + held + until
 	switch {
-	case p.BudgetsOverlap:
+	case p.Overlap.Held:
 		b.Why += ": the API server evicts no pod that has more than one, whatever they allow"
 		b.Next = "Change the selectors so that only one budget selects the pod: " + kubectl("get pdb -n %s -o yaml", p.Namespace)
 	case len(budgets) > 0:
@@ -47,7 +47,7 @@ func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 
 // budgetsOf returns the budgets that held the pod, as far as their names are known.
 func budgetsOf(p *lifecycle.Pod) (budgets []Object) {
-	for name := range strings.SplitSeq(p.Budget+","+p.OtherBudgets, ",") {
+	for name := range strings.SplitSeq(p.Budget+","+p.Overlap.Budget, ",") {
 		if name != "" {
 			budgets = append(budgets, Object{string(lifecycle.ObjectBudget), p.Namespace, name})
 		}

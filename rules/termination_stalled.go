@@ -25,7 +25,7 @@ var terminationStalled = Rule{TerminationStalled, Warning, func(q *inquest) {
 	f := Finding{
 		Message: fmt.Sprintf("The %s was still there %s after it was due to go.", left.Kind, phrase.Span(present.Sub(since))),
 		At:      since.Add(q.settings.TerminationStall), Step: lifecycle.StepTerminate, Objects: []Object{left},
-		Ongoing:  !q.Closed && q.PresentUntil.Equal(q.AsOf),
+		Ongoing:  !q.Closed && (q.PresentUntil.Equal(q.AsOf) || q.End.IsZero() && present.Equal(q.AsOf)),
 		Evidence: []Evidence{cite(order, what), {At: present, Text: "the " + left.Kind + " still existed"}},
 		Next: "Check in the cloud whether the instance still exists, and remove no finalizer until it is gone: " +
 			kubectl("describe "+left.Kind+" %s", left.Name),
@@ -72,7 +72,7 @@ func (q *inquest) lastPresent() time.Time {
 	present := q.PresentUntil
 	for _, f := range q.Facts {
 		switch f.Kind {
-		case lifecycle.NotReady, lifecycle.Unknown, lifecycle.NodeGone:
+		case lifecycle.NotReady, lifecycle.Unknown, lifecycle.NodePresent, lifecycle.NodeGone:
 			if f.Source.Kind == lifecycle.FromEvent && (q.End.IsZero() || !f.At.After(q.End)) {
 				present = lifecycle.Latest(present, f.At)
 			}

@@ -2,6 +2,7 @@ package story
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -28,6 +29,27 @@ func (s *Story) Join(managed bool) *Story {
 	return s.Ready()
 }
 
+// On moves the machine to the cloud with that scheme of provider IDs, such as "azure". Call it first.
+func (s *Story) On(cloud string) *Story {
+	for _, c := range s.Changes {
+		moveTo(cloud, c.Object)
+	}
+	moveTo(cloud, s.node)
+	if s.claim != nil {
+		moveTo(cloud, s.claim)
+	}
+	return s
+}
+
+func moveTo(cloud string, object kube.Object) {
+	switch o := object.(type) {
+	case *corev1.Node:
+		o.Spec.ProviderID = strings.Replace(o.Spec.ProviderID, "aws", cloud, 1)
+	case *kube.NodeClaim:
+		o.Status.ProviderID = strings.Replace(o.Status.ProviderID, "aws", cloud, 1)
+	}
+}
+
 // EditNode changes the Node.
 func (s *Story) EditNode(edit func(*corev1.Node)) *Story {
 	edit(s.node)
@@ -42,9 +64,20 @@ func (s *Story) EditClaim(edit func(*kube.NodeClaim)) *Story {
 
 // Condition sets one of the NodeClaim's conditions; the empty status removes it.
 func (s *Story) Condition(kind string, status metav1.ConditionStatus, message string) *Story {
+	return s.condition(metav1.Condition{Type: kind, Status: status, Reason: kind, Message: message})
+}
+
+// ConditionFor sets one of the NodeClaim's conditions with a reason.
+func (s *Story) ConditionFor(kind string, status metav1.ConditionStatus, reason string) *Story {
+	return s.condition(metav1.Condition{Type: kind, Status: status, Reason: reason})
+}
+
+func (s *Story) condition(condition metav1.Condition) *Story {
+	condition.LastTransitionTime = s.stamp()
 	return s.EditClaim(func(c *kube.NodeClaim) {
-		if meta.RemoveStatusCondition(&c.Status.Conditions, kind); status != "" {
-			c.Status.Conditions = append(c.Status.Conditions, metav1.Condition{Type: kind, Status: status, Reason: kind, Message: message, LastTransitionTime: s.stamp()})
+		meta.RemoveStatusCondition(&c.Status.Conditions, condition.Type)
+		if condition.Status != "" {
+			c.Status.Conditions = append(c.Status.Conditions, condition)
 		}
 	})
 }

@@ -32,6 +32,11 @@ func TolerateAll(p *corev1.Pod) {
 	p.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 }
 
+// Priority sets the pod's priority.
+func Priority(priority int32) PodOption {
+	return func(p *corev1.Pod) { p.Spec.Priority = &priority }
+}
+
 // DoNotDisrupt sets Karpenter's annotation.
 func DoNotDisrupt(p *corev1.Pod) { p.Annotations[disruptor.DoNotDisrupt] = "true" }
 
@@ -45,6 +50,12 @@ func (s *Story) Pod(name string, options ...PodOption) *Story {
 	}
 	s.pods[name] = p
 	return s.Send(watch.Added, p)
+}
+
+// EditPod changes the pod.
+func (s *Story) EditPod(name string, edit PodOption) *Story {
+	edit(s.pods[name])
+	return s.Send(watch.Modified, s.pods[name])
 }
 
 func (s *Story) target(p *corev1.Pod, reason, message string) {
@@ -94,9 +105,14 @@ func (s *Story) Reject(name string, options ...PodOption) *Story {
 
 // Budget sets a PodDisruptionBudget, named as the pod that it covers.
 func (s *Story) Budget(pod string, allowed int32) *Story {
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(pod), Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: allowed}}
+	return s.NamedBudget(watch.Modified, pod, pod, allowed)
+}
+
+// NamedBudget sets or removes a PodDisruptionBudget that covers the pod.
+func (s *Story) NamedBudget(kind watch.EventType, name, pod string, allowed int32) *Story {
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(name), Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: allowed}}
 	budget.Namespace, budget.Spec.Selector = Namespace, &metav1.LabelSelector{MatchLabels: map[string]string{"app": pod}}
-	return s.Send(watch.Modified, budget)
+	return s.Send(kind, budget)
 }
 
 // Volume adds or removes a VolumeAttachment of the node.

@@ -72,6 +72,18 @@ func (s *Story) Tracker() *lifecycle.Tracker {
 // Disruptions derives the story's disruptions as of its clock.
 func (s *Story) Disruptions() []lifecycle.Disruption { return s.Tracker().Disruptions(s.now) }
 
+// Recorded returns the story with only what a recording keeps of it.
+func (s *Story) Recorded() *Story {
+	recorded := &Story{now: s.now}
+	for _, c := range s.Changes {
+		c.Object = Translator.Strip(c)
+		if c.Object != nil {
+			recorded.Changes = append(recorded.Changes, c)
+		}
+	}
+	return recorded
+}
+
 // Feed has the tracker observe the changes.
 func Feed(t *lifecycle.Tracker, changes ...kube.Change) {
 	for _, c := range changes {

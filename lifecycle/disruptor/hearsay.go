@@ -37,6 +37,9 @@ func readHearsay(e Event) (lifecycle.Observation, bool) {
 	case "SuccessfulCreate":
 		return readOwnership(e)
 	case "DisruptionBlocked":
+		if strings.Contains(e.Message, "marked for deletion") && e.Kind == lifecycle.ObjectNode { // repeated until the Node is gone
+			return e.states(lifecycle.Fact{Kind: lifecycle.NodePresent})
+		}
 		if m := protectedPod.FindStringSubmatch(e.Message); m != nil && e.Kind == lifecycle.ObjectNode {
 			profile := lifecycle.Profile{Namespace: m[1] + m[3], DoNotDisrupt: true}
 			return lifecycle.Observation{Pod: &lifecycle.Pod{Name: m[2] + m[4], Node: e.Name, Profile: profile, AliveUntil: e.Last}}, true

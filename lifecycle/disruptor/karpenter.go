@@ -89,7 +89,9 @@ func readKarpenterEvent(e Event) (lifecycle.Observation, bool) {
 	case "DisruptionLaunching":
 		return e.states(lifecycle.Fact{Kind: lifecycle.Replacing, Detail: string(KarpenterCause(afterColon))})
 	case "RebootObserved", "RebootFailed":
-		return e.states(lifecycle.Fact{Kind: lifecycle.Warned, Actor: lifecycle.Karpenter, Cause: lifecycle.CauseRepair})
+		if !e.Watched { // beside the NodeClaim, a late one would only mislabel the node's next disruption
+			return e.states(lifecycle.Fact{Kind: lifecycle.Warned, Actor: lifecycle.Karpenter, Cause: lifecycle.CauseRepair})
+		}
 	case "FailedDraining":
 		return readFailedDraining(e)
 	case "AwaitingVolumeDetachment":
@@ -139,7 +141,7 @@ func readFailedDraining(e Event) (lifecycle.Observation, bool) {
 		// Budgets do not cover DaemonSet or static pods in practice.
 		o.Pod = &lifecycle.Pod{Name: m[2], Node: e.Name, AliveUntil: e.Last, Fate: lifecycle.Fate{Blocked: true},
 			Profile: lifecycle.Profile{Namespace: m[1], Role: lifecycle.RoleWorkload}}
-		o.Pod.BudgetsOverlap = strings.Contains(e.Message, "multiple PDBs")
+		o.Pod.Overlap.Held = strings.Contains(e.Message, "multiple PDBs")
 	}
 	return o, ok
 }

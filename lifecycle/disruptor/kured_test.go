@@ -16,6 +16,8 @@ func TestKured(t *testing.T) {
 		"down":                         {story: rebooting(), cause: "reboot", by: "kured", steps: taintedAndDrained, quiet: true},
 		"back, and not yet uncordoned": {story: later(rebooting().Ready(), sec), cause: "reboot", by: "kured", steps: taintedAndDrained},
 		"back":                         {story: later(rebooting().Ready(), mnt).EditNode(unmark), cause: "reboot", by: "kured", outcome: "recovered", steps: taintedAndDrained},
+		"so quick that it stays Ready": {story: later(evicted(marked(cordonBy("kured"))), 30*sec).Event("Rebooted", "").EditNode(unmark),
+			cause: "reboot", by: "kured", outcome: "recovered", steps: steps("taint", "drain")},
 		"it does not return":           {story: later(rebooting(), 11*mnt), cause: "reboot", by: "kured", steps: taintedAndDrained},
 		"a node with nothing to evict": {story: shutDown(story.Unmanaged().EditNode(cordonBy("kured"))), cause: "reboot", by: "kured", steps: taintedAndDrained, quiet: true},
 		"the drain fails": {story: later(marked(cordonBy("kured")).Budget("web", 0), 5*mnt).EditNode(unmark),

@@ -1,6 +1,7 @@
 package disruptor_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -48,6 +49,10 @@ func runSequences(t *testing.T, cases map[string]sequence) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			disruptions := c.story.Disruptions()
+			assert.Equal(t, disruptions, c.story.Recorded().Disruptions(), "in a recording")
+			if !slices.Contains(c.serious, rules.NodeLost) {
+				neverLost(t, c.story)
+			}
 			if c.cause == "" {
 				require.Empty(t, disruptions)
 				return
@@ -68,6 +73,27 @@ func runSequences(t *testing.T, cases map[string]sequence) {
 		})
 	}
 }
+
+// neverLost judges after each change, as a watch does: a page cannot be taken back.
+func neverLost(t *testing.T, s *story.Story) {
+	t.Helper()
+	tracker := lifecycle.NewTracker(lifecycle.DefaultOptions())
+	for _, change := range s.Changes {
+		story.Feed(tracker, change)
+		for _, d := range tracker.Disruptions(change.Seen) {
+			o := rules.Judge(d, rules.DefaultSettings())
+			assert.NotContains(t, seriousOf(&o), rules.NodeLost, "at %s", change.Seen)
+		}
+	}
+}
+
+var lost = []rules.Name{rules.NodeLost}
+
+// heard has the kubelet renew its Lease.
+func heard(s *story.Story) *story.Story { return s.Lease(watch.Modified, true) }
+
+// dies has the kubelet renew its Lease for the last time.
+func dies(s *story.Story) *story.Story { return later(heard(s), 50*sec).Unknown() }
 
 func seriousOf(o *rules.Obituary) (names []rules.Name) {
 	for _, f := range o.Findings {

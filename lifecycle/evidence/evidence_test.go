@@ -2,6 +2,7 @@ package evidence_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -118,17 +119,38 @@ func zipped(content string) string {
 	return packed.String()
 }
 
+// expectation is one disruption of a case's expect.json. What it leaves out is not compared.
+type expectation struct {
+	Node, Cause, Outcome         string
+	Planned, Serious, Suppressed *bool
+	Findings, May, Mentions      []string
+}
+
+func (want *expectation) check(t *testing.T, got *rules.Obituary) {
+	t.Helper()
+	assert.Equal(t, cmp.Or(want.Cause, string(got.Cause)), string(got.Cause))
+	assert.Equal(t, cmp.Or(want.Outcome, string(got.Outcome)), string(got.Outcome))
+	compare := func(name string, want *bool, got bool) {
+		if want != nil {
+			assert.Equal(t, *want, got, name)
+		}
+	}
+	compare("planned", want.Planned, got.Planned)
+	compare("serious", want.Serious, got.Worst().AtLeast(rules.Warning))
+	compare("suppressed", want.Suppressed, !got.Symptoms.From.IsZero())
+	assert.ElementsMatch(t, want.Findings, slices.DeleteFunc(findingsOf(got), func(rule string) bool { return slices.Contains(want.May, rule) }))
+	for _, name := range want.Mentions {
+		assert.True(t, slices.ContainsFunc(got.Findings, func(f rules.Finding) bool { return strings.Contains(f.Message, name) }), name)
+	}
+}
+
 func TestCases(t *testing.T) {
 	folders, err := os.ReadDir(cases)
 	require.NoError(t, err)
 	for _, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
 			var expect struct {
-				Disruptions []struct {
-					Node, Cause, Outcome string
-					Planned              bool
-					Findings, May        []string
-				}
+				Disruptions []expectation
 			}
 			require.NoError(t, json.Unmarshal([]byte(sample(t, folder.Name()+"/expect.json")), &expect))
 			entries, err := os.ReadDir(filepath.Join(cases, folder.Name()))
@@ -144,9 +166,7 @@ func TestCases(t *testing.T) {
 			for _, want := range expect.Disruptions {
 				i := slices.IndexFunc(a.obituaries, func(o rules.Obituary) bool { return o.Name() == want.Node })
 				require.GreaterOrEqual(t, i, 0, want.Node)
-				got := &a.obituaries[i]
-				assert.Equal(t, []any{want.Cause, want.Planned, want.Outcome}, []any{string(got.Cause), got.Planned, string(got.Outcome)})
-				assert.ElementsMatch(t, want.Findings, slices.DeleteFunc(findingsOf(got), func(rule string) bool { return slices.Contains(want.May, rule) }))
+				want.check(t, &a.obituaries[i])
 			}
 
 			if len(files) > 1 {
