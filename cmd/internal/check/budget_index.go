@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,20 +19,24 @@ type siblings struct {
 	budgets []*policyv1.PodDisruptionBudget
 }
 
-// term is something that a selector can require of a namespace's pods: a label with a value, a label with
-// any value, or nothing.
+// term is something that a selector can require of a namespace's pods: a label with one value or with any,
+// the lack of those, or nothing.
 type term struct {
 	namespace, key, value string
 	operator              selection.Operator
 }
 
 // budgetIndex lists the siblings that meet each term, so that a budget is not tried on every pod.
-type budgetIndex map[term][]*siblings
+type budgetIndex struct {
+	lists map[term][]*siblings
+	// sizes are the lengths of the lists before any budget was matched.
+	sizes map[term]int
+}
 
 // matchBudgets gives each pod the budgets that select it.
 func matchBudgets(pods []*pod, budgets []*policyv1.PodDisruptionBudget) {
 	type identity struct{ namespace, labels string }
-	index, known := budgetIndex{}, map[identity]*siblings{}
+	index, known := budgetIndex{map[term][]*siblings{}, map[term]int{}}, map[identity]*siblings{}
 	for _, p := range pods {
 		id := identity{p.Namespace, p.Labels}
 		if known[id] == nil {
@@ -54,7 +59,8 @@ func (x budgetIndex) add(p *pod) *siblings {
 		terms = append(terms, term{p.Namespace, key, value, selection.Equals}, term{p.Namespace, key, "", selection.Exists})
 	}
 	for _, t := range terms {
-		x[t] = append(x[t], s)
+		x.lists[t] = append(x.lists[t], s)
+		x.sizes[t]++
 	}
 	return s
 }
@@ -68,9 +74,9 @@ func (x budgetIndex) match(b *policyv1.PodDisruptionBudget) {
 	if !selects {
 		return
 	}
-	for _, t := range x.narrowest(b.Namespace, requirements) {
+	for _, t := range x.candidates(b.Namespace, requirements) {
 		// Siblings that have all their budgets leave the list, or wide budgets would each visit them all.
-		x[t] = slices.DeleteFunc(x[t], func(s *siblings) bool {
+		x.lists[t] = slices.DeleteFunc(x.lists[t], func(s *siblings) bool {
 			if len(s.budgets) < budgetsKept && selector.Matches(s.labels) {
 				s.budgets = append(s.budgets, b)
 			}
@@ -79,35 +85,67 @@ func (x budgetIndex) match(b *policyv1.PodDisruptionBudget) {
 	}
 }
 
-// narrowest returns the terms of the requirement that the fewest siblings meet. No sibling meets two of them.
-func (x budgetIndex) narrowest(namespace string, requirements labels.Requirements) []term {
-	best := []term{{namespace: namespace}}
-	for _, r := range requirements {
-		terms := termsOf(namespace, r)
-		if len(terms) > 0 && x.count(terms) < x.count(best) {
-			best = terms
+// candidates returns the terms of the requirement that the fewest siblings meet. No sibling meets two of them.
+func (x budgetIndex) candidates(namespace string, requirements labels.Requirements) []term {
+	all := term{namespace: namespace}
+	// A wider requirement saves little, and the list for one that excludes would cost more than it saves.
+	fewest := x.sizes[all]/2 + 1
+	var best *labels.Requirement
+	for i, r := range requirements {
+		size := 0
+		for _, t := range x.termsOf(namespace, r) {
+			size += x.sizes[t]
+		}
+		if excludes(r) {
+			size = x.sizes[all] - size
+		}
+		if size < fewest {
+			best, fewest = &requirements[i], size
 		}
 	}
-	return best
+	switch {
+	case best == nil:
+		return []term{all}
+	case excludes(*best):
+		return []term{x.listRest(namespace, *best)}
+	}
+	return x.termsOf(namespace, *best)
 }
 
-func termsOf(namespace string, r labels.Requirement) []term {
+func excludes(r labels.Requirement) bool {
+	return r.Operator() == selection.NotIn || r.Operator() == selection.DoesNotExist
+}
+
+// termsOf returns what a requirement asks for or excludes, as far as any pod has it.
+func (x budgetIndex) termsOf(namespace string, r labels.Requirement) []term {
+	if r.Operator() == selection.Exists || r.Operator() == selection.DoesNotExist {
+		return []term{{namespace, r.Key(), "", selection.Exists}}
+	}
 	var terms []term
-	switch r.Operator() {
-	case selection.Equals, selection.In:
-		for value := range r.Values() {
-			terms = append(terms, term{namespace, r.Key(), value, selection.Equals})
+	for _, value := range r.Values().List() {
+		t := term{namespace, r.Key(), value, selection.Equals}
+		if x.sizes[t] > 0 {
+			terms = append(terms, t)
 		}
-	case selection.Exists:
-		terms = []term{{namespace, r.Key(), "", selection.Exists}}
 	}
 	return terms
 }
 
-func (x budgetIndex) count(terms []term) int {
-	n := 0
-	for _, t := range terms {
-		n += len(x[t])
+// listRest lists the siblings that a requirement does not exclude, once for all that exclude the same.
+func (x budgetIndex) listRest(namespace string, r labels.Requirement) term {
+	var values []string
+	for _, t := range x.termsOf(namespace, r) {
+		values = append(values, t.value)
 	}
-	return n
+	rest := term{namespace, r.Key(), strings.Join(values, ","), r.Operator()}
+	if _, listed := x.lists[rest]; !listed {
+		var list []*siblings
+		for _, s := range x.lists[term{namespace: namespace}] {
+			if r.Matches(s.labels) {
+				list = append(list, s)
+			}
+		}
+		x.lists[rest] = list
+	}
+	return rest
 }
