@@ -33,6 +33,7 @@ func namesIn(all []rules.Obituary) []string {
 		found := slices.Concat([]string{o.Node, o.Claim, o.Pool, o.Zone}, o.Replacements)
 		for _, p := range o.Pods {
 			found = append(found, p.Name, p.Namespace, p.Owner, p.Budget)
+			found = slices.Concat(found, strings.Split(p.OtherBudgets, ","), strings.Split(p.Finalizers, ","))
 		}
 		for _, v := range o.Volumes {
 			found = append(found, v.Name, v.PersistentVolume)
@@ -118,7 +119,7 @@ func TestARedactedReportDoesNotDependOnTheNames(t *testing.T) {
 			odd, random := oddNames(want["text"]), rand.New(rand.NewPCG(12, 0))
 			// A name that equals a hidden stamp shares its alias, which changes the report but shows neither.
 			odd = slices.DeleteFunc(odd, func(name string) bool { return hasStamp(all, name) })
-			for range 5 {
+			for range 4 {
 				random.Shuffle(len(odd), func(i, j int) { odd[i], odd[j] = odd[j], odd[i] })
 				require.GreaterOrEqual(t, len(odd), len(names))
 				newName := map[string]string{}

@@ -109,7 +109,9 @@ func BenchmarkGrowthOfReports(b *testing.B) {
 				b.Run(name, func(b *testing.B) { compare(b, func() { work(small) }, func() { work(large) }) })
 			}
 			for _, f := range formats {
-				run(f.name, func(all []rules.Obituary) { assert.NoError(b, f.write(io.Discard, Report{Obituaries: all, Full: true})) })
+				run(f.name, func(all []rules.Obituary) {
+					assert.NoError(b, f.write(io.Discard, Report{Obituaries: all, Full: true}))
+				})
 			}
 			run("redact", func(all []rules.Obituary) {
 				redactor := redact.New(all, nil)
