@@ -74,14 +74,13 @@ func (h *history) upkeep(ctx context.Context) upkeep {
 }
 
 func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
-	const nobody = asStored + "Nobody is keeping them, unless a `nodeobit run` without --leader-elect is: "
 	if lease.RenewTime == nil {
-		return upkeep{doubt: nobody + "no installation has a Lease."}
+		return upkeep{doubt: asStored + "Nobody is keeping them, unless a `nodeobit run` without --leader-elect is: no installation has a Lease."}
 	}
 	renewed := lease.RenewTime.UTC()
 	held := lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.AcquireTime != nil
 	if !held || lease.LeaseDurationSeconds == nil || now.Sub(renewed) > time.Duration(*lease.LeaseDurationSeconds)*time.Second {
-		return upkeep{doubt: nobody + "the installation last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
+		return upkeep{doubt: asStored + "Nobody is keeping them: nodeobit last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
 	}
 	u := upkeep{since: lease.AcquireTime.UTC(), until: renewed}
 	if u.until.Sub(u.since) <= catchUp {

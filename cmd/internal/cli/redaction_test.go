@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
@@ -9,12 +10,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/redact"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
+	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -114,23 +121,43 @@ func TestARedactedReportDoesNotDependOnTheNames(t *testing.T) {
 	for _, folder := range slices.Compact(folders) {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			all := reportOf(t, evidenceOf(t, folder)...).Disruptions
-			names, want := namesIn(all), redactedWith(t, all, nil)
-			odd, random := oddNames(want["text"]), rand.New(rand.NewPCG(12, 0))
-			// A name that equals a hidden stamp shares its alias, which changes the report but shows neither.
-			odd = slices.DeleteFunc(odd, func(name string) bool { return hasStamp(all, name) })
-			for range 4 {
-				random.Shuffle(len(odd), func(i, j int) { odd[i], odd[j] = odd[j], odd[i] })
-				require.GreaterOrEqual(t, len(odd), len(names))
-				newName := map[string]string{}
-				for i, name := range slices.Sorted(slices.Values(odd[:len(names)])) { // in order, as sentences list them
-					newName[names[i]] = name
-				}
-				got := redactedWith(t, all, newName)
-				for format := range want {
-					require.Equal(t, want[format], got[format], "-o %s, with %v. After new wording, run make generate", format, newName)
-				}
-			}
+			requireNamesDoNotMatter(t, reportOf(t, evidenceOf(t, folder)...).Disruptions)
 		})
+	}
+	t.Run("names that stand alone", func(t *testing.T) {
+		t.Parallel()
+		finalized := func(p *corev1.Pod) { p.Finalizers = []string{"keep-a", "keep-b"} }
+		held := story.New().Pod("web").Pod("db", finalized)
+		for _, name := range []string{"budget-a", "budget-b", "budget-c"} {
+			held.Send(watch.Added, &policyv1.PodDisruptionBudget{
+				ObjectMeta: metav1.ObjectMeta{Namespace: story.Namespace, Name: name},
+				Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
+			})
+		}
+		held.Choose("Drifted").Delete().Evict("db").At(time.Hour)
+		o := rules.Judge(held.Disruptions()[0], rules.DefaultSettings())
+		require.Contains(t, fmt.Sprint(o.Findings), "budget-a, budget-b, budget-c")
+		require.Contains(t, fmt.Sprint(o.Findings), "keep-a,keep-b")
+		requireNamesDoNotMatter(t, []rules.Obituary{o})
+	})
+}
+
+func requireNamesDoNotMatter(t *testing.T, all []rules.Obituary) {
+	t.Helper()
+	names, want := namesIn(all), redactedWith(t, all, nil)
+	// A name that equals a hidden stamp shares its alias, which changes the report but shows neither.
+	odd := slices.DeleteFunc(oddNames(want["text"]), func(name string) bool { return hasStamp(all, name) })
+	require.GreaterOrEqual(t, len(odd), len(names))
+	random := rand.New(rand.NewPCG(12, 0))
+	for range 4 {
+		random.Shuffle(len(odd), func(i, j int) { odd[i], odd[j] = odd[j], odd[i] })
+		newName := map[string]string{}
+		for i, name := range slices.Sorted(slices.Values(odd[:len(names)])) { // in order, as sentences list them
+			newName[names[i]] = name
+		}
+		got := redactedWith(t, all, newName)
+		for format := range want {
+			require.Equal(t, want[format], got[format], "-o %s, with %v. After new wording, run make generate", format, newName)
+		}
 	}
 }
