@@ -106,9 +106,10 @@ func oddNames(text string) []string {
 	return slices.Sorted(maps.Keys(words))
 }
 
-func hasStamp(all []rules.Obituary, stamp string) bool {
+func isHiddenID(all []rules.Obituary, name string) bool {
 	return slices.ContainsFunc(all, func(o rules.Obituary) bool {
-		return slices.ContainsFunc(o.Facts, func(f lifecycle.Fact) bool { return f.Stamp == stamp })
+		isStamp := slices.ContainsFunc(o.Facts, func(f lifecycle.Fact) bool { return f.Stamp == name })
+		return isStamp || slices.Contains(strings.Split(o.ProviderID, "/"), name)
 	})
 }
 
@@ -127,7 +128,7 @@ func TestARedactedReportDoesNotDependOnTheNames(t *testing.T) {
 	t.Run("names that stand alone", func(t *testing.T) {
 		t.Parallel()
 		finalized := func(p *corev1.Pod) { p.Finalizers = []string{"keep-a", "keep-b"} }
-		held := story.New().Pod("web").Pod("db", finalized)
+		held := story.Named("worker").Pod("web").Pod("db", finalized)
 		for _, name := range []string{"budget-a", "budget-b", "budget-c"} {
 			held.Send(watch.Added, &policyv1.PodDisruptionBudget{
 				ObjectMeta: metav1.ObjectMeta{Namespace: story.Namespace, Name: name},
@@ -145,8 +146,8 @@ func TestARedactedReportDoesNotDependOnTheNames(t *testing.T) {
 func requireNamesDoNotMatter(t *testing.T, all []rules.Obituary) {
 	t.Helper()
 	names, want := namesIn(all), redactedWith(t, all, nil)
-	// A name that equals a hidden stamp shares its alias, which changes the report but shows neither.
-	odd := slices.DeleteFunc(oddNames(want["text"]), func(name string) bool { return hasStamp(all, name) })
+	// A name that equals a hidden stamp or ID shares its alias, which changes the report but shows neither.
+	odd := slices.DeleteFunc(oddNames(want["text"]), func(name string) bool { return isHiddenID(all, name) })
 	require.GreaterOrEqual(t, len(odd), len(names))
 	random := rand.New(rand.NewPCG(12, 0))
 	for range 4 {

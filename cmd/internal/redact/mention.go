@@ -61,7 +61,7 @@ var (
 	// objectArgument ends where a command names an object: after the kind, or after a verb that takes none.
 	objectArgument = regexp.MustCompile("`kubectl ((get|describe|delete|edit|patch) [^ `]+|cordon|uncordon|drain|logs) ([^`]*[ =])?'?$")
 	itemStart      = regexp.MustCompile(`(^|\n|[:,] | and )$`)
-	itemEnd        = regexp.MustCompile(`^($|[.,;:)\n]| \(| and | was )`)
+	itemEnd        = regexp.MustCompile(`^($|[.,;:)\n]| \(| and )`)
 )
 
 // isInKey reports whether a slash joins the word to another, as in namespace/name or in a path.
@@ -78,7 +78,8 @@ func (m mention) isArgument() bool {
 }
 
 func (m mention) isListed() bool {
-	return itemStart.MatchString(m.before) && itemEnd.MatchString(m.after)
+	isSubject := m.before == "" && strings.HasPrefix(m.after, " was ")
+	return isSubject || itemStart.MatchString(m.before) && itemEnd.MatchString(m.after)
 }
 
 // names reports whether the word stands where a sentence would name one of those things.

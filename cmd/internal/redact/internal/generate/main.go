@@ -32,7 +32,7 @@ var (
 	leadsToName = regexp.MustCompile(
 		`(?i)\b(cluster|pool|node|name|nodeclaim|namespace|poddisruptionbudget|volume|volumeattachment|finalizer)s? $`)
 	leadsToItem = regexp.MustCompile(`([^ (]*[:,]|\band) $`)
-	endsItem    = regexp.MustCompile(`^($|[.,;:)]| \(| and | was )`)
+	endsItem    = regexp.MustCompile(`^($|[.,;:)]| \(| and )`)
 )
 
 func main() {
