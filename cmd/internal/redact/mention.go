@@ -82,12 +82,21 @@ func (m mention) isListed() bool {
 	return isSubject || itemStart.MatchString(m.before) && itemEnd.MatchString(m.after)
 }
 
+// continuesOurs reports whether our sentences have the word in just this place, as in "the node went down".
+func (m mention) continuesOurs() bool {
+	pair := m.previous() + " " + m.word
+	if itemEnd.MatchString(m.after) {
+		pair += "."
+	}
+	return vocabulary[pair]
+}
+
 // names reports whether the word stands where a sentence would name one of those things.
 func (m mention) names(nouns []noun) bool {
 	switch {
 	case m.isArgument(), slices.Contains(nouns, nounFile) && strings.HasPrefix(m.after, ":"):
 		return true
-	case vocabulary[m.previous()+" "+m.word]:
+	case m.continuesOurs():
 		return false
 	case m.introduced() != "" && slices.Contains(nouns, m.introduced()):
 		return true

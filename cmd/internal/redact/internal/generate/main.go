@@ -20,7 +20,8 @@ import (
 
 var sources = []string{
 	"rules/*.go", "lifecycle/*.go", "lifecycle/evidence/*.go", "lifecycle/kube/*.go", "internal/phrase/*.go", "internal/record/*.go",
-	"enforcer/internal/action/*.go", "enforcer/internal/sighting/*.go", "enforcer/internal/write/*.go", "cmd/internal/cli/input*.go",
+	"enforcer/internal/action/*.go", "enforcer/internal/sighting/*.go", "enforcer/internal/write/*.go", "cmd/internal/filter/*.go",
+	"cmd/internal/cli/input.go", "cmd/internal/cli/folder.go", "cmd/internal/cli/fail_on.go", "lifecycle/internal/*/*.go",
 }
 
 var (
@@ -29,6 +30,7 @@ var (
 	lowerCase = regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`)
 	word      = regexp.MustCompile(`\w+([-.]\w+)*`)
 	// A name could stand where these match around a word. Such a word is also listed with the one before it: "node went".
+	// A full stop marks one that ends a phrase.
 	leadsToName = regexp.MustCompile(
 		`(?i)\b(cluster|pool|node|name|nodeclaim|namespace|poddisruptionbudget|volume|volumeattachment|finalizer)s? $`)
 	leadsToItem = regexp.MustCompile(`([^ (]*[:,]|\band) $`)
@@ -89,6 +91,9 @@ func addWords(text string, words map[string]bool) {
 			previous = "^ "
 		case previous == "" && endsItem.MatchString(after):
 			previous = leadsToItem.FindString(before)
+		}
+		if endsItem.MatchString(after) {
+			w += "."
 		}
 		if previous != "" && w == strings.ToLower(w) {
 			words[strings.ToLower(previous)+w] = true
