@@ -162,6 +162,14 @@ func TestAnOpenDisruptionWasLastSeen(t *testing.T) {
 	assert.Equal(t, "1m…", p.text("#timeline .took"))
 }
 
+func TestWhatWasSkippedIsOnThePage(t *testing.T) {
+	assert.Empty(t, incident(t).texts("#skipped li"))
+	p := open(t, "--cause", "repair", recorded("watch-drift"), save(t, "<b>notes.txt", "call the vendor\n"))
+	assert.Contains(t, p.text("h1"), "Not all the evidence was used: 1 part skipped.")
+	assert.Contains(t, p.text("#skipped li"), "<b>notes.txt: nothing usable")
+	assert.Positive(t, p.box("#skipped").Width)
+}
+
 func TestThousandDisruptions(t *testing.T) {
 	p := open(t, save(t, "day.jsonl", busyDay()))
 	assert.Contains(t, p.text("h1"), "1000 disruptions: 10 worth a page")

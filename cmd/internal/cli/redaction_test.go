@@ -40,7 +40,7 @@ func namesIn(all []rules.Obituary) []string {
 		found := slices.Concat([]string{o.Node, o.Claim, o.Pool, o.Zone}, o.Replacements)
 		for _, p := range o.Pods {
 			found = append(found, p.Name, p.Namespace, p.Owner, p.Budget)
-			found = slices.Concat(found, strings.Split(p.OtherBudgets, ","), strings.Split(p.Finalizers, ","))
+			found = slices.Concat(found, strings.Split(p.Overlap.Budget, ","), strings.Split(p.Finalizers, ","))
 		}
 		for _, v := range o.Volumes {
 			found = append(found, v.Name, v.PersistentVolume)
