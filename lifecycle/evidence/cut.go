@@ -18,6 +18,8 @@ var (
 	keyStub = regexp.MustCompile(`^[ >]*(-|[a-zA-Z]*)$`)
 	// openKey is a last line whose value never came.
 	openKey = regexp.MustCompile(`(:|(^|\n) *-)\s*$`)
+	// klogStub is a journal's line that ends in klog's time.
+	klogStub = regexp.MustCompile(`\]: ([IWEF][\d :.]*)?$`)
 	// logOpening is how a line of a log or an export begins, and prose does not.
 	logOpening = regexp.MustCompile(`^"?([IWEF]\d|\d{4}|\d+$|\[pod/|[A-Z][a-z][a-z] [ \d]\d )`)
 )

@@ -33,8 +33,8 @@ var (
 	errArchiveHeader = lost("its gzip header is cut off or broken")
 	errAfterArchive  = lost("what follows the end of a gzip file: save it as a file of its own")
 
-	// A crash or a rotation leaves long runs of NULs in a log. Short ones are a binary format's.
-	shortNULs = regexp.MustCompile(`[^\x00\n]\x00{1,15}[^\x00]`)
+	// A crash or a rotation leaves a long run of NULs in a log. Short runs, or other control codes too, are a binary format's.
+	binary = regexp.MustCompile(`(?s)[^\x00]\x00{1,15}[^\x00].*[\x00-\x08]|[\x01-\x08].*\x00`)
 )
 
 // asText undoes gzip, and the encoding that a byte-order mark names.
@@ -54,7 +54,7 @@ func asText(content io.Reader) (io.Reader, error) {
 	}
 	text := bufio.NewReader(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
 	skipNULs(text) // copytruncate leaves as many as the log had bytes
-	if head, _ := text.Peek(sniffed); shortNULs.Match(head) {
+	if head, _ := text.Peek(sniffed); binary.Match(head) {
 		return nil, errBinary
 	}
 	return text, nil

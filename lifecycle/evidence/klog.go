@@ -64,9 +64,9 @@ func (f *file) readKlog(line []byte, from origin) error {
 	if len(line) > maxKubeletLine {
 		return errLongKubeletLine
 	}
-	header, body, _ := strings.Cut(string(line), "]")
+	header, body, whole := strings.Cut(string(line), "]")
 	words := strings.Fields(header)
-	if len(words) != 4 {
+	if len(words) != 4 || !whole {
 		return errUnreadable
 	}
 	if body = strings.TrimSpace(body); strings.HasPrefix(body, "{") && json.Valid([]byte(body)) { // as eventrouter logs an Event

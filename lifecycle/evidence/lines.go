@@ -93,7 +93,7 @@ func (f *file) readLine(w *window, from origin) {
 	var err error
 	last := isLast(w, line)
 	switch {
-	case last && (klog >= 0 || console >= 0) && leavesOpen(line):
+	case last && ((klog >= 0 || console >= 0) && leavesOpen(line) || klogStub.Match(line[max(0, len(line)-longestStamp):])):
 		err = errCutLine
 	case klog >= 0:
 		err = f.readKlog(unquoted(line, klog), from.behind(line[:klog]))
@@ -206,7 +206,7 @@ func isOnlyStamp(line []byte) bool {
 		return false
 	}
 	_, length := stampAt(line)
-	return len(bytes.Trim(line[length:], "0123456789-:.+ TZUC")) == 0 && startsLike(line, "dddd-dd-dd")
+	return len(bytes.Trim(line[length:], "0123456789-:.+ TZUC")) == 0 && (length > 0 || startsLike(line, "dddd-dd-dd"))
 }
 
 var (

@@ -18,7 +18,10 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/recording"
 )
 
-var errFragment = errors.New("part of an object, without its kind or name: save the whole of `kubectl get ... -o yaml`")
+var (
+	errFragment = errors.New("part of an object, without its kind or name: save the whole of `kubectl get ... -o yaml`")
+	errManifest = errors.New("a manifest, which has no status and no time: save the object with `kubectl get ... -o yaml`")
+)
 
 // readRecorded reports false for what is no line of a recording.
 func (f *file) readRecorded(line []byte, from origin) bool {
@@ -41,17 +44,25 @@ func (f *file) readWatchEvent(r record, from origin) error {
 	if object == nil || object[0] != '{' || !r.has("type") {
 		return errNoShape
 	}
-	if r.has("observedAt") {
-		if f.readRecorded(r.raw, from) {
-			return nil
-		}
-		// A tool has written the time in its own way.
-		from.stamp = zonedAt(f.instant(parseStamp([]byte(r.text("observedAt")))))
-		if from.stamp.IsZero() {
-			return errNoTime
-		}
+	event := watch.EventType(r.text("type"))
+	if !r.has("observedAt") {
+		return f.readObject(object, event, from)
 	}
-	return f.readObject(object, watch.EventType(r.text("type")), from)
+	if f.readRecorded(r.raw, from) {
+		return nil
+	}
+	// A tool has written the time in its own way.
+	change := kube.Change{Type: event, Seen: f.instant(parseStamp([]byte(r.text("observedAt")))), Source: lifecycle.Source{Watched: true}}
+	if change.Seen.IsZero() {
+		return errNoTime
+	}
+	var err error
+	c := loosejson.At(object)
+	change.Object, err = apijson.Read(&c, metav1.TypeMeta{})
+	if err != nil {
+		return err
+	}
+	return f.readChange(change, from)
 }
 
 func (f *file) readDumpedObject(r record, from origin) error {
@@ -92,6 +103,9 @@ func (f *file) readObject(raw []byte, event watch.EventType, from origin) error 
 	}
 	// A pod says what it is, and how long it needs to stop, without any time.
 	if _, isPod := object.(*corev1.Pod); change.Seen.IsZero() && !isPod && event != watch.Bookmark {
+		if loosejson.Member(raw, "status") == nil && !isEvent {
+			return errManifest
+		}
 		return errNoTime
 	}
 	if isEvent || streamed || key.name == "" {

@@ -20,7 +20,7 @@ const (
 var (
 	errUnreadable = errors.New("text in no format that is read")
 	errNoShape    = errors.New("JSON that is no log line or API object that is read")
-	errNoTime     = errors.New("a record with no date and time")
+	errNoTime     = lost("a record with no date and time")
 	errCutArchive = lost("the end of a gzip file that is cut off")
 	errRelative   = errors.New("kubectl's output for people, whose ages cannot be dated: " +
 		"run `kubectl get events -A -o json` and `kubectl get nodes,nodeclaims -o json` instead")

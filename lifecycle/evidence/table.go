@@ -2,19 +2,13 @@ package evidence
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
-
 	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
-	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 // aligned is the separator of kubectl's tables: two spaces or more.
@@ -174,36 +168,4 @@ func (t *table) split(row []byte, columns int) []string {
 		cells[i] = strings.TrimSpace(cells[i])
 	}
 	return cells
-}
-
-// readEventRow reads a row of `kubectl get events -o custom-columns`.
-func (f *file) readEventRow(r record, from origin) error {
-	if !r.has("reason") || !r.has("message") || !r.has("object", "name", "node", "kind", "type", "from") {
-		return errNoShape
-	}
-	at := func(keys ...string) metav1.Time {
-		return metav1.NewTime(f.instant(parseStamp([]byte(r.text(keys...)))))
-	}
-	e := &corev1.Event{
-		Reason: r.text("reason"), Message: r.text("message"),
-		Source:         corev1.EventSource{Component: r.text("source", "from", "component"), Host: r.text("host")},
-		FirstTimestamp: at("firstSeen", "first seen", "first_seen", "firstTimestamp", "first"),
-		LastTimestamp:  at("lastSeen", "last seen", "last_seen", "lastTimestamp", "last", "time", "timestamp", "@timestamp"),
-		InvolvedObject: corev1.ObjectReference{Kind: r.text("kind"), Namespace: r.text("namespace"), Name: r.text("object", "name", "node")},
-	}
-	if kind, name, ok := strings.Cut(e.InvolvedObject.Name, "/"); ok {
-		e.InvolvedObject.Kind, e.InvolvedObject.Name = kind, name
-	} else if !r.has("object", "name") {
-		e.InvolvedObject.Kind = cmp.Or(e.InvolvedObject.Kind, "Node")
-	}
-	for _, kind := range []string{"Node", "NodeClaim", "Pod", "DaemonSet"} {
-		if strings.EqualFold(kind, e.InvolvedObject.Kind) {
-			e.InvolvedObject.Kind = kind
-		}
-	}
-	seen := latestOf(stampsOf(e))
-	if seen.IsZero() || f.timeFault != nil {
-		return errRelative
-	}
-	return f.readChange(kube.Change{Seen: seen, Type: watch.Added, Object: e}, from)
 }

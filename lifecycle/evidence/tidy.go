@@ -37,16 +37,20 @@ func tidy(text []byte) []byte {
 	return kept
 }
 
-// withoutNULs removes the NULs that a crash or a rotation left. A line that they interrupt ends there.
+// withoutNULs removes NULs. A long run is what a crash left of the next lines, so a line that it interrupts ends there.
 func withoutNULs(text []byte) []byte {
+	const longRun = 16
 	if bytes.IndexByte(text, 0) < 0 {
 		return text
 	}
-	kept := text[:0]
+	kept, run := text[:0], 0
 	for _, b := range text {
 		if b != 0 {
-			kept = append(kept, b)
-		} else if len(kept) > 0 && kept[len(kept)-1] != '\n' {
+			kept, run = append(kept, b), 0
+			continue
+		}
+		run++
+		if run == longRun && len(kept) > 0 && kept[len(kept)-1] != '\n' {
 			kept = append(kept, '\n')
 		}
 	}

@@ -71,7 +71,10 @@ func (u *Unseen) seePool(name string) {
 }
 
 func (u *Unseen) seePod(p *lifecycle.Pod) {
-	u.pods = slices.DeleteFunc(u.pods, func(pattern string) bool { return isPod(p, pattern) })
+	u.pods = slices.DeleteFunc(u.pods, func(pattern string) bool {
+		// A log does not give a pod's owner, but a workload's pods are named after it.
+		return isPod(p, pattern) || p.Owner == "" && p.Role == "" && isPod(p, pattern+"-*")
+	})
 }
 
 // Faults has a sentence for each name that is left.
