@@ -140,12 +140,19 @@ func (c *clock) accept(record int, at time.Time) {
 	}
 	if record != c.lastCounted {
 		c.records, c.lastCounted = c.records+1, record
-		c.beforeEnd = lifecycle.Latest(c.beforeEnd, lifecycle.Earliest(at, c.end))
-		if c.end.IsZero() {
-			c.beforeEnd = time.Time{}
+		switch {
+		case at.After(c.end):
+			c.beforeEnd = c.end
+		case at.After(c.beforeEnd):
+			c.beforeEnd = at
 		}
 	}
-	c.first, c.end = lifecycle.Earliest(c.first, at), lifecycle.Latest(c.end, at)
+	if at.After(c.end) {
+		c.end = at
+	}
+	if c.first.IsZero() || at.Before(c.first) {
+		c.first = at
+	}
 }
 
 func (w *waiting) release(c *clock) {

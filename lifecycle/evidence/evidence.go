@@ -117,7 +117,7 @@ type file struct {
 
 // scanning is the part of a file's state that is dropped at its end.
 type scanning struct {
-	// objects has the dumped objects: one that comes again makes the dump a stream.
+	// objects has the objects outside lists: one that comes again makes the dump a stream.
 	objects map[objectKey]struct{}
 	// others counts the klog lines of each process that may not be a kubelet.
 	others map[process]*Skipped

@@ -263,6 +263,7 @@ func (k *kubelet) tell(entries []kubeletEntry) {
 	for _, e := range entries {
 		k.file.begin(e.line)
 		k.file.saw(e.at.Time)
+		// A pod's lines are observed as one, so a stray one must be left out here. The clock says that it was.
 		if k.file.isFuture(e.at.Time) && e.what >= podAdded && pods[e.pod].Pod != nil && !k.file.isFuture(pods[e.pod].Seen) {
 			continue
 		}

@@ -206,7 +206,11 @@ func isOnlyStamp(line []byte) bool {
 		return false
 	}
 	_, length := stampAt(line)
-	return len(bytes.Trim(line[length:], "0123456789-:.+ TZUC")) == 0 && (length > 0 || startsLike(line, "dddd-dd-dd"))
+	rest := line[length:]
+	if length > 0 { // an offset can be followed by its zone's name
+		rest = rest[len(zoneName.Find(rest)):]
+	}
+	return len(bytes.Trim(rest, "0123456789-:.+ TZUC")) == 0 && (length > 0 || startsLike(line, "dddd-dd-dd"))
 }
 
 var (

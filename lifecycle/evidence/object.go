@@ -117,12 +117,15 @@ func (f *file) readObject(raw []byte, event watch.EventType, from origin) error 
 
 // isStreamed reports whether the state follows an earlier one as in `kubectl get -w`, where the order is the truth.
 func (f *file) isStreamed(key objectKey, state *dumped, event watch.EventType, from origin) bool {
+	if from.listed && event == watch.Added {
+		return false
+	}
 	if f.objects == nil {
 		f.objects = map[objectKey]struct{}{}
 	}
 	_, again := f.objects[key]
 	f.objects[key] = struct{}{}
-	return event != watch.Added || again && !from.listed && state.compareVersions(f.dumps[key]) >= 0
+	return event != watch.Added || again && state.compareVersions(f.dumps[key]) >= 0
 }
 
 // lastChange is the latest of the object's stamps and its wrapper's. One writer's wrong clock does not date it.
