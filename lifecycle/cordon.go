@@ -89,7 +89,8 @@ func (d *Disruption) addEmptyCordon(opener Fact) {
 	}
 	cordon := d.Facts.holding(upUntil, Cordoned)
 	drainsItself := !opener.isDown() && opener.Kind != NodeGone && d.Facts.Has(Tainted, Chosen, Draining, ClaimDeleted)
-	if cordon.Kind == "" || drainsItself || slices.ContainsFunc(d.Pods, d.wasNotDrained) {
+	// A node that was first seen down may have had pods when it failed.
+	if cordon.Kind == "" || !d.seenReady(upUntil.Add(-Tolerance)) || drainsItself || slices.ContainsFunc(d.Pods, d.wasNotDrained) {
 		return
 	}
 	recent := !cordon.Inferred && upUntil.Sub(cordon.At) <= emptyCordonTime

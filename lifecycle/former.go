@@ -52,6 +52,17 @@ func (p *Pod) rememberProtection(older *Pod) {
 	}
 }
 
+// addHeardProtection believes an Event about the annotation, but only for its own time if a later state lacks it.
+func (p *Pod) addHeardProtection(heard *Pod) {
+	switch {
+	case p.DoNotDisrupt || !heard.DoNotDisrupt:
+	case p.Seen.After(heard.AliveUntil):
+		p.DoNotDisruptUntil = Latest(p.DoNotDisruptUntil, heard.AliveUntil)
+	default:
+		p.DoNotDisrupt = true
+	}
+}
+
 // changedBy dates a change since the older state. If the pod was stopped in between too, nothing shows
 // that it was still held then.
 func (p *Pod) changedBy(older *Pod) time.Time {

@@ -151,7 +151,8 @@ func (p Pod) merge(o Pod) Pod {
 	if o.Seen.IsZero() { // hearsay fills gaps
 		p.Role, p.Grace = cmp.Or(p.Role, o.Role), cmp.Or(p.Grace, o.Grace)
 		p.OwnerKind, p.Owner = cmp.Or(p.OwnerKind, o.OwnerKind), cmp.Or(p.Owner, o.Owner)
-		p.DoNotDisrupt, p.Phase = p.DoNotDisrupt || o.DoNotDisrupt, cmp.Or(p.Phase, o.Phase)
+		p.Phase = cmp.Or(p.Phase, o.Phase)
+		p.addHeardProtection(&o)
 	}
 	p.Former = p.Former.merge(o.Former)
 	if !o.Seen.IsZero() {

@@ -12,6 +12,9 @@ import (
 // Fargate is the [Traits.CapacityType] of a node that EKS makes for one pod, and removes after it.
 const Fargate = "fargate"
 
+// leastSilence is how long a node has been gone, at the least, when it turns Unknown.
+const leastSilence = 30 * time.Second
+
 // endsWithItsPod picks the end of a Fargate node whose pod no longer needed it.
 func (l *life) endsWithItsPod(e *episode) bool {
 	if l.traits.CapacityType != Fargate && (!l.node.seen.IsZero() || !strings.HasPrefix(l.Node, "fargate-ip-")) {
@@ -20,13 +23,16 @@ func (l *life) endsWithItsPod(e *episode) bool {
 	if !l.tracker.podsWatched && len(l.pods()) == 0 {
 		return e.outcome == OutcomeTerminated
 	}
+	upUntil := e.opener.At.Add(Tolerance)
+	if e.opener.Kind == Unknown {
+		upUntil = e.opener.At.Add(-leastSilence)
+	}
 	return !slices.ContainsFunc(l.pods(), func(p Pod) bool {
-		stopping := !p.Stopped().IsZero() && !p.Stopped().After(e.opener.At.Add(Tolerance))
 		switch {
-		case stopping && !e.opener.isDown():
+		case !p.Stopped().IsZero() && p.Stopped().Before(upUntil):
 			return false
 		case p.Seen.IsZero():
-			return !stopping && p.AliveUntil.After(e.opener.At.Add(-Tolerance))
+			return p.Stopped().IsZero() && p.AliveUntil.After(e.opener.At.Add(-Tolerance))
 		}
 		return p.Left().IsZero() || p.Left().After(e.opener.At)
 	})

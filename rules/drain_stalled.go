@@ -25,7 +25,7 @@ var drainStalled = Rule{DrainStalled, Warning, func(q *inquest) {
 // checkLateDrain finds a deleted node that nothing began to drain in time, as when Karpenter is down.
 func (q *inquest) checkLateDrain() {
 	deleted := q.Deleted()
-	if deleted.Kind == "" || !q.Coverage.Node || q.Cause == lifecycle.CauseRegistrationTimeout {
+	if deleted.Source.Kind != lifecycle.FromState || !q.Coverage.Node || q.Cause == lifecycle.CauseRegistrationTimeout {
 		return
 	}
 	began := lifecycle.Earliest(q.Drain.Start, q.Terminated().At, q.End)

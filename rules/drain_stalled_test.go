@@ -53,7 +53,8 @@ func TestDrainStalledByWhatNoSingleObjectShows(t *testing.T) {
 		"one budget after another": {says: says("no eviction seen"), ongoing: true,
 			story: draining().Budget("web", 1).NamedBudget(watch.Deleted, "web", "web", 1).NamedBudget(watch.Added, "new", "web", 1).At(12 * mnt)},
 
-		"a sidecar":         {story: stopping(corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}), says: says("shop/web"), ongoing: true},
+		"a sidecar": {story: stopping(corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}),
+			says: says("shop/web"), ongoing: true},
 		"an init container": {story: stopping(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})},
 
 		"nothing drains the Node":      {story: story.New().Pod("web").EditNode(deleteNode).At(11 * mnt), says: says("for 11m"), ongoing: true},

@@ -109,9 +109,13 @@ func (q *inquest) blockersOf(pods []lifecycle.Pod, at time.Time) []Blocker {
 	return blockers
 }
 
-// tense picks the present while the drain goes on and the machine is not on its way down.
+// waitsNow reports whether the drain goes on, and the machine is not on its way down.
+func (q *inquest) waitsNow() bool {
+	return !q.Drain.Start.IsZero() && q.ongoing(q.Drain.End) && !q.Facts.Has(lifecycle.Shutdown)
+}
+
 func (q *inquest) tense(present, past string) string {
-	if !q.Drain.Start.IsZero() && q.ongoing(q.Drain.End) && !q.Facts.Has(lifecycle.Shutdown) {
+	if q.waitsNow() {
 		return present
 	}
 	return past
@@ -140,21 +144,32 @@ func (q *inquest) holdOf(p *lifecycle.Pod, at time.Time) Blocker {
 		return because("", "tolerates the disruption taint, so the drain skipped it",
 			"Narrow its tolerations so that they leave out "+q.karpenterTaint()+": "+describe)
 	}
-	// What holds the pod at that time comes first. Of the past, what held it earlier in the drain is said too.
-	present := is == "is"
-	annotated := q.DrainedByKarpenter() && p.DoNotDisruptAt(at)
-	annotatedBefore := q.DrainedByKarpenter() && p.DoNotDisruptAt(q.Drain.Start) && !present
-	switch {
-	case annotated && (present || p.DoNotDisrupt):
-		return because(HeldByDoNotDisrupt, "has karpenter.sh/do-not-disrupt", "Ask its owner whether it may go: "+describe)
-	case annotated, annotatedBefore && !budgetHolds(p, at):
-		return because(HeldByDoNotDisrupt, "had karpenter.sh/do-not-disrupt until "+clockTime(p.DoNotDisruptUntil),
-			"Ask its owner whether it needs the annotation: "+describe)
-	case budgetHolds(p, at), p.Budget != "" && !present:
-		return heldByBudget(because(HeldByBudget, "", ""), p, is)
-	}
-	return because(HeldUnexplained, has+" no eviction that was seen, and nothing that is known to block one",
+	b := because(HeldUnexplained, has+" no eviction that was seen, and nothing that is known to block one",
 		"Check that the disruptor is running, and read its log; then "+describe)
+	annotated := q.DrainedByKarpenter() && p.DoNotDisruptAt(at)
+	hadAnnotation := because(HeldByDoNotDisrupt, "had karpenter.sh/do-not-disrupt until "+clockTime(p.DoNotDisruptUntil),
+		"Ask its owner whether it needs the annotation: "+describe)
+	var earlier Blocker
+	switch {
+	case annotated && p.DoNotDisrupt:
+		return because(HeldByDoNotDisrupt, "has karpenter.sh/do-not-disrupt", "Ask its owner whether it may go: "+describe)
+	case annotated:
+		return hadAnnotation
+	case budgetHolds(p, at):
+		return heldByBudget(b, p, is)
+	case q.DrainedByKarpenter() && p.DoNotDisruptAt(q.Drain.Start):
+		earlier = hadAnnotation
+	case p.Budget != "":
+		earlier = heldByBudget(b, p, is)
+	default:
+		return b
+	}
+	// What has let the pod go explains a drain that is over, but not one that still waits.
+	if !q.waitsNow() {
+		return earlier
+	}
+	b.Why = earlier.Why + "; no eviction has been seen since"
+	return b
 }
 
 func (q *inquest) karpenterTaint() string {

@@ -16,7 +16,7 @@ func budgetHolds(p *lifecycle.Pod, at time.Time) bool {
 	return p.Blocked || at.Before(p.BudgetUntil.Add(evictionRetry))
 }
 
-// heldByBudget completes the blocker.
+// heldByBudget makes the pod's budgets the blocker's hold.
 func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	budgets, until := budgetsOf(p), ""
 	if !p.Blocked {
@@ -32,7 +32,7 @@ func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	case p.Overlap.Held:
 		held = "several PodDisruptionBudgets"
 	}
-	b.Why = is + " held by " + held + until
+	b.Hold, b.Why = HeldByBudget, is+" held by "+held+until
 	switch {
 	case p.Overlap.Held:
 		b.Why += ": the API server evicts no pod that has more than one, whatever they allow"

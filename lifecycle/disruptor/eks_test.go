@@ -29,8 +29,9 @@ func TestEKSUpdateByCordonAndLabel(t *testing.T) {
 		return later(s.EditNode(cordonBy(manager)), 120*mnt)
 	}
 	runSequences(t, map[string]sequence{
-		"drained": {story: silent(evicted(update(marked(), "eks"))), cause: "replaced", by: "eks", steps: steps("drain", "Unknown"), quiet: true},
-		"empty":   {story: silent(update(story.Unmanaged(), "eks")), cause: "replaced", by: "eks", steps: steps("Unknown"), quiet: true},
+		"drained": {story: silent(evicted(update(marked(), "eks"))),
+			cause: "replaced", by: "eks", steps: steps("drain", "Unknown"), quiet: true},
+		"empty": {story: silent(update(story.Unmanaged(), "eks")), cause: "replaced", by: "eks", steps: steps("Unknown"), quiet: true},
 		"empty, and only tainted": {story: silent(story.Unmanaged().EditNode(taint("eks.amazonaws.com/nodegroup", "unschedulable"))),
 			cause: "replaced", by: "eks", steps: steps("Unknown"), quiet: true},
 		"waiting its turn":     {story: update(marked(), "eks")},
@@ -43,10 +44,13 @@ func TestEKSUpdateByCordonAndLabel(t *testing.T) {
 func TestFargate(t *testing.T) {
 	running := func() *story.Story { return marked(label("eks.amazonaws.com/compute-type", "fargate")) }
 	runSequences(t, map[string]sequence{
-		"its pod is deleted":           {story: silent(running().DeletePod("web", 30).Finish("web")).NodeGone()},
-		"its pod is evicted":           {story: shutDown(evicted(running())).NodeGone()},
-		"the Node goes before the pod": {story: later(running().DeletePod("web", 30), 5*sec).NodeGone()},
-		"it dies under its pod":        {story: dies(running()), cause: "unknown", steps: steps("Unknown"), serious: lost},
+		"its pod is deleted":              {story: silent(running().DeletePod("web", 30).Finish("web")).NodeGone()},
+		"its pod is evicted":              {story: shutDown(evicted(running())).NodeGone()},
+		"the Node goes before the pod":    {story: later(running().DeletePod("web", 30), 5*sec).NodeGone()},
+		"its pod's end is never reported": {story: dies(running().DeletePod("web", 30))},
+		"its pod is deleted once it is dead": {story: later(later(heard(running()), 40*sec).DeletePod("web", 30), 10*sec).Unknown(),
+			cause: "unknown", steps: steps("Unknown"), serious: lost},
+		"it dies under its pod": {story: dies(running()), cause: "unknown", steps: steps("Unknown"), serious: lost},
 		"and the pod is then collected": {story: later(dies(running()), mnt).NodeGone().Finish("web"),
 			cause: "instance-lost", outcome: "terminated", steps: steps("Unknown", "lease GC"), serious: lost},
 	})

@@ -15,10 +15,13 @@ func TestGKE(t *testing.T) {
 	unannounced := []rules.Name{rules.ShutdownBeforeDrain}
 	runSequences(t, map[string]sequence{
 		"host maintenance": maintenance("ONGOING"),
-		"only the taint":   {story: shutDown(evicted(marked(impending))), cause: "cloud-maintenance", by: "gke", steps: taintedAndDrained, quiet: true},
-		"another state":    {story: marked(label("cloud.google.com/active-node-maintenance", "PENDING"))},
-		"called off":       {story: later(marked(impending), mnt).EditNode(unmark), cause: "cloud-maintenance", by: "gke", outcome: "cancelled", steps: steps("taint", "drain")},
-		"spot, undrained":  {story: shutDown(marked(spot, impending)), cause: "spot-interruption", by: "gke", steps: taintedAndDrained, serious: unannounced},
+		"only the taint": {story: shutDown(evicted(marked(impending))),
+			cause: "cloud-maintenance", by: "gke", steps: taintedAndDrained, quiet: true},
+		"another state": {story: marked(label("cloud.google.com/active-node-maintenance", "PENDING"))},
+		"called off": {story: later(marked(impending), mnt).EditNode(unmark),
+			cause: "cloud-maintenance", by: "gke", outcome: "cancelled", steps: steps("taint", "drain")},
+		"spot, undrained": {story: shutDown(marked(spot, impending)),
+			cause: "spot-interruption", by: "gke", steps: taintedAndDrained, serious: unannounced},
 		"spot, with no mark": {story: shutDown(marked(spot).On("gce")).NodeGone(),
 			cause: "spot-interruption", outcome: "terminated", steps: steps("NotReady"), serious: unannounced},
 		"spot, gone silent": {story: silent(marked(spot).On("gce")).NodeGone(),

@@ -60,8 +60,10 @@ func TestRepairByReboot(t *testing.T) {
 		"back":                     repaired(rebootSucceeded(dies(rebootCalled(evicted(requested())))), "recovered", down),
 		"too quick to show":        repaired(rebootSucceeded(rebootCalled(evicted(requested()))), "recovered", steps("taint", "drain")),
 		"a budget holds the drain": repaired(later(requested().Budget("web", 0), 11*mnt), "", steps("taint", "drain"), rules.DrainStalled),
-		"its pods ride it out":     repaired(rebootSucceeded(dies(forceful())), "recovered", steps("taint", "Unknown"), rules.ShutdownBeforeDrain),
-		"an invalid request": repaired(later(requested(), 5*sec).EditNode(unmark).ConditionFor("Rebooting", metav1.ConditionFalse, "RebootFailed"),
+		"its pods ride it out": repaired(rebootSucceeded(dies(forceful())),
+			"recovered", steps("taint", "Unknown"), rules.ShutdownBeforeDrain),
+		"an invalid request": repaired(later(requested(), 5*sec).EditNode(unmark).ConditionFor("Rebooting",
+			metav1.ConditionFalse, "RebootFailed"),
 			"cancelled", steps("taint", "drain")),
 		"the cloud refuses, so it is replaced": repaired(
 			later(later(evicted(requested()), 5*mnt).EditNode(unmark), sec).Volume(watch.Deleted, "disk").Delete().Terminate().Gone(),

@@ -3,7 +3,11 @@ package disruptor_test
 import (
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodeobit/nodeobit/internal/story"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 func TestADrainByDeletion(t *testing.T) {
@@ -35,9 +39,19 @@ func TestACordonWithNothingToEvict(t *testing.T) {
 			cause: "manual", by: "node-termination-handler", steps: unknown, quiet: true},
 		"then deleted": {story: later(empty().Cordon(true), mnt).NodeGone(), cause: "manual", outcome: "terminated", quiet: true},
 
-		"it dies uncordoned":       {story: dies(empty()), cause: "unknown", steps: unknown},
-		"cordoned for good":        {story: dies(later(empty().Cordon(true), 61*mnt)), cause: "unknown", steps: unknown},
-		"cordoned when dead":       {story: later(later(heard(empty()), 30*sec).Cordon(true), 20*sec).Unknown(), cause: "unknown", steps: unknown},
+		"it dies uncordoned": {story: dies(empty()), cause: "unknown", steps: unknown},
+		"cordoned for good":  {story: dies(later(empty().Cordon(true), 61*mnt)), cause: "unknown", steps: unknown},
+		"cordoned when dead": {story: later(later(heard(empty()), 30*sec).Cordon(true), 20*sec).Unknown(),
+			cause: "unknown", steps: unknown},
 		"it dies under a workload": {story: dies(later(marked().Cordon(true), mnt)), cause: "unknown", steps: unknown, serious: lost},
 	})
+}
+
+func TestANodeThatIsFirstSeenDownMayNotHaveBeenEmpty(t *testing.T) {
+	s := story.Unmanaged().EditNode(func(n *corev1.Node) {
+		n.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, TimeAdded: new(metav1.NewTime(story.Start))}}
+	})
+	dies(s.Cordon(true).At(mnt))
+	s.Changes = []kube.Change{s.Changes[0], s.Changes[len(s.Changes)-1]}
+	runSequences(t, map[string]sequence{"cordoned before": {story: s, cause: "unknown", steps: steps("Unknown")}})
 }

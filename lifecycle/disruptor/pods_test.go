@@ -73,7 +73,8 @@ func TestEachKarpenterLeavesThePodsThatTolerateItsOwnTaint(t *testing.T) {
 		"0.37 waits for the other kind": drifted(drainedBy(old, current), false),
 		"1.0":                           drifted(drainedBy(current, current), true),
 		"1.0 waits for the other kind":  drifted(drainedBy(current, old), false),
-		"it dies under a workload":      {story: dies(oldAndDying), cause: "unknown", by: "karpenter", steps: steps("taint", "Unknown"), serious: lost},
+		"it dies under a workload": {story: dies(oldAndDying),
+			cause: "unknown", by: "karpenter", steps: steps("taint", "Unknown"), serious: lost},
 	})
 }
 

@@ -175,7 +175,8 @@ func (e *entry) decided() {
 
 // choseRepair is the only line that says what was wrong with the node.
 func (e *entry) choseRepair() {
-	e.states(lifecycle.Fact{Kind: lifecycle.Warned, Cause: disruptor.RepairCause(e.Condition), Actor: lifecycle.Karpenter, Detail: e.Condition})
+	cause := disruptor.RepairCause(e.Condition)
+	e.states(lifecycle.Fact{Kind: lifecycle.Warned, Cause: cause, Actor: lifecycle.Karpenter, Detail: e.Condition})
 }
 
 func (e *entry) rebootEnded() {

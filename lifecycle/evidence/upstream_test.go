@@ -34,11 +34,12 @@ func TestWhatTheFilesShowOfOtherOrders(t *testing.T) {
 		files []string
 		want  string
 	}{
-		"an empty node stays, by Events":   {[]string{taken("Empty") + silent + removed(late)}, "n empty terminated termination-stalled"},
-		"by Events, and still there":       {[]string{taken("Empty") + silent + deleting}, "n empty in-progress termination-stalled"},
-		"nothing shows that it stayed":     {[]string{taken("Empty") + silent + elsewhere}, "n empty in-progress"},
-		"by Events and its Node":           {[]string{taken("Empty"), nodeDump(late)}, "n empty in-progress termination-stalled"},
-		"by Events and its NodeClaim":      {[]string{taken("Empty") + silent + removed(late), terminating}, "n empty terminated termination-stalled"},
+		"an empty node stays, by Events": {[]string{taken("Empty") + silent + removed(late)}, "n empty terminated termination-stalled"},
+		"by Events, and still there":     {[]string{taken("Empty") + silent + deleting}, "n empty in-progress termination-stalled"},
+		"nothing shows that it stayed":   {[]string{taken("Empty") + silent + elsewhere}, "n empty in-progress"},
+		"by Events and its Node":         {[]string{taken("Empty"), nodeDump(late)}, "n empty in-progress termination-stalled"},
+		"by Events and its NodeClaim": {[]string{taken("Empty") + silent + removed(late), terminating},
+			"n empty terminated termination-stalled"},
 		"by a dump alone":                  {[]string{terminating, nodeDump(late)}, "n empty in-progress termination-stalled"},
 		"it goes in time":                  {[]string{taken("Empty") + silent + removed(90) + elsewhere}, "n empty terminated"},
 		"a pod held it after all":          {[]string{taken("Empty") + held + removed(late)}, "n empty terminated drain-stalled"},
@@ -61,5 +62,14 @@ func TestWhatTheFilesShowOfOtherOrders(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, c.want, strings.Join(newAudit().of(t, c.files...).verdicts(), "; "))
 		})
+	}
+}
+
+func TestAnEventProtectsAPodOnlyUntilALaterDump(t *testing.T) {
+	blocked := event(-600, -60, "Node/n", "karpenter", "DisruptionBlocked", `Pod has "karpenter.sh/do-not-disrupt" annotation (Pod=shop/web)`)
+	for second, protected := range map[int]bool{-300: true, -30: false} {
+		ready := fmt.Sprintf(`"conditions":[{"type":"Ready","status":"True","lastTransitionTime":%q}],`, stamp(second))
+		dump := strings.Replace(runningPod, `"phase"`, ready+`"phase"`, 1)
+		assert.Equal(t, protected, newAudit().of(t, blocked, dump, nodeDump(60)).obituaries[0].Pods[0].DoNotDisrupt, second)
 	}
 }

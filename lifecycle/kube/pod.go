@@ -72,7 +72,8 @@ func readCondition(p *lifecycle.Pod, c corev1.PodCondition, at time.Time) {
 // containersStopped returns when the last container stopped, if all have.
 func containersStopped(pod *corev1.Pod) (last metav1.Time, overran bool) {
 	// A sidecar is an init container, and is stopped after the others.
-	sidecarRuns := slices.ContainsFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil })
+	runs := func(s corev1.ContainerStatus) bool { return s.State.Running != nil }
+	sidecarRuns := slices.ContainsFunc(pod.Status.InitContainerStatuses, runs)
 	notEnded := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Terminated == nil })
 	if sidecarRuns || notEnded || len(pod.Status.ContainerStatuses) == 0 {
 		return metav1.Time{}, false
