@@ -32,6 +32,8 @@ func quiet(second int) string { return karpenter(second, "starting", `"a":1`) }
 
 func TestAStrayStampDoesNotEndItsFile(t *testing.T) {
 	log := []string{chosen(0, "empty"), karpenter(1, "tainted node", node), quiet(60)}
+	lease := fmt.Sprintf(`{"kind":"Lease","metadata":{"name":"m","creationTimestamp":%q},"spec":{"renewTime":%q}}`, stamp(0), stamp(11*years))
+	recorded := fmt.Sprintf(`{"observedAt":%q,"type":"ADDED","object":{"kind":"Node","metadata":{"name":"m"}}}`, stamp(2*days))
 	for name, stray := range map[string]string{
 		"a quiet line":        quiet(30 * days),
 		"from the future":     quiet(11 * years),
@@ -39,9 +41,9 @@ func TestAStrayStampDoesNotEndItsFile(t *testing.T) {
 		"that tells":          karpenter(11*years, "deleted node", node),
 		"an Event":            onPod(11*years, "kubelet", "Pulled", "ok"),
 		"a whole object":      fmt.Sprintf(`{"kind":"Node","metadata":{"name":"m","creationTimestamp":%q}}`+"\n", stamp(11*years)),
-		"one of an object's":  fmt.Sprintf(`{"kind":"Lease","metadata":{"name":"m","creationTimestamp":%q},"spec":{"renewTime":%q}}`+"\n", stamp(0), stamp(11*years)),
+		"one of an object's":  lease + "\n",
 		"a line of a journal": stamp(11*years) + " n kubelet[1]: " + klog(11*years, `"SyncLoop (PLEG)"`),
-		"a recorded line":     fmt.Sprintf(`{"observedAt":%q,"type":"ADDED","object":{"kind":"Node","metadata":{"name":"m"}}}`+"\n", stamp(2*days)),
+		"a recorded line":     recorded + "\n",
 	} {
 		for i := range len(log) + 1 {
 			a, ends := endsOf(t, strings.Join(log[:i], "")+stray+strings.Join(log[i:], ""))

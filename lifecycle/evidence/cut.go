@@ -12,7 +12,7 @@ import (
 var (
 	errCutLine   = lost("a last line that is cut off")
 	errCutList   = lost("the end of a YAML list that is cut off: it lacks the `kind: List` that kubectl writes last")
-	errCutObject = lost("a YAML object that is cut off")
+	errCutObject = lost("the end of a YAML object that is cut off")
 
 	// keyStub is a line that ends before its key does.
 	keyStub = regexp.MustCompile(`^[ >]*(-|[a-zA-Z]*)$`)

@@ -57,6 +57,13 @@ func TestALastLineThatIsCutOff(t *testing.T) {
 	assert.Contains(t, lossIn(zipped(removal(0, 1))+removal(2, 3)), "what follows the end of a gzip file")
 }
 
+func TestAnObjectWithoutItsEndStillTellsWhatItHas(t *testing.T) {
+	trimmed, _, _ := strings.Cut(sample(t, "report-09-volume-still-attached/node.yaml"), "\nstatus:")
+	a := newAudit().of(t, trimmed)
+	assert.Len(t, a.obituaries, 1)
+	assert.Contains(t, lossIn(trimmed), "the end of a YAML object")
+}
+
 func TestNoRecordIsPassedOver(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(removal(0, 9)), "\n")
 	for name, content := range map[string]string{

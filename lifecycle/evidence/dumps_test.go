@@ -58,7 +58,8 @@ func TestDumpsThatNothingSettlesAreSaidToDiffer(t *testing.T) {
 
 func TestTheNewerOfTwoPodsIsSeenLater(t *testing.T) {
 	pod := func(version string) string {
-		return fmt.Sprintf(`{"kind":"Pod","metadata":{"name":"p","resourceVersion":%q,"labels":{"v":%[1]q},"creationTimestamp":%q}}`, version, stamp(0))
+		return fmt.Sprintf(`{"kind":"Pod","metadata":{"name":"p","resourceVersion":%q,"labels":{"v":%[1]q},"creationTimestamp":%q}}`,
+			version, stamp(0))
 	}
 	for _, files := range [][]string{{pod("9"), pod("10")}, {pod("10"), pod("9")}} {
 		a, seen := newAudit(), map[string]int64{}
@@ -87,11 +88,13 @@ func TestAnotherGroupsKindIsNotOurs(t *testing.T) {
 	}
 	deletion := `{"verb":"delete","requestReceivedTimestamp":"` + stamp(0) + `","user":{"username":"sam"},`
 	lost := onNode(0, "karpenter", "TerminatingOnInterruption", "Interruption triggered termination")
-	for foreign, own := range map[string]string{
-		deletion + `"objectRef":{"resource":"nodes","name":"n","apiGroup":"longhorn.io"}}`:       deletion + `"objectRef":{"resource":"nodes","name":"n"}}`,
-		deletion + `"requestURI":"/apis/longhorn.io/v1beta1/namespaces/storage/nodes/n"}`:        deletion + `"requestURI":"/api/v1/nodes/n"}`,
-		strings.Replace(lost, `"kind":"Node"`, `"kind":"Node","apiVersion":"longhorn.io/v1"`, 1): lost,
+	for _, pair := range [][2]string{
+		{deletion + `"objectRef":{"resource":"nodes","name":"n","apiGroup":"longhorn.io"}}`,
+			deletion + `"objectRef":{"resource":"nodes","name":"n"}}`},
+		{deletion + `"requestURI":"/apis/longhorn.io/v1beta1/namespaces/storage/nodes/n"}`, deletion + `"requestURI":"/api/v1/nodes/n"}`},
+		{strings.Replace(lost, `"kind":"Node"`, `"kind":"Node","apiVersion":"longhorn.io/v1"`, 1), lost},
 	} {
+		foreign, own := pair[0], pair[1]
 		assert.Empty(t, newAudit().of(t, foreign).obituaries, foreign)
 		assert.Len(t, newAudit().of(t, own).obituaries, 1, own)
 	}

@@ -15,7 +15,8 @@ import (
 var noticed = time.Date(2025, 3, 13, 16, 20, 7, 0, time.UTC)
 
 func noticeRow(written string) string {
-	return "Last Seen,kind,name,reason,message\n" + csvQuote(written) + ",Node,n,TerminatingOnInterruption,Interruption triggered termination\n"
+	return "Last Seen,kind,name,reason,message\n" + csvQuote(written) +
+		",Node,n,TerminatingOnInterruption,Interruption triggered termination\n"
 }
 
 func TestATimeIsReadAsItIsWritten(t *testing.T) {
@@ -65,7 +66,8 @@ func TestTimesInObjectsAsOtherToolsWriteThem(t *testing.T) {
 
 func TestEachLineOfAJournalHasItsOwnOffset(t *testing.T) {
 	journal := func(second, hours int, body string) string {
-		return at(second).In(time.FixedZone("", hours*3600)).Format("2006-01-02T15:04:05-0700") + " n kubelet[1]: " + klog(second+hours*3600, body)
+		return at(second).In(time.FixedZone("", hours*3600)).Format("2006-01-02T15:04:05-0700") +
+			" n kubelet[1]: " + klog(second+hours*3600, body)
 	}
 	lines := []string{journal(-1800, 2, `"SyncLoop ADD" pods=["shop/a"]`), journal(620, 1, `"Shutdown manager processing shutdown event"`)}
 	for _, log := range []string{lines[0] + lines[1], lines[1] + lines[0]} {

@@ -50,7 +50,8 @@ var saved = map[string]func(string) string{
 	"after copytruncate":   func(s string) string { return strings.Repeat("\x00", 300_000) + s },
 	"after a crash":        func(s string) string { return "I0311 16:2" + strings.Repeat("\x00", 300_000) + s },
 	"under a table": func(s string) string {
-		return "LAST SEEN   TYPE   REASON   OBJECT   MESSAGE\n2020-04-16T21:30:00Z   Normal   Pulled   pod/a   Pulled\n" + strings.ReplaceAll(s, "\t", "    ")
+		return "LAST SEEN   TYPE   REASON   OBJECT   MESSAGE\n2020-04-16T21:30:00Z   Normal   Pulled   pod/a   Pulled\n" +
+			strings.ReplaceAll(s, "\t", "    ")
 	},
 	"under two columns": func(s string) string { return "TIME   MESSAGE\n\n" + strings.ReplaceAll(s, "\t", "    ") },
 	"under CSV":         func(s string) string { return "time,message\n" + s },

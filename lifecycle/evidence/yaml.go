@@ -133,7 +133,11 @@ func (f *file) readYAMLObject(w *window, document []byte, from origin) {
 		err = c.Err()
 	}
 	if err == nil && endsHere(w) && loosejson.Member(object, "items") == nil && isCutObject(document, object) {
-		err = errCutObject
+		f.skip(errCutObject, from, document)
+		// People also cut the status off by hand. What comes before it is still true.
+		if loosejson.Member(object, "spec") == nil {
+			return
+		}
 	}
 	if err != nil {
 		f.skip(err, from, document)
