@@ -55,6 +55,16 @@ func TestAStrayStampDoesNotEndItsFile(t *testing.T) {
 	}
 }
 
+func TestAStrayStampInAnObjectDatesNothing(t *testing.T) {
+	lost := strings.Replace(listOfNode("1", 60, true), `"lastTransitionTime":"`+stamp(-9000), `"lastTransitionTime":"`+stamp(11*years), 1)
+	a := newAudit().of(t, strings.Replace(lost, `"True"`, `"Unknown"`, 1))
+	require.Len(t, a.obituaries, 1)
+	require.Len(t, a.skipped, 1)
+	for _, fact := range a.obituaries[0].Facts {
+		assert.False(t, fact.At.After(at(61)), fact)
+	}
+}
+
 func TestWhatIsMerelyLateIsNoStray(t *testing.T) {
 	log := chosen(0, "empty") + karpenter(1, "tainted node", node) + quiet(60)
 	for end, later := range map[int]string{

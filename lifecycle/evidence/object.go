@@ -2,12 +2,8 @@ package evidence
 
 import (
 	"errors"
-	"slices"
-	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -128,24 +124,6 @@ func (f *file) isStreamed(key objectKey, state *dumped, event watch.EventType, f
 	return event != watch.Added || again && state.compareVersions(f.dumps[key]) >= 0
 }
 
-// lastChange is the latest of the object's stamps and its wrapper's. One writer's wrong clock does not date it.
-func (f *file) lastChange(object kube.Object, from origin) time.Time {
-	stamps := stampsOf(object)
-	if from.stamp.zoned {
-		stamps = append(stamps, from.stamp.Time)
-	}
-	latest := latestOf(stamps)
-	if !f.isFuture(latest) {
-		return latest
-	}
-	past := latestOf(slices.DeleteFunc(stamps, f.isFuture))
-	if past.IsZero() {
-		return latest
-	}
-	f.skip(errFuture, from, nil)
-	return past
-}
-
 // readPool observes that a NodePool exists, even if it has no node. Nothing else of it is read.
 func (f *file) readPool(raw []byte) {
 	if string(loosejson.Text(loosejson.Member(raw, "kind"))) == "NodePool" {
@@ -163,74 +141,4 @@ func (f *file) readChange(change kube.Change, from origin) error {
 	f.saw(o.Seen)
 	f.emit(o)
 	return nil
-}
-
-func latestOf(stamps []time.Time) (latest time.Time) {
-	for _, stamp := range stamps {
-		latest = lifecycle.Latest(latest, stamp)
-	}
-	return latest
-}
-
-// stampsOf lists the times at which the object is known to have been written.
-func stampsOf(object kube.Object) []time.Time {
-	all := append(make([]time.Time, 0, 16), object.GetCreationTimestamp().Time)
-	add := func(stamps ...*metav1.Time) {
-		for _, stamp := range stamps {
-			if stamp != nil {
-				all = append(all, stamp.Time)
-			}
-		}
-	}
-	if deleted, grace := object.GetDeletionTimestamp(), object.GetDeletionGracePeriodSeconds(); deleted != nil && grace != nil {
-		add(&metav1.Time{Time: deleted.Add(-time.Duration(*grace) * time.Second)})
-	} else if _, isPod := object.(*corev1.Pod); !isPod {
-		add(deleted)
-	}
-	for _, entry := range object.GetManagedFields() {
-		add(entry.Time)
-	}
-	var conditions []metav1.Condition
-	switch o := object.(type) {
-	case *corev1.Node:
-		for _, c := range o.Status.Conditions {
-			add(&c.LastHeartbeatTime, &c.LastTransitionTime)
-		}
-		for _, taint := range o.Spec.Taints {
-			add(taint.TimeAdded)
-		}
-	case *corev1.Pod:
-		add(podStamps(o)...)
-	case *corev1.Event:
-		add(&o.FirstTimestamp, &o.LastTimestamp, &metav1.Time{Time: o.EventTime.Time})
-		if o.Series != nil {
-			add(&metav1.Time{Time: o.Series.LastObservedTime.Time})
-		}
-	case *coordinationv1.Lease:
-		add((*metav1.Time)(o.Spec.RenewTime))
-	case *kube.NodeClaim:
-		conditions = o.Status.Conditions
-	case *policyv1.PodDisruptionBudget:
-		conditions = o.Status.Conditions
-	}
-	for _, c := range conditions {
-		add(&c.LastTransitionTime)
-	}
-	return all
-}
-
-func podStamps(pod *corev1.Pod) []*metav1.Time {
-	var stamps []*metav1.Time
-	for _, c := range pod.Status.Conditions {
-		stamps = append(stamps, &c.LastTransitionTime)
-	}
-	for _, c := range pod.Status.ContainerStatuses {
-		if c.State.Running != nil {
-			stamps = append(stamps, &c.State.Running.StartedAt)
-		}
-		if c.State.Terminated != nil {
-			stamps = append(stamps, &c.State.Terminated.FinishedAt)
-		}
-	}
-	return stamps
 }
