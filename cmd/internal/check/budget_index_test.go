@@ -32,7 +32,8 @@ func TestTheIndexFindsWhatTheSelectorsMatch(t *testing.T) {
 				selector.MatchExpressions = append(selector.MatchExpressions, r)
 			}
 			meta := metav1.ObjectMeta{Namespace: pick("n", 2), Name: fmt.Sprint(i)}
-			budgets = append(budgets, &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector}})
+			spec := policyv1.PodDisruptionBudgetSpec{Selector: selector}
+			budgets = append(budgets, &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: spec})
 		}
 		var pods []*pod
 		sets := map[*pod]labels.Set{}

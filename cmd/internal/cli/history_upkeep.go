@@ -23,6 +23,7 @@ const (
 	catchUp = time.Minute
 
 	asStored = "Open records are shown as of when they were last written. "
+	nobody   = asStored + "Nobody is keeping them"
 )
 
 // upkeep is what the leader's Lease proves about the open records. A record is not written for the passing
@@ -75,12 +76,12 @@ func (h *history) upkeep(ctx context.Context) upkeep {
 
 func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
 	if lease.RenewTime == nil {
-		return upkeep{doubt: asStored + "Nobody is keeping them, unless a `nodeobit run` without --leader-elect is: no installation has a Lease."}
+		return upkeep{doubt: nobody + ", unless a `nodeobit run` without --leader-elect is: no installation has a Lease."}
 	}
 	renewed := lease.RenewTime.UTC()
 	held := lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.AcquireTime != nil
 	if !held || lease.LeaseDurationSeconds == nil || now.Sub(renewed) > time.Duration(*lease.LeaseDurationSeconds)*time.Second {
-		return upkeep{doubt: asStored + "Nobody is keeping them: nodeobit last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
+		return upkeep{doubt: nobody + ": nodeobit last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
 	}
 	u := upkeep{since: lease.AcquireTime.UTC(), until: renewed}
 	if u.until.Sub(u.since) <= catchUp {

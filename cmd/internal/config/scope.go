@@ -26,13 +26,16 @@ func (s scope) checkName(name string) error {
 	case s == byNamespace && len(validation.IsDNS1123Label(name)) > 0:
 		return fmt.Errorf("no namespace can be named %.80q: %s. A name has up to 63 lower-case letters, digits and hyphens", name, exactly)
 	case s == byPool && (name == "" || len(validation.IsValidLabelValue(name)) > 0):
-		return fmt.Errorf("no pool can be named %.80q: %s. A name has up to 63 letters, digits, dots, hyphens and underscores", name, exactly)
+		return fmt.Errorf("no pool can be named %.80q: %s. A name has up to 63 letters, digits, dots, hyphens and underscores",
+			name, exactly)
 	}
 	return nil
 }
 
 // aboutNodes are the rules and checks whose findings name no object of a namespace.
-var aboutNodes = []rules.Name{rules.VolumeDetachStalled, rules.TerminationStalled, rules.ShortLivedNode, "unregistered-node", "node-blocked"}
+var aboutNodes = []rules.Name{
+	rules.VolumeDetachStalled, rules.TerminationStalled, rules.ShortLivedNode, "unregistered-node", "node-blocked",
+}
 
 // canConcern reports whether a finding of that rule or check can be about the namespace.
 func canConcern(name rules.Name, namespace string) bool {

@@ -58,7 +58,7 @@ var byField = map[string]handling{
 	"Cluster": {noun: "cluster"}, "Pool": {noun: "pool"}, "Region": {noun: "region"}, "Zone": {noun: "zone"},
 	"Node": {noun: nounNode}, "Claim": {noun: nounClaim}, "Replacements": {noun: nounClaim},
 	"Namespace": {noun: nounNamespace}, "Pod.Name": {noun: nounPod}, "Owner": {noun: nounWorkload}, "Budget": {noun: nounBudget},
-	"Volume.Name":  {noun: nounAttachment}, "PersistentVolume": {noun: nounVolume}, "Finalizers": {noun: nounFinalizer},
+	"Volume.Name": {noun: nounAttachment}, "PersistentVolume": {noun: nounVolume}, "Finalizers": {noun: nounFinalizer},
 	"Disruptor": {noun: nounActor}, "Actor": {noun: nounActor},
 	"UID": {noun: nounID}, "NodeUID": {noun: nounID}, "ClaimUID": {noun: nounID}, "ProviderID": {noun: nounID}, "Stamp": {noun: nounID},
 	"TraceID": {noun: nounTrace}, "File": {noun: nounFile},

@@ -135,7 +135,8 @@ func obituaryViewOf(o *rules.Obituary, lastSeen time.Time) obituaryView {
 	faults := faultsOf(o)
 	for _, s := range o.Steps {
 		v.Steps = append(v.Steps, stepView{
-			s.Name, s.Pod, s.Start.UnixMilli(), s.End.UnixMilli(), stepTook(s), faults.of(s), s.IsSymptom() && o.Symptoms.Covers(s), s.Inferred,
+			s.Name, s.Pod, s.Start.UnixMilli(), s.End.UnixMilli(), stepTook(s), faults.of(s),
+			s.IsSymptom() && o.Symptoms.Covers(s), s.Inferred,
 		})
 	}
 	for _, f := range o.Findings {
