@@ -44,7 +44,8 @@ func TestLaterEvidenceStretchesNoOtherDisruption(t *testing.T) {
 
 	assert.True(t, strings.HasPrefix(written(t, "text", both), written(t, "text", of(early))))
 	table := unwrapped(written(t, "table", both))
-	assert.Contains(t, table, "in-progress 47m warning drain-stalled └ last seen at 2026-03-01 12:47:00 UTC, waiting 47m for the drain")
+	assert.Contains(t, table, "in-progress 47m warning drain-stalled └ waiting 47m for the drain")
+	assert.Contains(t, table, "(PodDisruptionBudget web); last seen at 2026-03-01 12:47:00 UTC")
 	assert.NotContains(t, table, "307d")
 	assert.Empty(t, pattern.Find(both.Obituaries).Chains)
 	view := obituaryViewOf(&early, both.lastSeen(&early))
