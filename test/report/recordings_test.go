@@ -57,9 +57,13 @@ type machine struct {
 }
 
 func (m *machine) send(change, kind, name, rest string) {
-	fmt.Fprintf(m.out, `{"observedAt":%q,"type":%q,"object":{"kind":%q,"metadata":{"name":%q,"namespace":"shop","uid":"%[3]s-%[4]s",`+
-		`"creationTimestamp":%[5]q,"labels":{"karpenter.sh/nodepool":%q}},%s}}`+"\n",
-		m.now.Format(time.RFC3339), change, kind, name, m.born.Format(time.RFC3339), m.pool, rest)
+	var namespace string
+	if kind == "Pod" {
+		namespace = "shop"
+	}
+	fmt.Fprintf(m.out, `{"observedAt":%q,"type":%q,"object":{"kind":%q,"metadata":{"name":%q,"namespace":%q,"uid":"%[3]s-%[4]s",`+
+		`"creationTimestamp":%[6]q,"labels":{"karpenter.sh/nodepool":%q}},%s}}`+"\n",
+		m.now.Format(time.RFC3339), change, kind, name, namespace, m.born.Format(time.RFC3339), m.pool, rest)
 }
 
 func (m *machine) condition(kind, status, reason, message string) string {
