@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -18,6 +19,7 @@ func (t *Tracker) census(c Census, at time.Time) {
 			t.endIfMissing(h, ClaimGone, t.vigil.lists[ObjectClaim])
 		}
 	case ObjectLease:
+		t.heartbeats.relisted(c.Began)
 		for node := range t.leases {
 			t.endMissingLease(node)
 		}
@@ -39,12 +41,16 @@ func (t *Tracker) census(c Census, at time.Time) {
 }
 
 func (t *Tracker) endMissingNodes(node string) {
+	births := make([]time.Time, len(t.nodes[node]))
+	for i, h := range t.nodes[node] {
+		births[i] = h.first(Created).At
+	}
+	slices.SortFunc(births, time.Time.Compare)
 	for _, h := range t.nodes[node] {
 		list := t.vigil.lists[ObjectNode]
-		for _, namesake := range t.nodes[node] {
-			if created := namesake.first(Created).At; created.After(h.seen) {
-				list.until = Earliest(list.until, created)
-			}
+		// It had gone by the time that another took its name.
+		if next := sort.Search(len(births), func(i int) bool { return births[i].After(h.seen) }); next < len(births) {
+			list.until = Earliest(list.until, births[next])
 		}
 		t.endIfMissing(h, NodeGone, list)
 	}

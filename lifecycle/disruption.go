@@ -43,6 +43,8 @@ type Disruption struct {
 
 	// LastHeard is the kubelet's last Lease renewal.
 	LastHeard time.Time `json:"lastHeard,omitzero"`
+	// SilentBy is when the kubelet had surely stopped, if its renewals have ended while the node still reads as Ready.
+	SilentBy time.Time `json:"silentBy,omitzero"`
 	// ClockOffsetSeconds is how far the kubelet's clock was ahead, or behind if it is negative. Its stamps
 	// are corrected by that. It is zero for an offset of 5 seconds or less.
 	ClockOffsetSeconds float64 `json:"clockOffsetSeconds,omitempty"`
@@ -65,29 +67,23 @@ type Coverage struct {
 	Lease bool `json:"lease"`
 }
 
-func (l *life) disruption(e *episode, now time.Time) Disruption {
+// disruption derives the episode. Next is when the one after it opened, if there is one.
+func (l *life) disruption(e *episode, next, now time.Time) Disruption {
 	d := Disruption{
 		Subject: l.Subject, Traits: l.traits, Outcome: e.outcome, Start: e.opener.At, End: e.end, AsOf: now,
-		Superseded: l.superseded, Facts: slices.DeleteFunc(slices.Clone(e.facts), isRedundant(e.facts)),
-		Coverage: Coverage{
-			Node: !l.node.seen.IsZero(), Claim: !l.claim.seen.IsZero(), Watched: l.node.watched || l.claim.watched,
-			Pods: l.tracker.podsWatched, Lease: l.tracker.leases[l.Node] != nil,
-		},
+		Superseded: l.superseded, Facts: withoutRedundant(e.facts), Coverage: l.coverage(stretch{e.opener.At, cmp.Or(e.end, now)}),
 	}
-	var heard lease
-	if d.Coverage.Lease {
-		heard = *l.tracker.leases[l.Node]
-	}
-	d.LastHeard, d.Pods = heard.last, l.podsDuring(&d)
+	d.Pods = l.podsDuring(&d, next)
 	d.addShutdownOfPods()
 	d.completeHearsay()
 	d.settleProfiles()
 	d.doubtLeftDrained()
-	d.Outages = outagesOf(&d, heard)
+	d.Outages = outagesOf(&d)
+	l.askLease(&d)
 	if len(d.Outages) > 0 {
 		d.Start = Earliest(d.Start, d.Outages[0].Start)
 	}
-	l.tracker.markGaps(&d, e.traceID)
+	l.markGaps(&d, e.traceID)
 	d.addEmptyCordon(e.opener)
 	d.Attribution = attribute(&d, e.opener)
 	d.Drain = drainOf(&d)
@@ -103,38 +99,57 @@ func (l *life) disruption(e *episode, now time.Time) Disruption {
 	d.Replacements = l.tracker.replacementsOf(&d)
 	d.Links = linksFromFacts(d.Facts)
 	d.TraceID = cmp.Or(e.traceID, traceID(&d, e.opener))
-	d.Impact = l.tracker.impactOf(&d)
+	d.Impact = l.tracker.impactOf(&d, l.watchedUntil(now))
 	d.PresentUntil, d.Closed = l.presentUntil(&d), l.settled(&d) && !d.followsWorkloads()
 	d.Steps = stepsOf(&d)
 	return d
 }
 
-// isRedundant picks the facts that only served to cut the episode: evictions, which the pods hold,
-// and samples of a level that did not hold before either.
-func isRedundant(facts Facts) func(Fact) bool {
-	return func(f Fact) bool {
-		return f.Kind == PodEvicted || f.Off && facts.holding(f.At.Add(-time.Nanosecond), f.Kind).Kind == "" &&
-			(f.Kind != Tainted || f != facts[len(facts)-1])
+// coverage leaves out a recording that did not run at the time.
+func (l *life) coverage(during stretch) Coverage {
+	isWatched := l.isWatched(during)
+	shows := func(h *history) bool { return !h.seen.IsZero() && (isWatched || !h.watched) }
+	heard := l.tracker.leases[l.Node]
+	return Coverage{
+		Node: shows(l.node), Claim: shows(l.claim), Watched: isWatched && (l.node.watched || l.claim.watched),
+		Pods: isWatched && l.tracker.podsWatched, Lease: heard != nil && (isWatched || !heard.watched),
 	}
 }
 
-func (l *life) podsDuring(d *Disruption) []Pod {
-	pods, deadline := make([]Pod, 0, len(l.pods())), d.Facts.lastUntil(Deadline)
-	for _, p := range l.pods() {
-		last := p.Left()
-		if last.IsZero() && p.Seen.IsZero() { // hearsay does not tell of every end
-			last = Latest(p.began(), p.AliveUntil, p.Created).Add(noticeTime)
+// withoutRedundant leaves out the facts that only served to cut the episode: evictions, which the pods hold,
+// and samples of a level that did not hold before either.
+func withoutRedundant(facts Facts) Facts {
+	kept := make(Facts, 0, len(facts))
+	holds := map[FactKind]bool{}
+	for i, f := range facts {
+		endsNothing := f.Off && !holds[f.Kind] && (f.Kind != Tainted || i < len(facts)-1)
+		if levelOf(f.Kind) != "" {
+			holds[f.Kind] = !f.Off
 		}
-		leftBefore := !last.IsZero() && last.Before(d.Start.Add(-Tolerance))
-		cameAfter := d.overBy(p.Created)
-		if leftBefore || cameAfter {
+		if f.Kind != PodEvicted && !endsNothing {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func (l *life) podsDuring(d *Disruption, next time.Time) []Pod {
+	until := next // what follows a node's end under its name is another machine's
+	if d.Outcome != OutcomeTerminated && !d.End.IsZero() {
+		until = d.End.Add(noticeTime)
+	}
+	candidates := l.sweep().between(d.Start.Add(-Tolerance), until)
+	pods, deadline, watchedUntil := candidates[:0], d.Facts.lastUntil(Deadline), l.watchedUntil(d.AsOf)
+	for _, p := range candidates {
+		lastSeenBefore := p.Watched && !d.Coverage.Pods && Latest(p.AliveUntil, p.began()).Before(d.Start.Add(-Tolerance))
+		if lastSeenBefore || d.overBy(p.Created) {
 			continue
 		}
 		switch {
 		case !p.Finished.IsZero():
 			p.AliveUntil = p.Finished
 		case p.Watched && p.Gone.IsZero():
-			p.AliveUntil = d.AsOf
+			p.AliveUntil = watchedUntil
 		}
 		if p.deletedFor(deadline) {
 			p.ForcedBy = deadline
@@ -194,7 +209,9 @@ func (l *life) presentUntil(d *Disruption) time.Time {
 		switch {
 		case gone.Kind != "" && !gone.Inferred:
 			until = Latest(until, gone.At)
-		case gone.Kind == "" && (h.watched || !h.seen.IsZero() && !h.seen.Before(d.End) || h.isPastDraining() && !dumpPrecedesEnd):
+		case gone.Kind == "" && h.watched:
+			until = Latest(until, l.watchedUntil(d.AsOf))
+		case gone.Kind == "" && (!h.seen.IsZero() && !h.seen.Before(d.End) || h.isPastDraining() && !dumpPrecedesEnd):
 			until = Latest(until, d.AsOf)
 		default:
 			until = Latest(until, h.seen)

@@ -1,20 +1,36 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
+	"sort"
 	"time"
 	"unique"
 )
 
-// storedFact is a [Fact] in a fifth of the memory: but for their times, most are the same on every machine.
+// storedFact is a [Fact] in a quarter of the memory: but for their times, most are the same on every machine.
 type storedFact struct {
 	shape            unique.Handle[Fact]
 	at, since, until int64 // in Unix microseconds
-	line             int
+	// arrival is that of the first watched state that showed it. It is zero for other evidence.
+	arrival
+	line int32
+	// offset is by how much since is wrong.
+	offset time.Duration
+}
+
+// arrival orders the states of one watched object.
+type arrival struct {
+	seen    millis
+	version uint32 // the end of its resourceVersion, for the states of one millisecond
+}
+
+func (a arrival) compare(other arrival) int {
+	return cmp.Or(cmp.Compare(a.seen, other.seen), int(int32(a.version-other.version)))
 }
 
 func store(f Fact) storedFact {
-	s := storedFact{at: f.At.UnixMicro(), since: f.Since.UnixMicro(), until: f.Until.UnixMicro(), line: f.Source.Line}
+	s := storedFact{at: f.At.UnixMicro(), since: f.Since.UnixMicro(), until: f.Until.UnixMicro(), line: int32(f.Source.Line)}
 	f.At, f.Since, f.Until, f.Source.Line = time.Time{}, time.Time{}, time.Time{}, 0
 	s.shape = unique.Make(f)
 	return s
@@ -24,7 +40,8 @@ func (s storedFact) kind() FactKind { return s.shape.Value().Kind }
 
 func (s storedFact) fact() Fact {
 	f := s.shape.Value()
-	f.At, f.Since, f.Until, f.Source.Line = time.UnixMicro(s.at).UTC(), time.UnixMicro(s.since).UTC(), time.UnixMicro(s.until).UTC(), s.line
+	f.At, f.Since, f.Until = time.UnixMicro(s.at).UTC(), time.UnixMicro(s.since).UTC(), time.UnixMicro(s.until).UTC()
+	f.Source.Line = int(s.line)
 	return f
 }
 
@@ -39,6 +56,12 @@ func (facts factStore) of(kinds ...FactKind) Facts {
 		}
 	}
 	return found
+}
+
+// from returns the index of the first fact at or after that time, of facts that are in order.
+func (facts factStore) from(at time.Time) int {
+	micros := at.UnixMicro()
+	return sort.Search(len(facts), func(i int) bool { return facts[i].at >= micros })
 }
 
 func (facts *factStore) drop(unwanted func(Fact) bool) {

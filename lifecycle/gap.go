@@ -16,8 +16,6 @@ type vigil struct {
 	accounts map[string]account
 }
 
-type stretch struct{ from, until time.Time }
-
 type gap struct {
 	of Object
 	stretch
@@ -54,14 +52,19 @@ func (v *vigil) watchedUntil(of Object) (until time.Time) {
 }
 
 // markGaps adds the stretches of the disruption that neither this process nor an earlier one watched.
-func (t *Tracker) markGaps(d *Disruption, traceID string) {
+func (l *life) markGaps(d *Disruption, traceID string) {
+	t := l.tracker
 	known := t.vigil.accounts[traceID]
 	marks := slices.Clone(known.gaps)
+	// Other files can go on after a recording has ended.
+	if ended := l.watchedUntil(d.AsOf); d.Coverage.Watched && ended.Before(cmp.Or(d.End, d.AsOf)) {
+		marks = append(marks, Fact{Kind: Unobserved, At: ended, Until: cmp.Or(d.End, d.AsOf), Source: watchedState})
+	}
 	for _, g := range t.vigil.gaps {
 		// What is only shown to have happened by the end of a gap may have begun at its start.
 		from := Latest(cmp.Or(g.from, d.Start), known.until)
 		over := !d.End.IsZero() && from.After(Latest(d.End, d.Facts[len(d.Facts)-1].At).Add(t.options.Settle))
-		if !over && !g.until.Before(Latest(from, d.Start)) {
+		if !over && (l.extent.end.IsZero() || from.Before(l.extent.end)) && !g.until.Before(Latest(from, d.Start)) {
 			marks = append(marks, Fact{Kind: Unobserved, At: from, Until: g.until, Source: watchedState})
 		}
 	}
@@ -72,7 +75,7 @@ func (t *Tracker) markGaps(d *Disruption, traceID string) {
 	merged := marks[:1]
 	for _, f := range marks[1:] {
 		// Past the limit, the last one grows.
-		if last := &merged[len(merged)-1]; !f.At.After(last.Until.Add(Tolerance)) || len(merged) == maxMoments {
+		if last := &merged[len(merged)-1]; !f.At.After(last.Until.Add(Tolerance)) || len(merged) == maxRepeats {
 			last.Until = Latest(last.Until, f.Until)
 		} else {
 			merged = append(merged, f)

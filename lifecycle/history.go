@@ -6,20 +6,22 @@ import (
 	"time"
 )
 
-// maxMoments bounds the facts of one kind on one object. The first half and the latest half stay.
-const maxMoments = 64
+// maxRepeats bounds how often one live Event is kept for one object. A drain that is stuck repeats its Events for days.
+const maxRepeats = 64
 
 // history is the evidence about one Node or NodeClaim.
 type history struct {
 	Subject
 	traits  Traits
-	moments factStore
+	moments factStore // by second
 	samples factStore // by level, then by time; of each run only the first and the last
 	actions []Action
 	pins    []pin
 	// seen is when the object's own state was last observed.
 	seen    time.Time
 	watched bool
+	// clockOffset is that of the kubelet when the Node was last seen.
+	clockOffset time.Duration
 	// retired is the end of the last episode that was handed over for good.
 	retired time.Time
 }
@@ -31,44 +33,65 @@ type pin struct {
 }
 
 // add reports whether the fact was news.
-func (h *history) add(f Fact) bool {
+func (h *history) add(f Fact) bool { return h.addStored(store(f)) }
+
+func (h *history) addStored(s storedFact) bool {
+	f := s.fact()
 	if f.level() != "" {
-		return h.addSample(f)
+		return h.addSample(s, f.level())
 	}
-	return h.addMoment(f)
+	return h.addMoment(s, f)
 }
 
-func (h *history) addMoment(f Fact) bool {
-	var sameKind []int
-	for i, before := range h.moments {
-		if before.kind() != f.Kind {
-			continue
-		}
-		sameKind = append(sameKind, i)
-		if known := before.fact(); known.saysSame(&f) && known.At.Unix() == f.At.Unix() && known.Stamp == f.Stamp {
-			until, inferred := Latest(known.Until, f.Until), known.Inferred && f.Inferred
-			if precedes(f.At.Truncate(time.Microsecond), known.At) {
-				known = f
-			}
-			known.Until, known.Inferred = until, inferred
-			h.moments[i] = store(known)
+func (h *history) addMoment(moment storedFact, f Fact) bool {
+	second := f.At.Truncate(time.Second)
+	for i, end := h.moments.from(second), h.moments.from(second.Add(time.Second)); i < end; i++ {
+		before := h.moments[i]
+		if known := before.fact(); known.saysSame(&f) && known.Stamp == f.Stamp {
+			h.moments[i] = mergeMoments(before, moment)
 			return h.moments[i] != before
 		}
 	}
-	if len(sameKind) >= maxMoments {
-		slices.SortFunc(sameKind, func(a, b int) int { return cmp.Compare(h.moments[a].at, h.moments[b].at) })
-		h.moments[sameKind[maxMoments/2]] = store(f)
-		return true
+	if f.Source == (Source{Kind: FromEvent, Watched: true}) {
+		h.thinOut(moment)
 	}
-	h.moments = append(h.moments, store(f))
+	h.moments = slices.Insert(h.moments, h.moments.from(second.Add(time.Second)), moment)
 	return true
 }
 
-func (h *history) addSample(f Fact) bool {
-	sample, level := store(f), f.level()
+// mergeMoments joins two accounts of one moment.
+func mergeMoments(a, b storedFact) storedFact {
+	known, other := a.fact(), b.fact()
+	until, inferred := Latest(known.Until, other.Until), known.Inferred && other.Inferred
+	if precedes(other.At, known.At) {
+		known = other
+	}
+	known.Until, known.Inferred = until, inferred
+	merged := store(known)
+	merged.arrival = a.arrival
+	if a.seen != 0 && b.seen != 0 && b.compare(a.arrival) < 0 {
+		merged.arrival = b.arrival
+	}
+	return merged
+}
+
+// thinOut makes room for one more repeat of a live Event. The first half and the latest half stay.
+func (h *history) thinOut(event storedFact) {
+	var repeats []int
+	for i, known := range h.moments {
+		if known.shape == event.shape {
+			repeats = append(repeats, i)
+		}
+	}
+	if len(repeats) >= maxRepeats {
+		h.moments = slices.Delete(h.moments, repeats[maxRepeats/2], repeats[maxRepeats/2]+1)
+	}
+}
+
+func (h *history) addSample(sample storedFact, level FactKind) bool {
 	i, _ := slices.BinarySearchFunc(h.samples, sample, func(known, sample storedFact) int {
 		// Never 0: of two samples of one instant, the later arrival is the later state.
-		return cmp.Or(cmp.Compare(levelOf(known.kind()), level), cmp.Compare(known.at, sample.at), -1)
+		return cmp.Or(cmp.Compare(levelOf(known.kind()), level), cmp.Compare(known.at, sample.at), known.compareInstant(sample), -1)
 	})
 	inRun := func(j int) bool { return j >= 0 && j < len(h.samples) && h.samples[j].inRunWith(sample) }
 	switch {
@@ -86,40 +109,20 @@ func (h *history) addSample(f Fact) bool {
 	return news
 }
 
+// compareInstant orders two samples of one instant, if both are of a watched Node.
+func (s storedFact) compareInstant(other storedFact) int {
+	if s.seen == 0 || other.seen == 0 {
+		return 0
+	}
+	return s.compare(other.arrival)
+}
+
 func (s storedFact) inRunWith(other storedFact) bool {
 	if s.since != other.since || s.shape == other.shape {
 		return s.since == other.since
 	}
 	a, b := s.shape.Value(), other.shape.Value()
 	return a.saysSame(&b)
-}
-
-// timeline returns the moments, and for each level the start of each run, dated as well as the
-// evidence allows. The last sample of an Off run stays too: it proves how long nothing held.
-func (h *history) timeline() Facts {
-	facts := make(Facts, 0, len(h.moments)+len(h.samples))
-	for _, moment := range h.moments {
-		facts = append(facts, moment.fact())
-	}
-	var floor time.Time
-	for i, sample := range h.samples {
-		f := sample.fact()
-		if i == 0 || levelOf(h.samples[i-1].kind()) != f.level() {
-			floor = time.Time{}
-		} else if !f.Off && h.samples[i-1].inRunWith(sample) {
-			continue
-		}
-		if !f.Since.IsZero() {
-			f.At = Refine(f.Since, f.At)
-		}
-		// Clocks differ, but the order in which one object's states were seen is certain.
-		if !f.At.After(floor) {
-			f.At = floor.Add(time.Millisecond)
-		}
-		floor = f.At
-		facts = append(facts, f)
-	}
-	return facts
 }
 
 // forgetBefore drops what an episode that opens after that time cannot need.

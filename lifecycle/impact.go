@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -53,160 +52,43 @@ type resumption struct {
 	listed time.Time
 }
 
-// impactOf returns the workloads that lost a ready pod to the disruption, in name order.
-func (t *Tracker) impactOf(d *Disruption) []Impact {
+// impactOf returns the workloads that lost a ready pod to the disruption by that time, in name order.
+func (t *Tracker) impactOf(d *Disruption, now time.Time) []Impact {
 	if !d.Coverage.Pods {
 		return nil
 	}
-	pods := map[Workload]map[uint64]*Pod{}
+	from, tookReadiness := toMillis(d.Start.Add(-Tolerance)), d.tookReadiness
+	losses := map[Workload][]stop{}
 	for i := range d.Pods {
-		if p := &d.Pods[i]; p.IsReplica() && p.Fate != (Fate{}) {
-			if pods[p.Workload()] == nil {
-				pods[p.Workload()] = map[uint64]*Pod{}
-			}
-			pods[p.Workload()][p.id()] = p
+		p := &d.Pods[i]
+		if !p.IsReplica() || p.Fate == (Fate{}) {
+			continue
 		}
+		stops := losses[p.Workload()]
+		for _, loss := range t.replicas.transitionsOf(p) {
+			if !loss.ready && loss.at >= from && tookReadiness(p, loss.at.time()) {
+				stops = append(stops, stop{transition: loss, lost: p})
+			}
+		}
+		losses[p.Workload()] = stops
 	}
-	all := slices.Grow([]Impact(nil), len(pods))
-	for _, w := range slices.SortedFunc(maps.Keys(pods), Workload.Compare) {
-		f := follower{Impact: Impact{Workload: w}, d: d, pods: pods[w], limit: t.options.Follow, most: max(t.replicas.most(w), 1)}
-		ready, later := t.replicas.since(w, d.Start.Add(-Tolerance))
-		f.ready = ready
-		f.follow(withDoubts(f.resume(t.resumed[d.TraceID], later)))
-		f.giveUpBy(d.AsOf)
-		f.sum()
+	var all []Impact
+	for _, w := range slices.SortedFunc(maps.Keys(losses), Workload.Compare) {
+		stops, stored := losses[w], t.resumed[d.TraceID]
+		if len(stops) == 0 && stored == nil {
+			continue
+		}
+		f := follower{Impact: Impact{Workload: w}, d: d, limit: t.options.Follow, all: t.replicas.readinessOf(w)}
+		f.next = f.all.from(from)
+		if stored != nil {
+			stops = f.resume(stored, stops)
+		}
+		f.follow(stops, now)
 		if !f.Start.IsZero() {
 			all = append(all, f.Impact)
 		}
 	}
 	return all
-}
-
-// follower counts one workload's ready pods through a disruption.
-type follower struct {
-	Impact
-	d     *Disruption
-	pods  map[uint64]*Pod // those on the node
-	limit time.Duration
-	// ready includes the doubtful: pods that a list is going to lack, and whose replacements may be
-	// counted already. Those keep a gap from reading as an outage, and prove no recovery.
-	ready, doubtful int
-	// most caps the number to wait for, which doubts and late arrivals could raise out of reach.
-	most int
-}
-
-// resume starts from the stored state, and returns the transitions that are not in it.
-func (f *follower) resume(r *resumption, transitions []transition) []transition {
-	if r == nil {
-		return transitions
-	}
-	i := slices.IndexFunc(r.impact, func(stored Impact) bool { return stored.Workload == f.Workload })
-	if i < 0 {
-		return transitions
-	}
-	f.Impact = r.impact[i]
-	f.Pods, f.Gaps = slices.Clone(f.Pods), slices.Clone(f.Gaps)
-	transitions = slices.DeleteFunc(transitions, func(t transition) bool {
-		// A stamp can be older than the record, and yet have arrived after it.
-		stored := t.at <= toMillis(r.asOf) && (t.seen <= toMillis(r.asOf) || t.at < toMillis(r.asOf.Add(-Tolerance)))
-		if stored {
-			f.ready += t.change()
-		}
-		return stored
-	})
-	// The pods that were counted then and are unknown now count until a list shows them gone.
-	for ; f.Followed() && f.ready < f.Ready; f.ready++ {
-		if !r.listed.IsZero() {
-			transitions = append(transitions, transition{edge: edge{at: toMillis(r.listed), kind: vanished}})
-		}
-	}
-	return append(transitions, transition{edge: edge{at: toMillis(r.asOf), kind: resumed}})
-}
-
-func withDoubts(transitions []transition) []transition {
-	for _, t := range transitions {
-		if t.kind == vanished {
-			transitions = append(transitions, transition{edge: edge{at: t.seen, kind: doubted}})
-		}
-	}
-	return transitions
-}
-
-func (f *follower) follow(transitions []transition) {
-	// At a tie the gain comes first, so that a handover is no outage.
-	slices.SortFunc(transitions, func(a, b transition) int {
-		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(b.change(), a.change()), cmp.Compare(a.pod, b.pod))
-	})
-	for _, t := range transitions {
-		at := Latest(t.at.time(), f.Start) // a stamp that arrives after a restart can precede the stored start
-		if at.After(f.d.AsOf) {
-			break
-		}
-		f.giveUpBy(at)
-		switch p := f.pods[t.pod]; {
-		case t.kind == doubted:
-			f.doubtful++
-			continue
-		case t.kind == vanished:
-			f.doubtful--
-		case p != nil && !t.ready && f.d.tookReadiness(p, at):
-			f.lose(p, at)
-		}
-		f.ready += t.change()
-		f.count(at)
-	}
-}
-
-func (f *follower) lose(p *Pod, at time.Time) {
-	if before := min(f.ready, f.most); f.Start.IsZero() {
-		f.Start, f.ReadyLowest, f.ReadyBefore = at, before, before
-	} else if f.Recovered {
-		f.ReadyBefore = before
-	}
-	f.End, f.Recovered, f.Limit = time.Time{}, false, at.Add(f.limit)
-	if !slices.Contains(f.Pods, p.Name) {
-		f.Pods = append(f.Pods, p.Name)
-	}
-}
-
-func (f *follower) count(at time.Time) {
-	if !f.Followed() {
-		return
-	}
-	f.Ready, f.ReadyLowest = f.ready, min(f.ReadyLowest, f.ready)
-	if f.ready > 0 {
-		f.closeGap(at)
-	} else if !f.inGap() {
-		f.Gaps = append(f.Gaps, Gap{Start: at})
-	}
-	if proven := f.ready - f.doubtful; proven >= f.ReadyBefore {
-		f.End, f.Recovered, f.Ready = at, true, proven
-	}
-}
-
-func (f *follower) giveUpBy(now time.Time) {
-	if f.Followed() && !now.Before(f.Limit) {
-		f.closeGap(f.Limit)
-		f.End = f.Limit
-	}
-}
-
-func (f *follower) inGap() bool { return len(f.Gaps) > 0 && f.Gaps[len(f.Gaps)-1].End.IsZero() }
-
-func (f *follower) closeGap(at time.Time) {
-	if f.inGap() {
-		gap := &f.Gaps[len(f.Gaps)-1]
-		gap.End = Latest(gap.Start, at)
-	}
-}
-
-func (f *follower) sum() {
-	var total time.Duration
-	for _, gap := range f.Gaps {
-		total += cmp.Or(gap.End, f.d.AsOf).Sub(gap.Start)
-	}
-	f.NoReadySeconds = float64(total.Milliseconds()) / 1000
-	f.Inferred = f.d.unobserved(f.Start, f.End)
 }
 
 func (d *Disruption) followsWorkloads() bool {

@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"sort"
+	"sync"
 	"time"
 )
 
@@ -20,7 +22,11 @@ type life struct {
 	actions     []Action
 	// begin is the first sign of this life, and superseded that of the next under the same name.
 	begin, superseded time.Time
-	loadedPods        []Pod
+	extent            extent
+	// podsOfName has the pods of every life under the name, and ownPods those of this one.
+	podsOfName func() *podSweep
+	ownPods    *podSweep
+	isFirst    bool
 }
 
 // lives sorts out the evidence under one name, oldest life first.
@@ -36,20 +42,15 @@ func (t *Tracker) lives(m Machine) []*life {
 		lives = append(lives, &life{node: h, claim: &history{}, begin: cmp.Or(h.first(Created).At, first)})
 	}
 	sortLives(lives)
-	for _, claim := range t.claimsOf(m) {
-		if i := slices.IndexFunc(lives, func(l *life) bool { return l.isOf(claim) }); i >= 0 {
-			lives[i].claim = claim
-			continue
-		}
-		first, _ := claim.span()
-		lives = append(lives, &life{node: &history{}, claim: claim, begin: cmp.Or(claim.first(Created, Registered).At, first)})
-	}
+	lives = withClaims(lives, t.claimsOf(m))
 	if len(lives) == 0 && m.Node != "" {
 		lives = append(lives, &life{node: &history{}, claim: &history{}})
 	}
 	sortLives(lives)
+	// Most machines are never disrupted, so their pods are unpacked late.
+	podsOfName := sync.OnceValue(func() *podSweep { return newPodSweep(t.pods.on(m.Node)) })
 	for i, l := range lives {
-		l.tracker, l.Subject = t, Subject{Node: m.Node}
+		l.tracker, l.Subject, l.podsOfName, l.isFirst = t, Subject{Node: m.Node}, podsOfName, i == 0
 		for _, h := range []*history{l.node, l.claim} {
 			l.merge(h.Subject)
 			l.traits.merge(h.traits)
@@ -60,8 +61,52 @@ func (t *Tracker) lives(m Machine) []*life {
 			l.follow(lives[i-1])
 		}
 	}
+	for _, l := range lives {
+		l.extent = t.files.extentOf(l)
+	}
 	share(nameOnly, lives)
 	return lives
+}
+
+// withClaims gives each NodeClaim to the life of the Node that it launched, or else a life of its own.
+func withClaims(lives []*life, claims []*history) []*life {
+	byClaim, byInstance := map[string][]*life{}, map[string][]*life{}
+	var unnamed []*life
+	for _, l := range lives {
+		if l.node.Claim != "" {
+			byClaim[l.node.Claim] = append(byClaim[l.node.Claim], l)
+		} else {
+			byInstance[l.node.ProviderID] = append(byInstance[l.node.ProviderID], l)
+			unnamed = append(unnamed, l)
+		}
+	}
+	for _, claim := range claims {
+		candidates := [][]*life{byClaim[claim.Claim], unnamed}
+		if claim.ProviderID != "" {
+			candidates = [][]*life{byClaim[claim.Claim], byInstance[claim.ProviderID], byInstance[""]}
+		}
+		if l := firstOf(claim, candidates); l != nil {
+			l.claim = claim
+			continue
+		}
+		first, _ := claim.span()
+		lives = append(lives, &life{node: &history{}, claim: claim, begin: cmp.Or(claim.first(Created, Registered).At, first)})
+	}
+	return lives
+}
+
+func firstOf(claim *history, candidates [][]*life) *life {
+	claimBegin, _ := claim.span()
+	for _, lives := range candidates {
+		// A Node whose name was taken again before the NodeClaim began is not its own.
+		from := sort.Search(len(lives), func(i int) bool { return lives[i].begin.After(claimBegin.Add(-joinTime)) })
+		for _, l := range lives[max(from-1, 0):] {
+			if l.isOf(claim) {
+				return l
+			}
+		}
+	}
+	return nil
 }
 
 func sortLives(lives []*life) {
@@ -118,11 +163,8 @@ func share(nameOnly *history, lives []*life) {
 		return
 	}
 	lifeAt := func(at time.Time) *life {
-		i := len(lives) - 1
-		for i > 0 && lives[i].begin.After(at) {
-			i--
-		}
-		return lives[i]
+		next := sort.Search(len(lives), func(i int) bool { return lives[i].begin.After(at) })
+		return lives[max(next-1, 0)]
 	}
 	for _, f := range nameOnly.timeline() {
 		at := f.At
@@ -142,13 +184,35 @@ func share(nameOnly *history, lives []*life) {
 	for _, l := range lives {
 		l.facts = slices.DeleteFunc(l.facts, l.overruled)
 		readyLast(l.facts)
+		initializedLast(l.facts)
 		sortFacts(l.facts)
 	}
 }
 
-// overruled drops Events about a level whose every state is watched: they are coarser, and late.
+// initializedLast moves Karpenter's word that a node has been Ready behind the NotReady that the node was born
+// with. Two clocks stamp them, and they can be less than a second apart.
+func initializedLast(facts Facts) {
+	born := slices.IndexFunc(facts, func(f Fact) bool { return f.level() == Ready })
+	if born < 0 || facts[born].Kind != NotReady {
+		return
+	}
+	for i := range facts {
+		if f := &facts[i]; f.Kind == Initialized && facts[born].At.Sub(f.At) <= 2*Tolerance {
+			f.At = Latest(f.At, facts[born].At.Add(time.Millisecond))
+		}
+	}
+}
+
+// overruled drops Events about a level whose every state is watched: they are coarser, and late. It also
+// drops what a list of much later only bounds.
 func (l *life) overruled(f Fact) bool {
+	if f.Inferred && f.Source == watchedState && !l.extent.end.IsZero() {
+		return f.At.After(l.extent.end)
+	}
 	if !l.node.watched || f.Source.Kind != FromEvent {
+		return false
+	}
+	if !f.Source.Watched && !l.isWatched(stretch{f.At.Add(-longestLag), f.At.Add(longestLag)}) {
 		return false
 	}
 	switch f.Kind {
@@ -158,12 +222,23 @@ func (l *life) overruled(f Fact) bool {
 	return false
 }
 
-// pods returns the pods of this life. Most machines are never disrupted, so it unpacks them late.
-func (l *life) pods() []Pod {
-	if l.loadedPods == nil && l.Node != "" {
-		l.loadedPods = slices.DeleteFunc(l.tracker.pods.on(l.Node), func(p Pod) bool {
-			return !l.superseded.IsZero() && !p.firstSign().Before(l.superseded)
-		})
+// pods returns the pods of this life.
+func (l *life) pods() []Pod { return l.sweep().pods }
+
+func (l *life) sweep() *podSweep {
+	if l.ownPods != nil {
+		return l.ownPods
 	}
-	return l.loadedPods
+	var from time.Time
+	if !l.isFirst {
+		from = l.begin.Add(-Tolerance)
+	}
+	pods := l.podsOfName().between(from, l.superseded)
+	for i := range pods {
+		if p := &pods[i]; p.Watched && !l.extent.end.IsZero() && p.Gone.After(l.extent.end) { // by a list of much later
+			p.Gone, p.Removed = time.Time{}, false
+		}
+	}
+	l.ownPods = newPodSweep(pods)
+	return l.ownPods
 }

@@ -113,6 +113,7 @@ func (t *Tracker) Prune(now time.Time, oldestOpen func(Machine) time.Time) {
 	maps.DeleteFunc(t.leases, func(node string, l *lease) bool {
 		return !l.gone.Before(l.seen) && len(t.nodes[node]) == 0
 	})
+	maps.DeleteFunc(t.clocks, func(node string, _ *kubeletClock) bool { return t.leases[node] == nil && len(t.nodes[node]) == 0 })
 	for node, volumes := range t.volumes {
 		before := Earliest(old, oldestOpen(Machine{Node: node}))
 		if t.volumes[node] = slices.DeleteFunc(volumes, func(v Volume) bool { return !v.Gone.IsZero() && v.Gone.Before(before) }); len(t.volumes[node]) == 0 {
@@ -145,6 +146,12 @@ func (t *Tracker) pruneQuiet(m Machine, before time.Time) {
 
 // pruneShared trims what any open disruption may look up.
 func (t *Tracker) pruneShared(before time.Time) {
+	t.heartbeats.heard.forgetBefore(before)
+	t.heartbeats.together.forgetBefore(before)
+	for _, l := range t.leases {
+		l.renewed.forgetBefore(before)
+		l.proven = slices.DeleteFunc(l.proven, func(s stretch) bool { return s.until.Before(before) })
+	}
 	maps.DeleteFunc(t.launches, func(second int64, _ []string) bool { return second < before.Unix() })
 	t.pruneBudgets(before)
 }

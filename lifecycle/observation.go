@@ -29,14 +29,22 @@ type Observation struct {
 	About  Subject
 	Traits Traits
 	Facts  []Fact
-	// Heard is when the kubelet last renewed its Lease.
-	Heard time.Time
+	// UID is the object's, if the evidence is one.
+	UID string
+	// Version is the object's resourceVersion, if that is a number.
+	Version uint64
+	// Written is when the API server stored this state or an earlier one, by its own clock.
+	Written time.Time
+	// ByKubelet is true for an Event whose times are a kubelet's.
+	ByKubelet bool
 
-	Pod    *Pod
-	Budget *Budget
-	Volume *Volume
-	Action *Action
-	Census *Census
+	Renewal *Renewal
+	Posted  *Posted
+	Pod     *Pod
+	Budget  *Budget
+	Volume  *Volume
+	Action  *Action
+	Census  *Census
 }
 
 // Subject identifies a machine.

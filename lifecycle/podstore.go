@@ -70,30 +70,73 @@ func (s *storedPod) removed() bool { return s.fate != nil && s.fate.Removed }
 
 type podName struct{ namespace, name string }
 
+// manyPods is the number of pods on one node from which finding one by a scan costs more than an index.
+const manyPods = 256
+
 // podStore holds pods by node. A node has few, so a slice serves where a map would double the memory.
 type podStore struct {
 	byNode map[string][]storedPod
+	// positions indexes the nodes that have many pods. It is made again after any is dropped.
+	positions map[string]map[podID]int
 	// unplaced is evidence that names no node, as most Events about pods do.
 	unplaced map[podName][]storedPod
+}
+
+type podID struct{ namespace, name, uid string }
+
+func (s *storedPod) podID() podID { return podID{s.shared.Value().Namespace, s.name(), s.uid()} }
+
+func indexOf(pods []storedPod, p *Pod) int {
+	for i := range pods {
+		if known := &pods[i]; known.name() == p.Name && known.uid() == p.UID && known.shared.Value().Namespace == p.Namespace {
+			return i
+		}
+	}
+	return -1
+}
+
+// find returns the pod's index on its node, or -1.
+func (s *podStore) find(p *Pod) int {
+	pods := s.byNode[p.Node]
+	if len(pods) < manyPods {
+		return indexOf(pods, p)
+	}
+	if s.positions[p.Node] == nil {
+		s.positions[p.Node] = map[podID]int{}
+	}
+	positions := s.positions[p.Node]
+	for i := len(positions); i < len(pods); i++ {
+		positions[pods[i].podID()] = i
+	}
+	if i, known := positions[podID{p.Namespace, p.Name, p.UID}]; known {
+		return i
+	}
+	return -1
+}
+
+// get returns what is known of the pod, or the zero Pod.
+func (s *podStore) get(p *Pod) Pod {
+	if i := s.find(p); i >= 0 {
+		return s.byNode[p.Node][i].unpack(p.Node)
+	}
+	return Pod{}
 }
 
 func (s *podStore) add(p Pod) {
 	if p.Node == "" {
 		key := podName{p.Namespace, p.Name}
-		s.unplaced[key] = upsert(s.unplaced[key], p)
+		s.unplaced[key] = upsert(s.unplaced[key], indexOf(s.unplaced[key], &p), p)
 		return
 	}
-	s.byNode[p.Node] = upsert(s.byNode[p.Node], p)
+	s.byNode[p.Node] = upsert(s.byNode[p.Node], s.find(&p), p)
 }
 
-func upsert(pods []storedPod, p Pod) []storedPod {
-	for i := range pods {
-		if known := &pods[i]; known.name() == p.Name && known.uid() == p.UID && known.shared.Value().Namespace == p.Namespace {
-			*known = pack(known.unpack(p.Node).merge(p))
-			return pods
-		}
+func upsert(pods []storedPod, i int, p Pod) []storedPod {
+	if i < 0 {
+		return append(pods, pack(p))
 	}
-	return append(pods, pack(p))
+	pods[i] = pack(pods[i].unpack(p.Node).merge(p))
+	return pods
 }
 
 // on returns the node's pods in name order, each joined with the evidence that lacked its UID or node.
@@ -125,6 +168,9 @@ func (s *podStore) on(node string) []Pod {
 // joinUnplaced adds the loose evidence about the pod.
 func (s *podStore) joinUnplaced(pod *Pod) {
 	for _, stored := range s.unplaced[podName{pod.Namespace, pod.Name}] {
+		if pod.UID != "" && stored.uid() != "" && stored.uid() != pod.UID {
+			continue
+		}
 		if loose := stored.unpack(pod.Node); samePod(pod, &loose) {
 			*pod = pod.merge(loose)
 		}
@@ -200,6 +246,7 @@ func (s *podStore) lastSeenBefore(limit time.Time) time.Time {
 
 // forget drops the node's pods that were removed before that time, and the hearsay that old.
 func (s *podStore) forget(node string, before time.Time) {
+	delete(s.positions, node)
 	if pods := slices.DeleteFunc(s.byNode[node], func(p storedPod) bool { return p.obsolete(before) }); len(pods) > 0 {
 		s.byNode[node] = pods
 	} else {
@@ -229,6 +276,7 @@ func (s *podStore) place(node string) {
 
 // limit drops the removed pods past that many, latest first: the early ones are the drain's.
 func (s *podStore) limit(node string, most int) {
+	delete(s.positions, node)
 	pods := s.byNode[node]
 	for i := len(pods) - 1; i >= 0 && len(pods) > most; i-- {
 		if pods[i].removed() {

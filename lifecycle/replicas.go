@@ -3,8 +3,9 @@ package lifecycle
 import (
 	"cmp"
 	"hash/fnv"
-	"maps"
 	"slices"
+	"sort"
+	"sync/atomic"
 	"time"
 )
 
@@ -54,8 +55,32 @@ type edge struct {
 	kind     edgeKind
 }
 
-// replicaStore holds the readiness of each workload's pods, wherever they run, sorted by pod.
-type replicaStore map[Workload][]edge
+// edgesPerShard keeps an insertion cheap however many pods a workload has.
+const edgesPerShard = 256
+
+// replicaStore holds the readiness of each workload's pods, wherever they run.
+type replicaStore map[Workload]*replicas
+
+type replicas struct {
+	// shards divide the edges by pod. Each is sorted by pod.
+	shards [][]edge
+	count  int
+	// summary is made when it is first needed after a change.
+	summary atomic.Pointer[readiness]
+}
+
+func (r *replicas) shardOf(pod uint64) *[]edge { return &r.shards[pod%uint64(len(r.shards))] }
+
+// grow keeps the order within each shard, since a new one takes its edges from only one of the old.
+func (r *replicas) grow() {
+	old := r.shards
+	r.shards = make([][]edge, 4*len(old))
+	for _, edges := range old {
+		for _, e := range edges {
+			*r.shardOf(e.pod) = append(*r.shardOf(e.pod), e)
+		}
+	}
+}
 
 func (p *Pod) id() uint64 {
 	h := fnv.New64a()
@@ -83,18 +108,37 @@ func (s replicaStore) add(p *Pod, kind edgeKind, at time.Time) {
 	if at.IsZero() || !p.IsReplica() {
 		return
 	}
-	e, edges := edge{p.id(), toMillis(at), toMillis(p.Seen), kind}, s[p.Workload()]
-	i, known := slices.BinarySearchFunc(edges, e, func(a, b edge) int {
+	r := s[p.Workload()]
+	if r == nil {
+		r = &replicas{shards: make([][]edge, 1)}
+		s[p.Workload()] = r
+	}
+	r.add(edge{p.id(), toMillis(at), toMillis(p.Seen), kind})
+}
+
+func (r *replicas) add(e edge) {
+	shard := r.shardOf(e.pod)
+	i, known := slices.BinarySearchFunc(*shard, e, func(a, b edge) int {
 		if byKind := cmp.Or(cmp.Compare(a.pod, b.pod), cmp.Compare(a.kind, b.kind)); byKind != 0 || a.kind >= ended {
 			return byKind // a pod ends once
 		}
 		return cmp.Compare(a.second(), b.second())
 	})
 	if known {
-		edges[i].at, edges[i].seen = toMillis(Earliest(edges[i].at.time(), at)), min(edges[i].seen, e.seen)
-		return
+		had := (*shard)[i]
+		e.at, e.seen = toMillis(Earliest(had.at.time(), e.at.time())), min(had.seen, e.seen)
+		if e == had {
+			return
+		}
+		(*shard)[i] = e
+	} else {
+		*shard = slices.Insert(*shard, i, e)
+		r.count++
 	}
-	s[p.Workload()] = slices.Insert(edges, i, e)
+	r.summary.Store(nil)
+	if r.count > edgesPerShard*len(r.shards) {
+		r.grow()
+	}
 }
 
 func (e edge) second() millis { return e.at / 1000 }
@@ -111,115 +155,70 @@ func eachPod(edges []edge, visit func([]edge)) {
 	}
 }
 
-// transition is a pod's start or end of being ready and not terminating.
-type transition struct {
-	edge
-	ready bool
+// transitionsOf returns those of one pod, dated as in its workload's [readiness].
+func (s replicaStore) transitionsOf(p *Pod) []transition {
+	r, id := s[p.Workload()], p.id()
+	if r == nil {
+		return nil
+	}
+	shard := *r.shardOf(id)
+	from := sort.Search(len(shard), func(i int) bool { return shard[i].pod >= id })
+	end := sort.Search(len(shard), func(i int) bool { return shard[i].pod > id })
+	transitions := appendTransitions(nil, shard[from:end])
+	for i, t := range transitions {
+		transitions[i] = t.promptly()
+	}
+	return transitions
 }
 
-// appendTransitions reads one pod's edges.
-func appendTransitions(list []transition, ofPod []edge) []transition {
-	if len(ofPod) > 1 {
-		ofPod = append(make([]edge, 0, 4), ofPod...)
-		slices.SortFunc(ofPod, func(a, b edge) int {
-			return cmp.Or(cmp.Compare(a.second(), b.second()), cmp.Compare(a.seen, b.seen), cmp.Compare(a.kind, b.kind))
-		})
+// readinessOf may be called by several derivations at once.
+func (s replicaStore) readinessOf(w Workload) *readiness {
+	r := s[w]
+	if r == nil {
+		return newReadiness(nil)
 	}
-	ready, floor := false, millis(0)
-	for _, e := range ofPod {
-		if ready != (e.kind == turnedReady) {
-			if e.at = max(e.at, floor+1); e.kind == vanished {
-				e.seen = min(max(e.seen-millis(lagAtBreak.Milliseconds()), floor), e.at-1)
-			}
-			ready, floor = !ready, e.at
-			list = append(list, transition{e, ready})
-		}
-		if e.kind >= ended {
-			break
-		}
+	if summary := r.summary.Load(); summary != nil {
+		return summary
 	}
-	return list
-}
-
-// since returns how many of the workload's pods were ready just before that time, and what followed.
-func (s replicaStore) since(w Workload, from time.Time) (ready int, later []transition) {
-	var ofPod []transition
-	eachPod(s[w], func(edges []edge) {
-		ofPod = appendTransitions(ofPod[:0], edges)
-		for _, t := range ofPod {
-			// A stamp is cut to the second; a change that arrived promptly took effect on arrival.
-			if late := t.seen - t.at; late > 0 && late < millis(Tolerance.Milliseconds()) {
-				t.at = t.seen
-			}
-			if t.at >= toMillis(from) {
-				later = append(later, t)
-			} else {
-				ready += t.change()
-			}
-		}
-	})
-	return ready, later
-}
-
-// most returns how many of the workload's pods are proven to have been ready at once. It goes by the
-// stamps, which no late watch can shuffle, and within a second a pod that leaves makes room first.
-func (s replicaStore) most(w Workload) int {
-	gains, losses := make([]millis, 0, 32), make([]millis, 0, 32)
-	var ofPod []transition
-	eachPod(s[w], func(edges []edge) {
-		ofPod = appendTransitions(ofPod[:0], edges)
-		for _, t := range ofPod {
-			switch {
-			case t.ready:
-				gains = append(gains, t.second())
-			case t.kind == vanished:
-				losses = append(losses, t.seen/1000)
-			default:
-				losses = append(losses, t.second())
-			}
-		}
-	})
-	// The count peaks just before a loss, or at the end.
-	slices.Sort(losses)
-	gainedBefore := make([]int, len(losses)+1)
-	for _, gain := range gains {
-		next, _ := slices.BinarySearch(losses, gain+1)
-		gainedBefore[next]++
+	stamped := make([]transition, 0, r.count)
+	for _, shard := range r.shards {
+		eachPod(shard, func(ofPod []edge) { stamped = appendTransitions(stamped, ofPod) })
 	}
-	most, ready := 0, 0
-	for _, gained := range gainedBefore {
-		most, ready = max(most, ready+gained), ready+gained-1
-	}
-	return most
-}
-
-func (t transition) change() int {
-	switch {
-	case t.kind >= doubted:
-		return 0
-	case t.ready:
-		return 1
-	}
-	return -1
+	summary := newReadiness(stamped)
+	r.summary.Store(summary)
+	return summary
 }
 
 // forget keeps, of what lies before each workload's time, only that a pod was ready then.
 func (s replicaStore) forget(before func(Workload) time.Time) {
-	var past []transition
-	for w, edges := range s {
-		cut, kept := toMillis(before(w).Truncate(time.Second)), edges[:0]
-		eachPod(edges, func(ofPod []edge) {
-			if slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind >= ended && e.at < cut }) {
-				return
-			}
-			past = slices.DeleteFunc(appendTransitions(past[:0], ofPod), func(t transition) bool { return t.at >= cut })
-			for _, e := range ofPod {
-				if last := len(past) - 1; e.at >= cut || last >= 0 && past[last].ready && e.kind == turnedReady && e.seen == past[last].seen {
-					kept = append(kept, e)
-				}
-			}
-		})
-		s[w] = kept
+	for w, r := range s {
+		cut := toMillis(before(w).Truncate(time.Second))
+		r.count = 0
+		for i, shard := range r.shards {
+			r.shards[i] = forgetEdges(shard, cut)
+			r.count += len(r.shards[i])
+		}
+		r.summary.Store(nil)
+		if r.count == 0 {
+			delete(s, w)
+		}
 	}
-	maps.DeleteFunc(s, func(_ Workload, edges []edge) bool { return len(edges) == 0 })
+}
+
+func forgetEdges(edges []edge, cut millis) []edge {
+	var buffer [4]transition
+	kept := edges[:0]
+	eachPod(edges, func(ofPod []edge) {
+		if slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind >= ended && e.at < cut }) {
+			return
+		}
+		past := slices.DeleteFunc(appendTransitions(buffer[:0], ofPod), func(t transition) bool { return t.at >= cut })
+		last := len(past) - 1
+		for _, e := range ofPod {
+			if e.at >= cut || last >= 0 && past[last].ready && e.kind == turnedReady && e.seen == past[last].seen {
+				kept = append(kept, e)
+			}
+		}
+	})
+	return kept
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -67,6 +68,7 @@ func (t *Tracker) restoreMachine(d *Disruption) {
 	}
 	own, claim := t.ownHistory(d), t.claims[d.Claim]
 	own.traits.merge(d.Traits)
+	own.clockOffset = cmp.Or(own.clockOffset, time.Duration(d.ClockOffsetSeconds)*time.Second)
 	if d.Coverage.Node {
 		own.seen, own.watched = Latest(own.seen, t.seenBy(ObjectNode, d.AsOf)), true
 	}
@@ -96,14 +98,18 @@ func (h *history) restore(f Fact) {
 		}
 		h.moments.drop(func(known Fact) bool { return known.Kind == f.Kind && known.Inferred })
 	}
-	h.add(f)
+	s := store(f)
+	if !f.Since.IsZero() { // its writer has dated it already
+		s.offset = f.Since.Sub(f.At)
+	}
+	h.addStored(s)
 }
 
 func (t *Tracker) restoreLease(d *Disruption) {
 	if !d.Coverage.Lease {
 		return
 	}
-	o := Observation{Seen: t.seenBy(ObjectLease, d.AsOf), Source: watchedState, StateOf: ObjectLease, About: Subject{Node: d.Node}, Heard: d.LastHeard}
+	o := Observation{Seen: t.seenBy(ObjectLease, d.AsOf), Source: watchedState, StateOf: ObjectLease, About: Subject{Node: d.Node}}
 	for _, f := range d.Facts {
 		if f.isOfLease() && t.wanted(&f, ObjectLease) {
 			o.Facts = append(o.Facts, f)
@@ -113,12 +119,21 @@ func (t *Tracker) restoreLease(d *Disruption) {
 		o.Seen = Earliest(o.Seen, Facts(o.Facts).First(LeaseGone).At) // it must not be found missing again
 	}
 	t.observeMachine(&o)
+	l := t.leases[d.Node]
+	if !d.LastHeard.IsZero() {
+		l.renewed.add(stretch{d.LastHeard, d.LastHeard}, missedRenewal)
+	}
 	for _, outage := range d.Outages {
-		if outage.SilentBy.Before(outage.Unknown) {
-			t.leases[d.Node].addSilence(stretch{outage.SilentBy.Add(-missedRenewal), outage.Unknown})
-		}
+		l.restoreSilence(outage)
 	}
 	t.endMissingLease(d.Node)
+}
+
+func (l *lease) restoreSilence(o Outage) {
+	silence := stretch{o.SilentBy.Add(-missedRenewal), o.Unknown}
+	if !o.Unknown.IsZero() && !o.SilenceUnproven && !slices.Contains(l.proven, silence) {
+		l.proven = append(l.proven, silence)
+	}
 }
 
 func (t *Tracker) restorePods(d *Disruption) {

@@ -214,9 +214,10 @@ func (l *stepList) addReadiness() {
 			l.add(StepUnknown, current, end)
 		}
 	}
+	isJoining := l.joining()
 	for _, f := range l.Facts {
 		isReadiness := f.Kind == Ready || f.Kind == NotReady || f.Kind == Unknown
-		if isReadiness && f.Kind != current.Kind && !l.isFirstNotReady(f) && (l.End.IsZero() || !f.At.After(l.End)) {
+		if isReadiness && f.Kind != current.Kind && !isJoining(f) && (l.End.IsZero() || !f.At.After(l.End)) {
 			finish(f)
 			current = f
 		}

@@ -33,6 +33,7 @@ type Tracker struct {
 	nodes   map[string][]*history // one for each UID, and one for evidence that has none
 	claims  map[string]*history
 	leases  map[string]*lease
+	clocks  map[string]*kubeletClock
 	volumes map[string][]Volume
 	budgets map[string]map[string]*budget // by namespace and name
 	// selecting finds the budgets that may select a pod.
@@ -43,6 +44,12 @@ type Tracker struct {
 	replicas    replicaStore
 	resumed     map[string]*resumption // by trace ID
 	vigil       vigil
+	// watchBegan is the first arrival of any watch.
+	watchBegan time.Time
+	delay      watchDelay
+	heartbeats heartbeats
+	files      files
+	fileLists  []completeList
 
 	claimsOfNode    map[string][]string
 	claimOfInstance map[string]string
@@ -57,8 +64,9 @@ func NewTracker(options Options) *Tracker {
 	return &Tracker{
 		options: options,
 		nodes:   map[string][]*history{}, claims: map[string]*history{}, leases: map[string]*lease{},
+		clocks:  map[string]*kubeletClock{},
 		volumes: map[string][]Volume{}, budgets: map[string]map[string]*budget{},
-		pods:         podStore{byNode: map[string][]storedPod{}, unplaced: map[podName][]storedPod{}},
+		pods:         podStore{byNode: map[string][]storedPod{}, positions: map[string]map[podID]int{}, unplaced: map[podName][]storedPod{}},
 		claimsOfNode: map[string][]string{}, claimOfInstance: map[string]string{}, nodeOfInstance: map[string]string{},
 		replicas: replicaStore{}, resumed: map[string]*resumption{},
 		vigil:    vigil{lists: map[Object]stretch{}, accounts: map[string]account{}},
@@ -72,11 +80,18 @@ func (t *Tracker) Now() time.Time { return t.now }
 // Observe adds evidence. Neither order nor repetition changes what follows from it.
 func (t *Tracker) Observe(o Observation) {
 	t.now = Latest(t.now, o.Seen)
+	if o.Source.File != "" {
+		t.files.note(&o)
+	}
+	if o.Source.Watched {
+		t.observeWatch(&o)
+		t.learnClock(&o)
+	}
 	if o.About.Name() != "" {
 		t.observeMachine(&o)
 	}
 	if o.Pod != nil {
-		t.observePod(*o.Pod, o.Source)
+		t.observePod(t.redated(*o.Pod, &o), o.Source)
 	}
 	if o.Budget != nil {
 		t.observeBudget(*o.Budget, o.Seen)
@@ -86,7 +101,44 @@ func (t *Tracker) Observe(o Observation) {
 	}
 	if o.Census != nil {
 		t.census(*o.Census, o.Seen)
+		if o.Source.File != "" {
+			t.fileLists = append(t.fileLists, completeList{*o.Census, o.Seen})
+		}
 	}
+}
+
+// observeWatch learns how late the watch is.
+func (t *Tracker) observeWatch(o *Observation) {
+	t.watchBegan = Earliest(t.watchBegan, o.Seen)
+	if isListed := o.Seen.Sub(t.watchBegan) <= Tolerance; !o.Written.IsZero() && (!isListed || o.Written.After(o.Seen)) {
+		t.delay.learn(o.Written, o.Seen)
+	}
+}
+
+// redated returns the pod with its kubelet's stamps corrected.
+func (t *Tracker) redated(p Pod, o *Observation) Pod {
+	c := t.correctorFor(p.Node, o.Seen)
+	switch {
+	case p.Watched, o.Source.Watched && o.ByKubelet:
+		c.redatePod(&p, new(t.pods.get(&p)))
+	case p.Unready.Sub(p.Created) <= Tolerance: // a new pod starts unready
+		p.Unready = time.Time{}
+	}
+	return p
+}
+
+// stored packs a fact of the observation. What a watch shows of a Node is put on the API server's clock.
+func (t *Tracker) stored(f Fact, o *Observation) storedFact {
+	if !o.Source.Watched || o.StateOf != ObjectNode && !o.ByKubelet {
+		return store(f)
+	}
+	offset := t.correctorFor(o.About.Node, o.Seen).redate(&f)
+	s := store(f)
+	s.offset = offset
+	if o.StateOf == ObjectNode {
+		s.arrival = arrival{toMillis(o.Seen), uint32(o.Version)}
+	}
+	return s
 }
 
 func (t *Tracker) observeMachine(o *Observation) {
@@ -101,6 +153,9 @@ func (t *Tracker) observeMachine(o *Observation) {
 	switch o.StateOf {
 	case ObjectNode, ObjectClaim:
 		h.seen, h.watched = Latest(h.seen, o.Seen), h.watched || o.Source.Watched
+		if clock := t.clocks[o.About.Node]; clock != nil && (clock.measured() || clock.guessed) {
+			h.clockOffset = clock.offset
+		}
 	case ObjectLease:
 		t.observeLease(o)
 	}
@@ -108,7 +163,7 @@ func (t *Tracker) observeMachine(o *Observation) {
 		if f.Source.Kind == "" {
 			f.Source = o.Source
 		}
-		news = h.add(f) || news
+		news = h.addStored(t.stored(f, o)) || news
 		if second := f.At.Unix(); f.Kind == Replacing && len(t.launches[second]) <= maxSiblings && !slices.Contains(t.launches[second], h.Claim) {
 			t.launches[second] = append(t.launches[second], h.Claim)
 		}
@@ -129,7 +184,7 @@ func (t *Tracker) historyOf(about Subject, stateOf Object) *history {
 		}
 		return t.claims[about.Claim]
 	}
-	for _, h := range t.nodes[about.Node] {
+	for _, h := range slices.Backward(t.nodes[about.Node]) {
 		if h.NodeUID == about.NodeUID {
 			return h
 		}
@@ -150,12 +205,22 @@ func (t *Tracker) join(s Subject) {
 		}
 		s.Node, s.Claim = t.nodeOfInstance[s.ProviderID], t.claimOfInstance[s.ProviderID]
 	}
-	if s.Node == "" || s.Claim == "" || slices.Contains(t.claimsOfNode[s.Node], s.Claim) {
+	if s.Node == "" || s.Claim == "" || t.isClaimOf(s.Node, s.Claim) {
 		return
 	}
 	t.claimsOfNode[s.Node] = append(t.claimsOfNode[s.Node], s.Claim)
 	t.historyOf(Subject{Claim: s.Claim}, ObjectClaim).merge(Subject{Node: s.Node, Claim: s.Claim, ProviderID: s.ProviderID})
 	t.changed[Machine{Claim: s.Claim}] = struct{}{}
+}
+
+// isClaimOf looks at the latest first: a name that is reused has many.
+func (t *Tracker) isClaimOf(node, claim string) bool {
+	for _, known := range slices.Backward(t.claimsOfNode[node]) {
+		if known == claim {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Tracker) machineOf(s Subject) Machine {
@@ -211,9 +276,15 @@ func (t *Tracker) Of(m Machine, now time.Time) []Disruption {
 func (t *Tracker) derive(m Machine, now time.Time) []Disruption {
 	var found []Disruption
 	for _, l := range t.lives(m) {
-		for _, e := range l.episodes(now) {
+		now := Earliest(now, l.extent.end)
+		episodes := l.episodes(now)
+		for i, e := range episodes {
+			var next time.Time
+			if i+1 < len(episodes) {
+				next = episodes[i+1].opener.At
+			}
 			// A NodeClaim that never had a Node is a disruption only if it timed out.
-			if d := l.disruption(e, now); d.Node != "" || d.Cause == CauseRegistrationTimeout {
+			if d := l.disruption(e, next, now); d.Node != "" || d.Cause == CauseRegistrationTimeout {
 				found = append(found, d)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -123,27 +124,38 @@ func findingNames(o rules.Obituary) []rules.Name {
 	return names
 }
 
+// eachRecording checks those that were made with real kubelets.
 func eachRecording(t *testing.T, check func(*testing.T, []kube.Change)) {
-	paths, err := filepath.Glob("../test/testdata/cases/watch-*/watch.jsonl.gz")
+	eachRecordingIn(t, "watch-*", check)
+}
+
+func eachRecordingIn(t *testing.T, folders string, check func(*testing.T, []kube.Change)) {
+	paths, err := filepath.Glob("../test/testdata/cases/" + folders + "/watch.jsonl*")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			t.Parallel()
-			file, err := os.Open(path)
-			require.NoError(t, err)
-			defer file.Close()
-			unzipped, err := gzip.NewReader(file)
-			require.NoError(t, err)
-			var changes []kube.Change
-			lines := bufio.NewScanner(unzipped)
-			for lines.Scan() {
-				if c, err := recording.Decode(lines.Bytes()); err == nil {
-					changes = append(changes, c)
-				}
-			}
-			require.NoError(t, lines.Err())
-			check(t, changes)
+			check(t, readRecording(t, path))
 		})
 	}
+}
+
+func readRecording(t *testing.T, path string) (changes []kube.Change) {
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	var text io.Reader = file
+	if filepath.Ext(path) == ".gz" {
+		text, err = gzip.NewReader(file)
+		require.NoError(t, err)
+	}
+	lines := bufio.NewScanner(text)
+	for lines.Scan() {
+		if c, err := recording.Decode(lines.Bytes()); err == nil {
+			changes = append(changes, c)
+		}
+	}
+	require.NoError(t, lines.Err())
+	return changes
 }

@@ -3,8 +3,10 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -87,14 +89,20 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 			return lifecycle.Observation{Seen: c.Seen}, fmt.Errorf("an Event that %w", errNoName)
 		}
 		o, _ = t.event(c, object)
+		o.ByKubelet = cmp.Or(object.Source.Component, object.ReportingController) == "kubelet"
 		c.Source.Kind = lifecycle.FromEvent
 	}
+	o.UID = string(c.Object.GetUID())
+	if c.Type == watch.Added {
+		o.Written = lifecycle.Latest(o.Written, c.Object.GetCreationTimestamp().UTC())
+	}
+	o.Version, _ = strconv.ParseUint(c.Object.GetResourceVersion(), 10, 64) // a file may have none
 	o.Seen, o.Source = c.Seen, c.Source
 	return o, nil
 }
 
 func census(c Change) lifecycle.Observation {
-	o := lifecycle.Observation{Seen: c.Seen}
+	o := lifecycle.Observation{Seen: c.Seen, Source: c.Source}
 	if began, err := time.Parse(time.RFC3339Nano, c.Object.GetAnnotations()[listedSince]); err == nil {
 		o.Census = &lifecycle.Census{Of: lifecycle.Object(KindOf(c.Object).Kind), Began: began.Truncate(time.Millisecond)}
 	}
@@ -110,6 +118,11 @@ func (c Change) at(stamp metav1.Time) time.Time {
 }
 
 func (c Change) gone() bool { return c.Type == watch.Deleted }
+
+// isCreation tells an object that was just created from one that a list shows.
+func (c Change) isCreation() bool {
+	return c.Type == watch.Added && c.Seen.Sub(c.Object.GetCreationTimestamp().Time).Abs() <= lifecycle.Tolerance
+}
 
 // facts collects the facts of one object.
 type facts struct {

@@ -47,7 +47,15 @@ func (t Translator) node(c Change, node *corev1.Node) lifecycle.Observation {
 	}
 	traits := traitsOf(node.Labels)
 	traits.KubeletVersion = node.Status.NodeInfo.KubeletVersion
-	return lifecycle.Observation{StateOf: lifecycle.ObjectNode, About: about, Traits: traits, Facts: f.list}
+	return lifecycle.Observation{StateOf: lifecycle.ObjectNode, About: about, Traits: traits, Facts: f.list, Posted: posted(c, node)}
+}
+
+func posted(c Change, node *corev1.Node) *lifecycle.Posted {
+	ready := ConditionOf(node, corev1.NodeReady)
+	if ready.LastHeartbeatTime.IsZero() || ready.Status == corev1.ConditionUnknown {
+		return nil
+	}
+	return &lifecycle.Posted{At: ready.LastHeartbeatTime.UTC(), IsFirst: c.isCreation(), IsChange: c.Type == watch.Modified}
 }
 
 func (f *facts) readiness(node *corev1.Node) {

@@ -57,7 +57,7 @@ func readCondition(p *lifecycle.Pod, c corev1.PodCondition, at time.Time) {
 	switch {
 	case c.Type == corev1.PodReady && isTrue:
 		p.ReadySince = at
-	case c.Type == corev1.PodReady && at.Sub(p.Created) > lifecycle.Tolerance: // a new pod starts unready
+	case c.Type == corev1.PodReady:
 		p.Unready = at
 	case c.Type != corev1.DisruptionTarget || !isTrue:
 	case c.Reason == "EvictionByEvictionAPI":

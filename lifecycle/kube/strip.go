@@ -27,7 +27,7 @@ func (t Translator) Strip(c Change) Object {
 	case *corev1.Pod:
 		stripped = &corev1.Pod{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: stripPodSpec(o), Status: stripPodStatus(o.Status)}
 	case *coordinationv1.Lease:
-		stripped = &coordinationv1.Lease{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: coordinationv1.LeaseSpec{RenewTime: o.Spec.RenewTime}}
+		stripped = t.stripLease(o)
 	case *policyv1.PodDisruptionBudget:
 		stripped = &policyv1.PodDisruptionBudget{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
 	case *storagev1.VolumeAttachment:

@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,13 +42,9 @@ func bootWithCNI(t *testing.T, c *rig.Cluster, name string) *rig.Node {
 	return node
 }
 
-func scaleDownUntilHeld(t *testing.T, c *rig.Cluster, leader *rig.Nodeobit, node *rig.Node) {
+func scaleDownUntilHeld(t *testing.T, c *rig.Cluster, node *rig.Node) {
 	node.Update(func(n *corev1.Node) {
 		n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: "ToBeDeletedByClusterAutoscaler", Effect: corev1.TaintEffectNoSchedule})
-	})
-	// The taint is dated by its arrival and the shutdown to the second, so in one instant it can read as a node that failed first.
-	wait.Until(t, "the taint of "+node.Name+" to be logged", func() bool {
-		return strings.Contains(leader.Stderr(), `"node":"`+node.Name+`","step":"taint"`)
 	})
 	node.ShutDown()
 	wait.Until(t, "a held pod for "+node.Name, func() bool { return cniIsHeld(c, node) })
@@ -79,7 +74,7 @@ func TestEnforceHoldDaemonSets(t *testing.T) {
 	scenarios(t, c, map[string]func(*testing.T, *rig.Cluster){
 		"pods are held until the Node is gone, and a new node gets its own": func(t *testing.T, c *rig.Cluster) {
 			node := bootWithCNI(t, c, "scaled-down")
-			scaleDownUntilHeld(t, c, leader, node)
+			scaleDownUntilHeld(t, c, node)
 			bootWithCNI(t, c, "joining")
 			assert.True(t, cniIsHeld(c, node))
 			node.Delete()
@@ -88,7 +83,7 @@ func TestEnforceHoldDaemonSets(t *testing.T) {
 		},
 		"a node that comes back gets its pod": func(t *testing.T, c *rig.Cluster) {
 			node := bootWithCNI(t, c, "returning")
-			scaleDownUntilHeld(t, c, leader, node)
+			scaleDownUntilHeld(t, c, node)
 			node.Boot()
 			waitForCNI(t, c, node)
 		},
@@ -110,8 +105,8 @@ func TestEnforceHoldDaemonSets(t *testing.T) {
 		},
 		"two nodes are left held": func(t *testing.T, c *rig.Cluster) {
 			left, removed = bootWithCNI(t, c, "left"), bootWithCNI(t, c, "removed")
-			scaleDownUntilHeld(t, c, leader, left)
-			scaleDownUntilHeld(t, c, leader, removed)
+			scaleDownUntilHeld(t, c, left)
+			scaleDownUntilHeld(t, c, removed)
 		},
 	})
 	require.False(t, t.Failed())

@@ -11,14 +11,14 @@ import (
 )
 
 func (a *audit) judge(cmd *cobra.Command, paths []string) (all []rules.Obituary, now time.Time, err error) {
-	tracker := lifecycle.NewTracker(a.model)
+	evidence := lifecycle.NewAudit(a.model)
 	a.input.logged = logged{}
-	observe, finish := parallel.Relay(tracker.Observe)
+	observe, finish := parallel.Relay(evidence.Observe)
 	err = a.input.read(cmd, paths, a.translator, observe)
 	if finish(); err != nil {
 		return nil, now, err
 	}
-	now = tracker.Now()
-	all = parallel.Map(tracker.Disruptions(now), func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, a.settings) })
+	disruptions, now := evidence.Disruptions()
+	all = parallel.Map(disruptions, func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, a.settings) })
 	return a.input.logged.among(all), now, nil
 }

@@ -20,6 +20,8 @@ type resource struct {
 	// absentIf picks the errors of a custom resource that may be installed later or never.
 	absentIf func(error) bool
 	lossy    bool
+	// heartbeats is true for the node Leases, which show the kubelets' clocks and whether the server keeps up.
+	heartbeats bool
 }
 
 func resourcesOf(config *rest.Config) ([]resource, error) {
@@ -41,11 +43,13 @@ func resourcesOf(config *rest.Config) ([]resource, error) {
 	}
 	events := builtIn(clients.CoreV1().RESTClient(), "events", "Event", metav1.NamespaceAll)
 	events.lossy = true
+	leases := builtIn(clients.CoordinationV1().RESTClient(), "leases", "Lease", corev1.NamespaceNodeLease)
+	leases.heartbeats = true
 	return []resource{
 		builtIn(clients.CoreV1().RESTClient(), "nodes", "Node", metav1.NamespaceAll),
 		{ListerWatcherWithContext: claims, name: "nodeclaims", kind: "NodeClaim", absentIf: apierrors.IsNotFound},
 		builtIn(clients.CoreV1().RESTClient(), "pods", "Pod", metav1.NamespaceAll),
-		builtIn(clients.CoordinationV1().RESTClient(), "leases", "Lease", corev1.NamespaceNodeLease),
+		leases,
 		builtIn(clients.PolicyV1().RESTClient(), "poddisruptionbudgets", "PodDisruptionBudget", metav1.NamespaceAll),
 		builtIn(clients.StorageV1().RESTClient(), "volumeattachments", "VolumeAttachment", metav1.NamespaceAll),
 		events,

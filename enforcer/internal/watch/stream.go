@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
@@ -24,13 +25,15 @@ const (
 	pageTimeout = time.Minute
 	// A quiet watch looks like a hung one, so the server is asked to end each after watchTime. It does so
 	// whatever is still queued. Nothing was if the watch ended in quiet, or with the bookmark that the
-	// server queues lastCall before the end. A server whose own cache lags goes unnoticed.
+	// server queues lastCall before the end.
 	watchTime  = 15 * time.Second
 	lastCall   = 2 * time.Second
 	overdue    = 5 * time.Second
 	staleAfter = 2*watchTime + overdue
 	// A watch with fewer changes than flood was working off no backlog, even if a busy server dropped its bookmark.
 	flood = 500
+	// heartbeatSample is how many Leases are listed after each of their watches, to see that it is not behind.
+	heartbeatSample = 100
 	// Events are watched in etcd itself, where a new watch costs more.
 	lossyWatchTime = 5 * time.Minute
 	// A watch that resumes delivers what it missed late, and the model dates some changes by their arrival.
@@ -90,6 +93,8 @@ type stream struct {
 	listed, absent bool
 	// behind is true from a watch that ended with a backlog until one that did not.
 	behind bool
+	// written is the latest version that a list showed when the last watch ended, if the resource has heartbeats.
+	written string
 }
 
 func (s *stream) run(ctx context.Context, to Receiver) {
@@ -182,7 +187,7 @@ func (s *stream) list(ctx context.Context, to Receiver) error {
 		}
 		position := page.(metav1.ListInterface)
 		if options.Continue = position.GetContinue(); options.Continue == "" {
-			s.version = position.GetResourceVersion()
+			s.version, s.written = position.GetResourceVersion(), ""
 			s.endList(to, began, nil)
 			return nil
 		}
@@ -229,10 +234,36 @@ func (s *stream) watch(ctx context.Context, to Receiver) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
+	if s.heartbeats && s.cacheLags(ctx) {
+		return errBehind
+	}
 	if since := *s.caughtUp.Load(); to.Lagged != nil && time.Since(since) > staleAfter {
 		to.Lagged(since, time.Now())
 	}
 	return nil
+}
+
+// cacheLags reports whether the watch has yet to deliver what was stored before it began. An API server whose
+// cache lags behind etcd ends its watches on time, but a list is consistent.
+func (s *stream) cacheLags(ctx context.Context) bool {
+	lags := isOlder(s.version, s.written)
+	page, err := s.ListWithContext(ctx, metav1.ListOptions{Limit: heartbeatSample})
+	if err != nil {
+		// The server refuses a consistent list when it cannot bring its cache up to date.
+		return lags || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
+	}
+	_ = meta.EachListItem(page, func(object runtime.Object) error {
+		if version := object.(metav1.Object).GetResourceVersion(); s.written == "" || isOlder(s.written, version) {
+			s.written = version
+		}
+		return nil
+	})
+	return lags
+}
+
+func isOlder(version, other string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, other)
+	return err == nil && order < 0
 }
 
 func (s *stream) pass(deliver func(kube.Change), kind apiwatch.EventType, object runtime.Object, seen time.Time) {

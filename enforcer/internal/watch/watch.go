@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -88,6 +89,12 @@ func rootCause(err error) error {
 // it tells missed of the time that the list skips, as it does of a long lag, unless the kind is lossy anyway.
 func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed func(kind string, from, until time.Time)) {
 	var running sync.WaitGroup
+	// The Leases come first, so that each kubelet's clock is known when its stamps arrive.
+	others, clocksKnown := context.WithCancel(ctx)
+	defer clocksKnown()
+	if !slices.ContainsFunc(w.streams, func(s *stream) bool { return s.heartbeats }) {
+		clocksKnown()
+	}
 	for _, s := range w.streams {
 		gap := func(from, until time.Time) {
 			if !s.lossy {
@@ -100,8 +107,14 @@ func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed fun
 			}
 			gap(l.MissedSince, l.Ended)
 			deliver(kube.EndOfList(l.Kind, l.Began, l.Ended))
+			clocksKnown()
 		}
-		running.Go(func() { s.run(ctx, Receiver{deliver, listed, gap}) })
+		running.Go(func() {
+			if !s.heartbeats {
+				<-others.Done()
+			}
+			s.run(ctx, Receiver{deliver, listed, gap})
+		})
 	}
 	running.Wait()
 }

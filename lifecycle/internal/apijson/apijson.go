@@ -27,7 +27,7 @@ var decoders = map[string]loosejson.Decoder{
 		"PodStatus.hostIPs", "PodStatus.podIPs", "ContainerStatus.volumeMounts", "ContainerStatus.resources", "ContainerStatus.user",
 		"ContainerStatus.image", "ContainerStatus.imageID", "ContainerStatus.containerID", "ContainerStatus.lastState"),
 	"NodeClaim":           loosejson.NewDecoder[kube.NodeClaim](managedFields),
-	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](managedFields),
+	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](),
 	"PodDisruptionBudget": loosejson.NewDecoder[policyv1.PodDisruptionBudget](managedFields),
 	"VolumeAttachment":    loosejson.NewDecoder[storagev1.VolumeAttachment](managedFields, "VolumeAttachmentSource.inlineVolumeSpec"),
 }

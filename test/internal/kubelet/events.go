@@ -31,7 +31,7 @@ func (m *Machine) killingEvents(pod *corev1.Pod) {
 
 // event is sent in the background and may be lost, as real ones may.
 func (m *Machine) event(about corev1.ObjectReference, kind, reason, message string) {
-	now := metav1.Now()
+	now := m.now()
 	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", about.Name, now.UnixNano())},
 		InvolvedObject: about, Type: kind, Reason: reason, Message: message,

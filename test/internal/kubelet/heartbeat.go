@@ -15,6 +15,8 @@ import (
 
 const (
 	renewInterval = 2 * time.Second
+	// A kubelet renews four times in its Lease's duration.
+	leaseSeconds = 4 * renewInterval / time.Second
 	// Conditions have whole seconds, so the first NotReady lasts long enough to have a time of its own.
 	startupTime = time.Second
 )
@@ -113,10 +115,10 @@ func (h *heartbeat) fillStatus(node *corev1.Node, ready corev1.NodeCondition) {
 	if h.config.Old {
 		node.Status.NodeInfo.KubeletVersion = "v1.28.15"
 	}
-	setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory"})
-	setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure"})
-	setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID"})
-	setNodeCondition(node, ready)
+	h.setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory"})
+	h.setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure"})
+	h.setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID"})
+	h.setNodeCondition(node, ready)
 }
 
 // renewLease takes a nil node when the Node is gone.
@@ -138,7 +140,7 @@ func (h *heartbeat) renewLease(ctx context.Context, node *corev1.Node) (err erro
 	if node != nil && len(lease.OwnerReferences) == 0 {
 		lease.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}
 	}
-	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: new(h.config.Name), LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro())}
+	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: new(h.config.Name), LeaseDurationSeconds: new(int32(leaseSeconds)), RenewTime: new(metav1.MicroTime(h.now()))}
 	if exists {
 		lease, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
 	} else {
@@ -163,8 +165,8 @@ func nodeCondition(node *corev1.Node, kind corev1.NodeConditionType) corev1.Node
 	return corev1.NodeCondition{}
 }
 
-func setNodeCondition(node *corev1.Node, condition corev1.NodeCondition) {
-	condition.LastHeartbeatTime, condition.LastTransitionTime = metav1.Now(), metav1.Now()
+func (h *heartbeat) setNodeCondition(node *corev1.Node, condition corev1.NodeCondition) {
+	condition.LastHeartbeatTime, condition.LastTransitionTime = h.now(), h.now()
 	if earlier := nodeCondition(node, condition.Type); earlier.Status == condition.Status {
 		condition.LastTransitionTime = earlier.LastTransitionTime
 	}

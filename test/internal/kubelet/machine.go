@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 )
@@ -25,6 +26,8 @@ type Config struct {
 	Old bool
 	// Linger is how long the kubelet goes on rejecting pods after a shutdown has stopped the last one. The default is 8 seconds.
 	Linger time.Duration
+	// ClockOffset is how far its clock is ahead.
+	ClockOffset time.Duration
 }
 
 // shutdownGrace caps each pod's grace period during a shutdown.
@@ -112,6 +115,9 @@ func (m *Machine) SetFault(app string, fault Fault) {
 	defer m.mu.Unlock()
 	m.faults[app] = fault
 }
+
+// now is the time by the machine's own clock.
+func (m *Machine) now() metav1.Time { return metav1.NewTime(time.Now().Add(m.config.ClockOffset)) }
 
 func (m *Machine) currentState() state {
 	m.mu.Lock()

@@ -63,7 +63,7 @@ func (m *Machine) syncPod(ctx context.Context, pod *corev1.Pod) (again time.Dura
 	}
 	run, again := m.advance(pod)
 	updated := pod.DeepCopy()
-	run.describe(updated)
+	run.describe(updated, m.config.ClockOffset)
 	if !equality.Semantic.DeepEqual(pod.Status, updated.Status) {
 		_, err = pods.UpdateStatus(ctx, updated, metav1.UpdateOptions{})
 	}
@@ -101,9 +101,9 @@ func (m *Machine) advance(pod *corev1.Pod) (_ podRun, again time.Duration) {
 func (m *Machine) admit(pod *corev1.Pod) *podRun {
 	if m.state == shuttingDown {
 		m.event(podReference(pod), corev1.EventTypeWarning, "NodeShutdown", rejectedMessage)
-		return &podRun{startedAt: now(), rejected: true}
+		return &podRun{startedAt: m.now().Rfc3339Copy(), rejected: true}
 	}
-	run := &podRun{startedAt: now(), fault: cmp.Or(m.faults[pod.Labels["app"]], Fault(pod.Annotations[FaultAnnotation]))}
+	run := &podRun{startedAt: m.now().Rfc3339Copy(), fault: cmp.Or(m.faults[pod.Labels["app"]], Fault(pod.Annotations[FaultAnnotation]))}
 	if pod.Status.Phase == corev1.PodRunning && len(pod.Status.ContainerStatuses) > 0 { // It ran before a reboot.
 		run.restarts = pod.Status.ContainerStatuses[0].RestartCount + 1
 	}
@@ -130,6 +130,3 @@ func isTerminal(pod *corev1.Pod) bool {
 func isCritical(pod *corev1.Pod) bool { return ptr.Deref(pod.Spec.Priority, 0) >= criticalPriority }
 
 func seconds(count *int64) time.Duration { return time.Duration(ptr.Deref(count, 0)) * time.Second }
-
-// now has whole seconds, so that a status equals itself after a trip through the API server.
-func now() metav1.Time { return metav1.Now().Rfc3339Copy() }

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +15,7 @@ const (
 )
 
 // describe writes the run into the pod's status.
-func (r *podRun) describe(pod *corev1.Pod) {
+func (r *podRun) describe(pod *corev1.Pod, clockOffset time.Duration) {
 	status := &pod.Status
 	if r.rejected {
 		*status = corev1.PodStatus{
@@ -23,7 +24,7 @@ func (r *podRun) describe(pod *corev1.Pod) {
 		}
 		return
 	}
-	phase, state, unreadyReason := r.state()
+	phase, state, unreadyReason := r.state(metav1.NewTime(r.stopsAt.Add(clockOffset)))
 	status.Phase, status.StartTime, status.ContainerStatuses = phase, cmp.Or(status.StartTime, &r.startedAt), nil
 	up := state.Running != nil
 	for _, container := range pod.Spec.Containers {
@@ -32,20 +33,22 @@ func (r *podRun) describe(pod *corev1.Pod) {
 			State: state, Ready: up, Started: &up, RestartCount: r.restarts,
 		})
 	}
-	setPodCondition(status, corev1.PodReadyToStartContainers, state.Terminated == nil, "", "")
-	setPodCondition(status, corev1.PodInitialized, true, "", "")
-	setPodCondition(status, corev1.PodReady, up, unreadyReason, "")
-	setPodCondition(status, corev1.ContainersReady, up, unreadyReason, "")
-	setPodCondition(status, corev1.PodScheduled, true, "", "")
+	// It has whole seconds, so that a status equals itself after a trip through the API server.
+	now := metav1.NewTime(time.Now().Add(clockOffset)).Rfc3339Copy()
+	setPodCondition(status, now, corev1.PodReadyToStartContainers, state.Terminated == nil, "", "")
+	setPodCondition(status, now, corev1.PodInitialized, true, "", "")
+	setPodCondition(status, now, corev1.PodReady, up, unreadyReason, "")
+	setPodCondition(status, now, corev1.ContainersReady, up, unreadyReason, "")
+	setPodCondition(status, now, corev1.PodScheduled, true, "", "")
 	if r.byShutdown && isTerminal(pod) {
-		setPodCondition(status, corev1.DisruptionTarget, true, corev1.PodReasonTerminationByKubelet, terminatedMessage)
+		setPodCondition(status, now, corev1.DisruptionTarget, true, corev1.PodReasonTerminationByKubelet, terminatedMessage)
 		if phase == corev1.PodFailed {
 			status.Reason, status.Message = "Terminated", terminatedMessage
 		}
 	}
 }
 
-func (r *podRun) state() (phase corev1.PodPhase, state corev1.ContainerState, unreadyReason string) {
+func (r *podRun) state(stopsAt metav1.Time) (phase corev1.PodPhase, state corev1.ContainerState, unreadyReason string) {
 	exited := func(code int32, reason string, at metav1.Time) corev1.ContainerState {
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: r.startedAt, FinishedAt: at}}
 	}
@@ -56,9 +59,9 @@ func (r *podRun) state() (phase corev1.PodPhase, state corev1.ContainerState, un
 	case r.fault == Fail:
 		return corev1.PodFailed, exited(1, "Error", r.startedAt), "PodFailed"
 	case r.stopped() && (r.killed || r.fault != ""):
-		return corev1.PodFailed, exited(137, "Error", metav1.NewTime(r.stopsAt)), "PodFailed"
+		return corev1.PodFailed, exited(137, "Error", stopsAt), "PodFailed"
 	case r.stopped():
-		return corev1.PodSucceeded, exited(0, "Completed", metav1.NewTime(r.stopsAt)), "PodCompleted"
+		return corev1.PodSucceeded, exited(0, "Completed", stopsAt), "PodCompleted"
 	case r.fault == StayPending:
 		return corev1.PodPending, waiting("ImagePullBackOff"), "ContainersNotReady"
 	case r.fault == CrashLoop:
@@ -68,8 +71,8 @@ func (r *podRun) state() (phase corev1.PodPhase, state corev1.ContainerState, un
 	}
 }
 
-func setPodCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool, reason, message string) {
-	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: now()}
+func setPodCondition(status *corev1.PodStatus, now metav1.Time, kind corev1.PodConditionType, holds bool, reason, message string) {
+	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: now}
 	if holds {
 		condition.Status = corev1.ConditionTrue
 	}

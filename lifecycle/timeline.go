@@ -1,0 +1,90 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+)
+
+// longestLag is how late a watch can be before that time counts as a gap.
+const longestLag = 35 * time.Second
+
+// timeline returns the moments, and for each level the start of each run, dated as well as the
+// evidence allows. The last sample of an Off run stays too: it proves how long nothing held.
+func (h *history) timeline() Facts {
+	facts := make(Facts, 0, len(h.moments)+len(h.samples))
+	var changes []change
+	keep := func(f Fact, from arrival) {
+		facts = append(facts, f)
+		if from.seen != 0 {
+			changes = append(changes, change{&facts[len(facts)-1], from})
+		}
+	}
+	for _, moment := range h.moments {
+		keep(moment.fact(), moment.arrival)
+	}
+	var floor time.Time
+	for i, sample := range h.samples {
+		f := sample.fact()
+		if i == 0 || levelOf(h.samples[i-1].kind()) != f.level() {
+			floor = time.Time{}
+		} else if !f.Off && h.samples[i-1].inRunWith(sample) {
+			continue
+		}
+		stamp := f.Since.Add(-sample.offset)
+		// A kubelet that comes back can report the stamp that it had before.
+		isOld := sample.seen != 0 && f.level() == Ready && stamp.Before(floor.Add(-Tolerance))
+		if !f.Since.IsZero() && !isOld {
+			f.At = Refine(stamp, f.At)
+		}
+		// Clocks differ, but the order in which one object's states were seen is certain.
+		if !f.At.After(floor) {
+			f.At = floor.Add(time.Millisecond)
+		}
+		floor = f.At
+		keep(f, sample.arrival)
+	}
+	keepWatchOrder(changes)
+	return facts
+}
+
+// change is a fact of a watched Node, with the state that first showed it.
+type change struct {
+	*Fact
+	arrival
+}
+
+// keepWatchOrder dates the changes of one Node so that they follow one another as its states did.
+func keepWatchOrder(changes []change) {
+	slices.SortStableFunc(changes, func(a, b change) int { return a.compare(b.arrival) })
+	boundByLaterStamps(changes)
+	var floor, latest, wentDown time.Time
+	for i, c := range changes {
+		if i > 0 && c.arrival != changes[i-1].arrival {
+			floor = latest
+		}
+		// In a tie, going down would be sorted after what followed it.
+		if c.At.Before(floor) || c.At.Equal(floor) && c.At.Equal(wentDown) {
+			c.At = floor.Add(time.Millisecond)
+		}
+		latest = Latest(latest, c.At)
+		if c.isDown() {
+			wentDown = c.At
+		}
+	}
+}
+
+// boundByLaterStamps moves back what only a late arrival dates: it happened before the next change did.
+func boundByLaterStamps(changes []change) {
+	var ceiling, earliest time.Time
+	for i, c := range slices.Backward(changes) {
+		if i+1 < len(changes) && c.arrival != changes[i+1].arrival {
+			ceiling = earliest
+		}
+		switch {
+		case c.level() == Ready, c.Kind == NodeDeleted:
+			earliest = Earliest(earliest, c.At.Truncate(time.Second).Add(time.Second))
+		case c.level() != "" && c.Since.IsZero() && !ceiling.IsZero() && c.At.After(ceiling) && c.At.Sub(ceiling) <= longestLag:
+			c.At = ceiling.Add(-halfSecond)
+		}
+	}
+}
