@@ -42,8 +42,14 @@ func attribute(d *Disruption, opener Fact) Attribution {
 }
 
 func failedFirst(d *Disruption, opener Fact) bool {
+	// A false Unknown opens a disruption, but is no failure that came before a disruptor.
+	act := d.Facts.First(Tainted, Chosen, ClaimDeleted, NodeDeleted)
+	if opener.isDown() && len(d.Outages) > 0 && d.Outages[0].WasFalse() && act.Kind != "" {
+		opener = act
+	}
 	if !opener.isDown() || len(d.Outages) == 0 {
-		return len(d.Outages) > 0 && d.Outages[0].Start.Before(opener.At.Add(-Tolerance)) && !warnedBefore(d, d.Outages[0].Start)
+		outage, wentDown := d.FirstOutage()
+		return wentDown && outage.Start.Before(opener.At.Add(-Tolerance)) && !warnedBefore(d, outage.Start)
 	}
 	return !warnedBefore(d, opener.At) && !d.Facts.Has(LeftDrained)
 }

@@ -206,8 +206,8 @@ func (c corrector) redatePod(p, known *Pod) {
 		return
 	}
 	// A pod that still ran when it was asked to stop did not finish before that.
-	if !p.Finished.IsZero() && p.Finished.Before(known.Stopped().Add(-Tolerance)) && !p.Seen.Before(known.Seen) {
-		p.Finished = cmp.Or(known.Finished, c.arrived)
+	if early := known.Stopped().Sub(p.Finished); !p.Finished.IsZero() && early > 0 {
+		p.Finished = cmp.Or(known.Finished, Earliest(c.arrived, known.Stopped().Add(early)))
 	}
 	if !p.ReadySince.IsZero() {
 		p.ReadySince = c.readiness(p.ReadySince.Add(-c.offset), known.ReadySince, known.Unready, known, p.Seen)

@@ -80,7 +80,8 @@ func drainOf(d *Disruption) Wait {
 	default:
 		w.End = cut
 		// Disruptors end the drain before they call the cloud, unless they find the node dead.
-		w.Finished = !d.Coverage.Pods && d.Terminated().Kind != "" && (len(d.Outages) == 0 || d.Terminated().At.Before(d.Outages[0].Start))
+		outage, wentDown := d.OutageAt(d.Terminated().At)
+		w.Finished = !d.Coverage.Pods && d.Terminated().Kind != "" && (!wentDown || d.Terminated().At.Before(outage.Start))
 		if cut.IsZero() && !d.Coverage.Pods && slices.ContainsFunc(d.Facts.All(Draining), stillSaysSo) {
 			w.HeldUntil = d.AsOf
 		}

@@ -30,6 +30,19 @@ func (o Outage) WasFalse() bool {
 	return o.SilenceUnproven && o.Start.Equal(o.Unknown) && !o.End.IsZero()
 }
 
+// OutageAt returns the first outage that was not over by that time, which may be zero. It leaves out the false ones.
+func (d *Disruption) OutageAt(at time.Time) (Outage, bool) {
+	for _, o := range d.Outages {
+		if !o.WasFalse() && (o.End.IsZero() || o.End.After(at)) {
+			return o, true
+		}
+	}
+	return Outage{}, false
+}
+
+// FirstOutage returns the first that was not false.
+func (d *Disruption) FirstOutage() (Outage, bool) { return d.OutageAt(time.Time{}) }
+
 func outagesOf(d *Disruption) []Outage {
 	var outages []Outage
 	down, isJoining := false, d.joining()

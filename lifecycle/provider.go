@@ -53,8 +53,7 @@ func (d *Disruption) addBlockingCall() {
 	}
 	detached, free := d.volumesLeft()
 	call, shown := Latest(d.Drain.End, detached), d.Terminated().At
-	if len(d.Outages) > 0 {
-		outage := d.Outages[0]
+	if outage, wentDown := d.OutageAt(call); wentDown {
 		// A write that had to be repeated is stamped anew, but not once the node reads as down.
 		if call.After(outage.DownBy()) && call.Before(outage.Start) {
 			call = Latest(cmp.Or(d.Emptied(), call), d.lastVolumeGone())

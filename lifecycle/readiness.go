@@ -67,7 +67,7 @@ func appendTransitions(list []transition, ofPod []edge) []transition {
 // promptly dates a change that arrived in time by its arrival, since its stamp is cut to the second, and its
 // clock is corrected only to the second.
 func (t transition) promptly() transition {
-	if late := t.seen - t.at; late > 0 && late < millis((Tolerance + time.Second).Milliseconds()) {
+	if late := t.seen - t.at; late > 0 && late < millis((Tolerance+time.Second).Milliseconds()) {
 		t.at = t.seen
 	}
 	return t

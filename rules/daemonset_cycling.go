@@ -15,8 +15,8 @@ const DaemonSetCycling Name = "daemonset-cycling"
 
 var daemonSetCycling = Rule{DaemonSetCycling, Info, func(q *inquest) {
 	dying := q.Terminated().At
-	if len(q.Outages) > 0 {
-		dying = lifecycle.Earliest(dying, q.Outages[0].Start)
+	if outage, wentDown := q.FirstOutage(); wentDown {
+		dying = lifecycle.Earliest(dying, outage.Start)
 	}
 	if dying.IsZero() && q.Coverage.Node {
 		return // pods that a rollout replaces during the drain are not cycling

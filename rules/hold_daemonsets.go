@@ -13,12 +13,13 @@ var HoldDaemonSets = Action{
 	Name: "hold-daemonsets", Step: lifecycle.StepNotReady, What: "put a scheduling gate on the node's new DaemonSet pods",
 	Due: func(o *Obituary, _ Settings) Due {
 		doomed := doomedAt(o)
-		if doomed.IsZero() || o.Symptoms.From.IsZero() || len(o.Outages) == 0 || o.Outages[0].Shutdown.IsZero() {
+		outage, _ := o.OutageAt(o.Symptoms.From)
+		if doomed.IsZero() || o.Symptoms.From.IsZero() || outage.Shutdown.IsZero() {
 			return Due{}
 		}
-		from := lifecycle.Latest(o.Outages[0].Shutdown, doomed)
+		from := lifecycle.Latest(outage.Shutdown, doomed)
 		until := lifecycle.Earliest(o.Symptoms.Until, o.End)
-		due := Due{Now: o.Symptoms.Expected && o.Outcome == lifecycle.OutcomeInProgress && o.Outages[0].End.IsZero()}
+		due := Due{Now: o.Symptoms.Expected && o.Outcome == lifecycle.OutcomeInProgress && outage.End.IsZero()}
 		for i := range o.Pods {
 			if p := &o.Pods[i]; p.Role == lifecycle.RoleDaemonSet && !p.Created.Before(from) && p.Created.Before(until) {
 				due.Since = lifecycle.Earliest(due.Since, p.Created)

@@ -14,8 +14,15 @@ import (
 const NodeLost Name = "node-lost"
 
 var nodeLost = Rule{NodeLost, Critical, func(q *inquest) {
+	isUnannounced := q.unannounced()
 	for _, outage := range slices.Backward(q.Outages) {
-		if !q.silentUnannounced(outage) {
+		if !isUnannounced(outage) {
+			continue
+		}
+		if outage.SilenceUnproven {
+			if outage.End.IsZero() && !q.LastHeard.After(outage.Unknown) {
+				q.cannotTell("whether the kubelet is silent, since no renewal of its Lease could arrive", collectLease)
+			}
 			continue
 		}
 		pods := q.workloadPods(func(p *lifecycle.Pod) bool {
@@ -32,21 +39,23 @@ var nodeLost = Rule{NodeLost, Critical, func(q *inquest) {
 	}
 }}
 
-func (q *inquest) silentUnannounced(o lifecycle.Outage) bool {
-	terminated := q.Terminated().At
+// unannounced returns a test for the outages in which the node turned Unknown with nothing to explain it.
+func (q *inquest) unannounced() func(lifecycle.Outage) bool {
+	terminated, rebooted := q.Terminated().At, q.Facts.First(lifecycle.RebootCalled).At
 	if terminated.IsZero() && !q.Coverage.Claim && q.Facts.Has(lifecycle.DrainFinished) {
 		terminated = q.Drain.End // the call follows, and only the NodeClaim shows it
 	}
-	announced := !o.Shutdown.IsZero() && !o.Shutdown.After(o.Unknown) || q.isReboot(o)
-	return !o.Unknown.IsZero() && !announced && (terminated.IsZero() || terminated.After(o.SilentBy.Add(lifecycle.Tolerance)))
+	return func(o lifecycle.Outage) bool {
+		announced := !o.Shutdown.IsZero() && !o.Shutdown.After(o.Unknown) || q.isReboot(o, rebooted)
+		return !o.Unknown.IsZero() && !announced && (terminated.IsZero() || terminated.After(o.SilentBy.Add(lifecycle.Tolerance)))
+	}
 }
 
 // rebootTime is how long Karpenter waits for a node that it rebooted.
 const rebootTime = 20 * time.Minute
 
 // isReboot reports whether Karpenter's reboot call explains the outage. It does not if the node stays away.
-func (q *inquest) isReboot(o lifecycle.Outage) bool {
-	called := q.Facts.First(lifecycle.RebootCalled).At
+func (q *inquest) isReboot(o lifecycle.Outage, called time.Time) bool {
 	return !called.IsZero() && !called.After(o.SilentBy.Add(lifecycle.Tolerance)) && q.Outcome != lifecycle.OutcomeTerminated &&
 		cmp.Or(o.End, q.End, q.AsOf).Sub(called) <= rebootTime
 }

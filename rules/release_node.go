@@ -59,7 +59,7 @@ func failedBefore(o *Obituary, terminated time.Time) bool {
 		if outage.Shutdown.Equal(outage.Start) { // only an announced shutdown gets the benefit of differing clocks
 			limit = terminated.Add(-lifecycle.Tolerance)
 		}
-		return outage.DownBy().Before(limit) && (outage.End.IsZero() || outage.End.After(terminated))
+		return !outage.WasFalse() && outage.DownBy().Before(limit) && (outage.End.IsZero() || outage.End.After(terminated))
 	})
 }
 

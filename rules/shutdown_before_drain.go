@@ -20,7 +20,8 @@ var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(q *inquest) {
 		}
 		return
 	}
-	if slices.ContainsFunc(q.Outages, func(o lifecycle.Outage) bool { return q.silentUnannounced(o) && o.End.IsZero() }) {
+	isUnannounced := q.unannounced()
+	if slices.ContainsFunc(q.Outages, func(o lifecycle.Outage) bool { return isUnannounced(o) && o.End.IsZero() }) {
 		return
 	}
 	pods := q.workloadPods(func(p *lifecycle.Pod) bool {

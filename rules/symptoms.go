@@ -21,11 +21,13 @@ type Symptoms struct {
 
 // Covers reports whether the whole of a NotReady or Unknown step was expected.
 func (s Symptoms) Covers(step lifecycle.Step) bool {
-	return !s.From.IsZero() && !step.End.After(s.Until)
+	return !s.From.IsZero() && !step.End.After(s.Until) && step.End.After(s.From.Add(-lifecycle.Tolerance))
 }
 
 func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 	switch {
+	case d.FailedFirst && len(d.Outages) == 1 && d.Outages[0].WasFalse():
+		return Symptoms{Reason: "the node read as Unknown for a while, but its Lease does not show that the kubelet was silent"}
 	case d.FailedFirst:
 		return Symptoms{Reason: "the node failed before anything set out to remove it"}
 	case !d.Planned:
@@ -35,8 +37,9 @@ func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 	if s.From.IsZero() {
 		return s
 	}
-	if len(d.Outages) > 0 {
-		latest = d.Outages[0].Start
+	outage, wentDown := d.OutageAt(s.From)
+	if wentDown {
+		latest = outage.Start
 	}
 	s.Until = latest.Add(settings.Overstay)
 	if s.Until.Before(lifecycle.Earliest(d.End, d.AsOf)) {
@@ -46,10 +49,7 @@ func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 	if d.Outcome == lifecycle.OutcomeTerminated && !d.End.After(s.Until) { // it went in time, and its pods outlive it
 		ends = []time.Time{d.End.Add(settings.Linger), d.Superseded}
 	}
-	if len(d.Outages) > 0 {
-		ends = append(ends, d.Outages[0].End)
-	}
-	s.Until = lifecycle.Earliest(ends...)
+	s.Until = lifecycle.Earliest(append(ends, outage.End)...)
 	// From is another machine's clock, and the symptom follows it by 2 seconds: it must not be waited for.
 	s.Expected = d.AsOf.Before(s.Until)
 	return s
@@ -59,11 +59,17 @@ func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 // later of the two.
 func readyToGo(d *lifecycle.Disruption) (s Symptoms, latest time.Time) {
 	s.Reason = "the node is not drained yet"
-	if len(d.Outages) > 0 {
+	if _, wentDown := d.OutageAt(d.Drain.End); wentDown {
 		s.Reason = "the node went down before its drain was shown to have finished"
+	} else if !d.SilentBy.IsZero() {
+		s.Reason = "the kubelet stopped renewing its Lease before the drain was shown to have finished"
 	}
 	consider := func(at time.Time, reason string) {
-		if at.IsZero() || len(d.Outages) > 0 && !cameBefore(d, at, d.Outages[0]) {
+		outage, wentDown := d.OutageAt(at)
+		if !wentDown && !d.SilentBy.IsZero() { // it is about to be called Unknown
+			outage, wentDown = lifecycle.Outage{Start: d.SilentBy}, true
+		}
+		if at.IsZero() || wentDown && !cameBefore(d, at, outage) {
 			return
 		}
 		s.From, s.Reason, latest = lifecycle.Earliest(s.From, at), reason, lifecycle.Latest(latest, at)
