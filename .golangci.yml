@@ -10,7 +10,7 @@ linters:
     testifylint:
       disable: [float-compare] # the floats that tests compare are counts, scraped from /metrics
     depguard:
-      # Data moves one way: lifecycle -> rules -> tracing, alerts -> enforcer -> cmd.
+      # Data moves one way: internal -> lifecycle -> rules -> tracing, alerts -> enforcer -> cmd.
       rules:
         pure:
           files: ["**/lifecycle/**", "**/rules/**", "**/cmd/internal/check/**", "!$test"]
@@ -35,13 +35,14 @@ linters:
           files: ["**/tracing/**", "**/alerts/**", "**/grafana/**", "!$test"]
           deny:
             - {pkg: github.com/nodeobit/nodeobit/enforcer, desc: data moves one way}
-            - {pkg: github.com/nodeobit/nodeobit/internal/record, desc: data moves one way}
         shared:
           files: ["${config-path}/internal/**", "!$test"]
           deny:
-            - {pkg: github.com/nodeobit/nodeobit/tracing, desc: what the outputs share cannot use them}
-            - {pkg: github.com/nodeobit/nodeobit/alerts, desc: what the outputs share cannot use them}
-            - {pkg: github.com/nodeobit/nodeobit/enforcer$, desc: what the outputs share cannot use them}
+            - {pkg: github.com/nodeobit/nodeobit/lifecycle, desc: internal is the lowest floor}
+            - {pkg: github.com/nodeobit/nodeobit/rules, desc: internal is the lowest floor}
+            - {pkg: github.com/nodeobit/nodeobit/tracing, desc: internal is the lowest floor}
+            - {pkg: github.com/nodeobit/nodeobit/alerts, desc: internal is the lowest floor}
+            - {pkg: github.com/nodeobit/nodeobit/enforcer, desc: internal is the lowest floor}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -39,6 +39,7 @@ lint:
 
 generate: ## Every generated file
 	go generate ./...
+	go run ./deploy/chartgen .
 	go -C test test -count=1 ./chart -run TestPlainManifest -update
 
 verify: ## Fails if a generated file, go.mod or go.sum is stale

@@ -19,7 +19,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/internal/plain"
 	"github.com/nodeobit/nodeobit/internal/weburl"
 )

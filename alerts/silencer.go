@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/nodeobit/nodeobit/alerts/internal/alertmanager"
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )

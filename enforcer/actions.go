@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
-	"github.com/nodeobit/nodeobit/internal/metric"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/archive"
-	"github.com/nodeobit/nodeobit/internal/record"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )

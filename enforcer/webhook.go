@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
-	"github.com/nodeobit/nodeobit/internal/metric"
 )
 
 // addWebhook serves on every replica, since the Service picks any.

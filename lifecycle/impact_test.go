@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 )
 
 var replicaOfWeb = story.OwnedBy("StatefulSet", "web")

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 )
 
 // The count shares nothing with the model: it replays each pod's states, and reads no timestamp of theirs.

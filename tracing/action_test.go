@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 

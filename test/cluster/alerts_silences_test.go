@@ -124,7 +124,7 @@ func assertMetricsAreDocumented(t *testing.T, served rig.Metrics) {
 			continue
 		}
 		_, row, found := strings.Cut(string(page), "| `"+name+"` | "+strings.ToLower(family.GetType().String())+" |")
-		assert.True(t, found, "%s is not in internal/metric", name)
+		assert.True(t, found, "%s is not in alerts/metric", name)
 		labels, _, _ := strings.Cut(row, "|")
 		for _, label := range family.GetMetric()[0].GetLabel() {
 			assert.Contains(t, labels, "`"+label.GetName()+"`", name)

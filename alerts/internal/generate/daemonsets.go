@@ -1,6 +1,6 @@
 package main
 
-import "github.com/nodeobit/nodeobit/internal/metric"
+import "github.com/nodeobit/nodeobit/alerts/metric"
 
 func daemonSetPods(matchers ...string) string {
 	info := state("kube_pod_info", append([]string{`created_by_kind="DaemonSet"`}, matchers...)...)

@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/nodeobit/nodeobit/internal/metric"
+import "github.com/nodeobit/nodeobit/alerts/metric"
 
 // healthAlerts are all tickets: when nodeobit fails, the other alerts fire as they would without it.
 func healthAlerts() []alert {

@@ -3,8 +3,8 @@ package main
 import (
 	"strings"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
-	"github.com/nodeobit/nodeobit/internal/stock"
+	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/alerts/stock"
 )
 
 const (

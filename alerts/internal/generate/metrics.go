@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 )
 
-const metricsIntro = "<!-- Generated from internal/metric by `go generate ./alerts`. -->\n" + `# Metrics
+const metricsIntro = "<!-- Generated from alerts/metric by `go generate ./alerts`. -->\n" + `# Metrics
 
 'nodeobit run' serves '/metrics' on ':8080' ('--metrics-address'). Scrape it with 'honor_labels: true' ('honorLabels' in a
 ServiceMonitor), since 'node', 'namespace' and 'pod' name the disrupted objects and not nodeobit's own. No series grows with the

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

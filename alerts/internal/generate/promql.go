@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 )
 
 // The rules join only with `and`, `or` and `unless`. Those accept the duplicates of two replicas, and

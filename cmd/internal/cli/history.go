@@ -12,7 +12,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	records "github.com/nodeobit/nodeobit/internal/record"
+	records "github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/cli"
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	"github.com/nodeobit/nodeobit/internal/record"
-	"github.com/nodeobit/nodeobit/internal/story"
+	"github.com/nodeobit/nodeobit/enforcer/record"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

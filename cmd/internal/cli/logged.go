@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	records "github.com/nodeobit/nodeobit/internal/record"
+	records "github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

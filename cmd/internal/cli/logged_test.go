@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	"github.com/nodeobit/nodeobit/internal/record"
-	"github.com/nodeobit/nodeobit/internal/story"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle/recording"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

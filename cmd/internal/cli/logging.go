@@ -12,7 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	controllerlog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	records "github.com/nodeobit/nodeobit/internal/record"
+	records "github.com/nodeobit/nodeobit/enforcer/record"
 )
 
 // logging is the log of the commands that keep running.

@@ -21,8 +21,8 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/redact"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/nodeobit/nodeobit/alerts"
+	"github.com/nodeobit/nodeobit/alerts/stock"
 	"github.com/nodeobit/nodeobit/enforcer"
-	"github.com/nodeobit/nodeobit/internal/stock"
 )
 
 // alertmanager is the flags that find an Alertmanager, and this cluster's silences in it.

@@ -18,10 +18,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/config"
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

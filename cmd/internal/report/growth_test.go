@@ -19,7 +19,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/cmd/internal/redact"
-	"github.com/nodeobit/nodeobit/internal/story"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

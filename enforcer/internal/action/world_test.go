@@ -21,13 +21,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
-	"github.com/nodeobit/nodeobit/internal/metric"
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/watch"
-	"github.com/nodeobit/nodeobit/internal/record"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )

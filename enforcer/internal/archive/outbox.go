@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	"github.com/nodeobit/nodeobit/internal/record"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/nodeobit/nodeobit/internal/story"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

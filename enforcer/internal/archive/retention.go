@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/internal/delay"
-	"github.com/nodeobit/nodeobit/internal/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/internal/delay"
-	"github.com/nodeobit/nodeobit/internal/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/rules"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 )
 
 func enforcementDashboard() *dashboard.DashboardBuilder {

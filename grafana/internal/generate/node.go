@@ -10,7 +10,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/statetimeline"
 	"github.com/grafana/grafana-foundation-sdk/go/tempo"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 

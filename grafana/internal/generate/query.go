@@ -6,7 +6,7 @@ import (
 
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 
-	"github.com/nodeobit/nodeobit/internal/metric"
+	"github.com/nodeobit/nodeobit/alerts/metric"
 )
 
 // named selects the series of the chosen replicas.

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	"github.com/nodeobit/nodeobit/internal/record"
-	"github.com/nodeobit/nodeobit/internal/story"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/recording"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )

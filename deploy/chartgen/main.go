@@ -1,8 +1,6 @@
 // Command chartgen writes what the Helm chart copies from elsewhere, its schema, and the docs that list its values and permissions.
-// It runs after the generators of those sources, since go generate goes by the packages' names.
+// make generate runs it after the generators of those sources.
 package main
-
-//go:generate go run . ../..
 
 import (
 	"errors"
@@ -13,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodeobit/nodeobit/internal/stock"
+	"github.com/nodeobit/nodeobit/alerts/stock"
 )
 
 const (
