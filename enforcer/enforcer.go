@@ -26,6 +26,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/watch"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
@@ -182,7 +183,7 @@ func (e *Enforcer) addWatches() error {
 		}
 	}
 	missed := func(kind string, from, until time.Time) {
-		e.ledger.With(func(t *lifecycle.Tracker) { t.Unobserved(lifecycle.Object(kind), from, until) })
+		e.ledger.With(func(t *tracker.Tracker) { t.Unobserved(lifecycle.Object(kind), from, until) })
 	}
 	if err := e.Go(func(ctx context.Context) { e.watcher.Run(ctx, observe, missed) }); err != nil {
 		return err

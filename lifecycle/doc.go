@@ -1,10 +1,6 @@
-// Package lifecycle is the model: observations fold into a [Disruption].
+// Package lifecycle has the model's values: what evidence says, an [Observation], and what follows from it, a [Disruption].
 //
-// It holds plain values and is given the time; it has no client, exporter or clock.
+//	kube, evidence ─> Observation ─> tracker (the store) ─> internal/derive ─> Disruption
 //
-//	Observation ─> history (one Node or NodeClaim) ─> life (one machine) ─> episode ─> Disruption
-//
-// A [Tracker] only collects: a history is a set of facts, so order and duplicates cannot matter.
-// Everything to the right of it is derived anew on each call, from the evidence and the time.
-// Sub-packages turn each kind of evidence into observations.
+// The values answer questions about themselves and change nothing. No part of the model has a client, an exporter or a clock.
 package lifecycle

@@ -1,10 +1,6 @@
 package lifecycle
 
-import (
-	"cmp"
-	"slices"
-	"time"
-)
+import "time"
 
 // FactKind says what a [Fact] states.
 type FactKind string
@@ -27,8 +23,8 @@ const (
 	Deadline        FactKind = "deadline"         // Until is when the pods will be deleted regardless
 	Draining        FactKind = "draining"         // Until is the latest proof that pods were still awaited
 	PodEvicted      FactKind = "pod-evicted"      // derived from the pods
-	DrainFinished   FactKind = "drain-finished"   // by the disruptor's account
-	LeftDrained     FactKind = "left-drained"     // the node was empty under the present cordon before this episode
+	DrainFinished   FactKind = "drain-finished"   // the disruptor says so
+	LeftDrained     FactKind = "left-drained"     // the node was empty under the present cordon before this disruption
 	VolumesAwaited  FactKind = "volumes-awaited"  // Until as for Draining; Detail names them, separated by commas
 	VolumesDetached FactKind = "volumes-detached" // or the disruptor stopped waiting
 	TerminateCalled FactKind = "terminate-called" // the cloud accepted the call, or had lost the instance already
@@ -58,15 +54,6 @@ const (
 	Cordoned       FactKind = "cordoned"
 	LeaseOwnerless FactKind = "lease-ownerless"
 )
-
-// usualOrder breaks ties between facts of the same instant.
-var usualOrder = []FactKind{
-	ClaimCreated, Created, Replacing, Replaces, Registered, Initialized, Consolidatable, Drifted, Flagged, LeftDrained,
-	Warned, InstanceDown, Interrupted, Cordoned, Tainted, Chosen, RebootRequested, ClaimDeleted, NodeDeleted, Deadline,
-	Draining, PodEvicted, DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, RebootCalled,
-	Shutdown, Booted, NotReady, Ready, Unknown, RebootSucceeded, Abandoned,
-	NodePresent, NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
-}
 
 // Fact is one statement about a Node or NodeClaim.
 type Fact struct {
@@ -108,15 +95,19 @@ type Source struct {
 	Line    int    `json:"line,omitempty"`
 }
 
-// level names the level that the fact samples, or is empty for a moment.
-func (f *Fact) level() FactKind {
+// WatchedState is the source of what a live watch shows.
+var WatchedState = Source{Kind: FromState, Watched: true}
+
+// Level names the level that the fact samples, or is empty for a moment.
+func (f *Fact) Level() FactKind {
 	if f.Source.Kind != FromState {
 		return ""
 	}
-	return levelOf(f.Kind)
+	return LevelOf(f.Kind)
 }
 
-func levelOf(kind FactKind) FactKind {
+// LevelOf names the level that facts of that kind sample, or is empty for a moment.
+func LevelOf(kind FactKind) FactKind {
 	switch kind {
 	case Ready, NotReady, Unknown:
 		return Ready
@@ -126,77 +117,17 @@ func levelOf(kind FactKind) FactKind {
 	return ""
 }
 
-// saysSame reports whether two facts differ only in when and where they were seen.
-func (f *Fact) saysSame(other *Fact) bool {
+// SaysSame reports whether two facts differ only in when and where they were seen.
+func (f *Fact) SaysSame(other *Fact) bool {
 	return f.Kind == other.Kind && f.Off == other.Off && f.Cause == other.Cause && f.Actor == other.Actor &&
 		f.Detail == other.Detail && f.Source.Kind == other.Source.Kind
 }
 
-func (f *Fact) isDown() bool { return f.Kind == NotReady || f.Kind == Unknown || f.Kind == Shutdown }
+// IsDown reports whether the fact says that the node is down.
+func (f *Fact) IsDown() bool { return f.Kind == NotReady || f.Kind == Unknown || f.Kind == Shutdown }
 
-func sortFacts(facts []Fact) {
-	slices.SortStableFunc(facts, func(a, b Fact) int {
-		if byTime := a.At.Compare(b.At); byTime != 0 {
-			return byTime
-		}
-		return cmp.Or(
-			cmp.Compare(slices.Index(usualOrder, a.Kind), slices.Index(usualOrder, b.Kind)),
-			cmp.Compare(b.Source.Kind, a.Source.Kind), // state first
-			cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Actor, b.Actor), cmp.Compare(a.Detail, b.Detail))
-	})
-}
+// WithoutDrain is the [Fact.Detail] of a reboot that evicts no pod first.
+const WithoutDrain = "WithoutDrain"
 
-// Facts is a timeline, oldest first.
-type Facts []Fact
-
-// First returns the earliest fact of one of the kinds that is not [Fact.Off], or the zero Fact.
-// An exact time wins over an inferred one, which is only a bound.
-func (facts Facts) First(kinds ...FactKind) Fact {
-	first := &Fact{}
-	for i := range facts {
-		f := &facts[i]
-		if f.Off || !slices.Contains(kinds, f.Kind) {
-			continue
-		}
-		if precedes(f.At, first.At) || first.Inferred && !f.Inferred && f.At.Sub(first.At) <= Tolerance {
-			first = f
-		}
-	}
-	return *first
-}
-
-// Has reports whether there is a fact of one of the kinds.
-func (facts Facts) Has(kinds ...FactKind) bool { return facts.First(kinds...).Kind != "" }
-
-// All returns the facts of that kind that are not [Fact.Off].
-func (facts Facts) All(kind FactKind) Facts {
-	var found Facts
-	for _, f := range facts {
-		if f.Kind == kind && !f.Off {
-			found = append(found, f)
-		}
-	}
-	return found
-}
-
-// holding returns the fact that began the level's run at that time, if the level holds then.
-func (facts Facts) holding(at time.Time, kinds ...FactKind) Fact {
-	var last Fact
-	for _, f := range facts {
-		if !f.At.After(at) && slices.Contains(kinds, f.Kind) {
-			last = f
-		}
-	}
-	if last.Off {
-		return Fact{}
-	}
-	return last
-}
-
-func (facts Facts) lastUntil(kind FactKind) time.Time {
-	var last time.Time
-	for _, f := range facts.All(kind) {
-		last = Latest(last, f.Until)
-	}
-	return last
-}
+// OldTaint is the [Fact.Detail] of the taint that Karpenter set before 1.0, which has another key.
+const OldTaint = "OldTaint"

@@ -44,52 +44,32 @@ type Observation struct {
 	Budget  *Budget
 	Volume  *Volume
 	Action  *Action
-	Census  *Census
+	List    *CompleteList
 }
 
-// Subject identifies a machine.
-type Subject struct {
-	Node       string `json:"node"`
-	NodeUID    string `json:"nodeUID,omitempty"`
-	Claim      string `json:"nodeClaim"`
-	ClaimUID   string `json:"nodeClaimUID,omitempty"`
-	ProviderID string `json:"providerID,omitempty"`
+// Renewal is the latest renewal that a node's Lease shows.
+type Renewal struct {
+	// At is by the kubelet's clock.
+	At time.Time
+	// Written is when the API server stored it, if the Lease says so.
+	Written time.Time
+	// Fresh is true if it was seen as it happened, and not in a list.
+	Fresh bool
+	// Duration is the Lease's, if that is known.
+	Duration time.Duration
 }
 
-// Name is the Node's name or, if there never was one, the NodeClaim's.
-func (s Subject) Name() string { return cmp.Or(s.Node, s.Claim) }
-
-// Machine returns the key that a [Tracker] files the subject under.
-func (s Subject) Machine() Machine {
-	if s.Node != "" {
-		return Machine{Node: s.Node}
-	}
-	return Machine{Claim: s.Claim}
+// Patience is how long renewals must stay out to prove silence. It allows for one that failed.
+func (r *Renewal) Patience() time.Duration {
+	const usualDuration, least = 40 * time.Second, 15 * time.Second
+	return max(cmp.Or(r.Duration, usualDuration)*5/8, least)
 }
 
-// Of two values the greater is kept, so that the order of arrival cannot matter.
-func (s *Subject) merge(o Subject) {
-	*s = Subject{max(s.Node, o.Node), max(s.NodeUID, o.NodeUID), max(s.Claim, o.Claim),
-		max(s.ClaimUID, o.ClaimUID), max(s.ProviderID, o.ProviderID)}
-}
-
-// Machine is a Node's name or, while it has no Node, a NodeClaim's. Node names are reused, so one
-// Machine can have many lives.
-type Machine struct{ Node, Claim string }
-
-// Traits describe a machine.
-type Traits struct {
-	Pool           string `json:"pool,omitempty"`
-	InstanceType   string `json:"instanceType,omitempty"`
-	CapacityType   string `json:"capacityType,omitempty"`
-	Region         string `json:"region,omitempty"`
-	Zone           string `json:"zone,omitempty"`
-	KubeletVersion string `json:"kubeletVersion,omitempty"`
-}
-
-func (t *Traits) merge(o Traits) {
-	*t = Traits{max(t.Pool, o.Pool), max(t.InstanceType, o.InstanceType), max(t.CapacityType, o.CapacityType),
-		max(t.Region, o.Region), max(t.Zone, o.Zone), max(t.KubeletVersion, o.KubeletVersion)}
+// Posted is when a kubelet last posted its Node's status, by its own clock.
+type Posted struct {
+	At time.Time
+	// IsFirst is true for a Node that was seen as it was created, and IsChange for any later state but a list's.
+	IsFirst, IsChange bool
 }
 
 // Budget is the state of a PodDisruptionBudget.
@@ -111,30 +91,9 @@ type Volume struct {
 	Gone             time.Time `json:"gone,omitzero"`
 }
 
-// Census says that a complete list of one kind was observed. Whatever was last seen before it
+// CompleteList says that a complete list of one kind was observed. Whatever was last seen before it
 // began has gone in the meantime, at a time that is not known.
-type Census struct {
+type CompleteList struct {
 	Of    Object
 	Began time.Time
-}
-
-// ActionResult is what became of an [Action].
-type ActionResult string
-
-// The results.
-const (
-	ActionDone     ActionResult = "done"
-	ActionWithheld ActionResult = "withheld" // it was due, but is off or paused
-	ActionFailed   ActionResult = "failed"
-)
-
-// Action is something that nodeobit did to the cluster, or would have done. It is never evidence
-// of a cause.
-type Action struct {
-	Name string `json:"name"`
-	// Step names the step that the action is recorded under; empty is the whole disruption.
-	Step   StepName     `json:"step,omitempty"`
-	At     time.Time    `json:"at"`
-	Result ActionResult `json:"result"`
-	Detail string       `json:"detail,omitempty"`
 }

@@ -99,7 +99,7 @@ type Fate struct {
 	Finished time.Time `json:"finished,omitzero"`
 	Gone     time.Time `json:"gone,omitzero"`
 	Removed  bool      `json:"removed,omitempty"`
-	// Budget names a PodDisruptionBudget that held the pod during the drain, and Blocked is true if
+	// Budget names a PodDisruptionBudget that blocked the pod during the drain, and Blocked is true if
 	// one still did when the pod was removed, or does now. Evidence can show the one without the other.
 	Budget  string `json:"budget,omitempty"`
 	Blocked bool   `json:"blocked,omitempty"`
@@ -113,7 +113,7 @@ type Fate struct {
 
 // Overlap is a pod's having several budgets, which no eviction gets past.
 type Overlap struct {
-	Held bool `json:"held"`
+	Blocks bool `json:"blocks"`
 	// Budget names those beside [Fate.Budget], separated by commas, if the evidence does.
 	Budget string `json:"budgets,omitempty"`
 }
@@ -135,71 +135,45 @@ func (p *Pod) Left() time.Time { return cmp.Or(p.Finished, p.Gone) }
 // Stopped is when the pod was first evicted or deleted; zero if it was not.
 func (p *Pod) Stopped() time.Time { return Earliest(p.Evicted, p.Deleted.At) }
 
-// drainedAt is when a drain evicted or deleted the pod; zero if none did.
-func (p *Pod) drainedAt() time.Time {
+// DrainedAt is when a drain evicted or deleted the pod; zero if none did.
+func (p *Pod) DrainedAt() time.Time {
 	if p.DeletedByDrain {
 		return p.Stopped()
 	}
 	return p.Evicted
 }
 
-// merge is commutative and idempotent.
-func (p Pod) merge(o Pod) Pod {
-	if o.Seen.After(p.Seen) || o.Seen.Equal(p.Seen) && o.progress() > p.progress() {
-		p, o = o, p
-	}
-	if o.Seen.IsZero() { // hearsay fills gaps
-		p.Role, p.Grace = cmp.Or(p.Role, o.Role), cmp.Or(p.Grace, o.Grace)
-		p.OwnerKind, p.Owner = cmp.Or(p.OwnerKind, o.OwnerKind), cmp.Or(p.Owner, o.Owner)
-		p.Phase = cmp.Or(p.Phase, o.Phase)
-		p.addHeardProtection(&o)
-	}
-	p.Former = p.Former.merge(o.Former)
-	if !o.Seen.IsZero() {
-		p.remember(&o)
-	}
-	p.UID, p.Node, p.Watched = cmp.Or(p.UID, o.UID), cmp.Or(p.Node, o.Node), p.Watched || o.Watched
-	p.Created, p.ReadySince = Earliest(p.Created, o.Created), Latest(p.ReadySince, o.ReadySince)
-	p.AliveUntil = Latest(p.AliveUntil, o.AliveUntil)
-	p.Fate = p.Fate.merge(o.Fate)
-	return p
-}
-
-// progress orders two states that were seen in the same instant.
-func (p *Pod) progress() int {
-	switch p.Phase {
-	case "":
-		return 0
-	case PhasePending:
-		return 1
-	case PhaseRunning:
-		return 2
-	}
-	return 3
-}
-
-func (f Fate) merge(o Fate) Fate {
-	source := f.Source
-	if source == (Source{}) || o.Source != (Source{}) && precedes(o.began(), f.began()) {
-		source = o.Source
-	}
-	return Fate{
-		Evicted: Earliest(f.Evicted, o.Evicted), EvictedFor: max(f.EvictedFor, o.EvictedFor),
-		Deleted: f.Deleted.merge(o.Deleted), Killed: f.Killed.merge(o.Killed), ForcedBy: Earliest(f.ForcedBy, o.ForcedBy),
-		Rejected: f.Rejected || o.Rejected, Collected: f.Collected || o.Collected, Unready: Latest(f.Unready, o.Unready),
-		Finished: Earliest(f.Finished, o.Finished), Gone: Earliest(f.Gone, o.Gone), Removed: f.Removed || o.Removed,
-		Overran: f.Overran || o.Overran, Budget: max(f.Budget, o.Budget), Blocked: f.Blocked || o.Blocked, Source: source,
-		BudgetUntil: Latest(f.BudgetUntil, o.BudgetUntil), DeletedByDrain: f.DeletedByDrain || o.DeletedByDrain,
-		Overlap: Overlap{f.Overlap.Held || o.Overlap.Held, max(f.Overlap.Budget, o.Overlap.Budget)},
-		Former:  f.Former.merge(o.Former),
-	}
-}
-
-func (f *Fate) began() time.Time {
+// Began is the first sign that the pod was leaving.
+func (f *Fate) Began() time.Time {
 	return Earliest(f.Evicted, f.Deleted.At, f.Killed.At, f.Finished, f.Gone)
 }
 
-// A later request can only shorten the grace period, so the longest is the first.
-func (s Stop) merge(o Stop) Stop {
-	return Stop{At: Earliest(s.At, o.At), Granted: max(s.Granted, o.Granted), Known: s.Known || o.Known}
+// FirstSign is the earliest time at which the pod is shown to exist.
+func (p *Pod) FirstSign() time.Time { return cmp.Or(p.Created, p.Began(), p.AliveUntil) }
+
+// Former is what a pod had before a change, and when the change was seen.
+type Former struct {
+	Finalizers      string    `json:"finalizers,omitempty"`
+	FinalizersUntil time.Time `json:"finalizersUntil,omitzero"`
+	Labels          string    `json:"-"`
+	LabelsUntil     time.Time `json:"-"`
+}
+
+// IsZero reports whether there is nothing to store. Labels are never stored.
+func (f Former) IsZero() bool { return f.Finalizers == "" }
+
+// DoNotDisruptAt reports whether Karpenter's annotation protected the pod at that time.
+func (p *Pod) DoNotDisruptAt(at time.Time) bool {
+	if p.DoNotDisruptUntil.IsZero() {
+		return p.DoNotDisrupt
+	}
+	return at.Before(p.DoNotDisruptUntil)
+}
+
+// FinalizersAt returns the pod's finalizers at that time.
+func (p *Pod) FinalizersAt(at time.Time) string {
+	if at.Before(p.Former.FinalizersUntil) {
+		return p.Former.Finalizers
+	}
+	return p.Finalizers
 }

@@ -20,7 +20,7 @@ func Refine(stamp, seen time.Time) time.Time {
 func Earliest(times ...time.Time) time.Time {
 	var first time.Time
 	for _, t := range times {
-		if precedes(t, first) {
+		if Precedes(t, first) {
 			first = t
 		}
 	}
@@ -38,8 +38,8 @@ func Latest(times ...time.Time) time.Time {
 	return last
 }
 
-// precedes is the order of [Earliest].
-func precedes(a, b time.Time) bool {
+// Precedes is the order of [Earliest].
+func Precedes(a, b time.Time) bool {
 	switch {
 	case a.IsZero() || b.IsZero():
 		return !a.IsZero()

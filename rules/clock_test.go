@@ -16,6 +16,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -95,14 +96,14 @@ func withoutServerStamps(changes []kube.Change) []kube.Change {
 
 // auditOf judges the changes as those of one file.
 func auditOf(changes []kube.Change) (obituaries []rules.Obituary) {
-	audit := lifecycle.NewAudit(lifecycle.DefaultOptions())
+	audit := tracker.NewAudit(lifecycle.DefaultOptions())
 	for _, c := range changes {
 		c.Source.File = "recording"
 		if o, err := story.Translator.Translate(c); err == nil {
 			audit.Observe(o)
 		}
 	}
-	disruptions, _ := audit.Disruptions()
+	disruptions := audit.Disruptions()
 	for _, d := range disruptions {
 		obituaries = append(obituaries, rules.Judge(d, rules.DefaultSettings()))
 	}
@@ -145,7 +146,7 @@ func TestAKubeletsClockChangesNoVerdict(t *testing.T) {
 			require.Equal(t, verdictsOf(judgeChanges(changes)), verdictsOf(judgeChanges(shifted)), "live, seed %d: %v", seed, offsets)
 			for i, o := range got {
 				for j, workload := range o.Impact {
-					assert.InDelta(t, want[i].Impact[j].NoReadySeconds, workload.NoReadySeconds, 2*float64(len(workload.Gaps)), "seed %d", seed)
+					assert.InDelta(t, want[i].Impact[j].NoReadySeconds, workload.NoReadySeconds, 2*float64(len(workload.Downtimes)), "seed %d", seed)
 				}
 				if offset := offsets[o.Node]; want[i].ClockOffsetSeconds == 0 && o.Coverage.Lease && offset.Abs() > 7*sec {
 					assert.InDelta(t, offset.Seconds(), o.ClockOffsetSeconds, 2, "seed %d", seed)

@@ -57,7 +57,7 @@ func (q *inquest) checkLateDrain() {
 func (q *inquest) checkSlowDrain() {
 	ongoing := q.ongoing(q.Drain.End)
 	stalled, pods, excused := q.overduePods(ongoing)
-	if len(pods) == 0 && (excused || q.Drain.Held() <= q.settings.DrainStall) {
+	if len(pods) == 0 && (excused || q.Drain.Blocked() <= q.settings.DrainStall) {
 		if !excused && !q.Coverage.Pods && !q.Facts.Has(lifecycle.DrainFinished) && lifecycle.Earliest(q.Drain.End, q.AsOf).After(stalled) {
 			q.cannotTell("whether the drain took over "+phrase.Span(q.settings.DrainStall), collectDrain)
 		}
@@ -66,17 +66,17 @@ func (q *inquest) checkSlowDrain() {
 	// While it lasts, what matters is who holds it now; afterwards, who made it stall.
 	at, verb := stalled, "took"
 	if ongoing {
-		at, verb = q.Drain.HeldUntil, "has taken"
+		at, verb = q.Drain.BlockedUntil, "has taken"
 	}
 	f := Finding{
-		Message: fmt.Sprintf("The drain %s %s; the evidence does not name the pods.", verb, phrase.Span(q.Drain.Held())),
+		Message: fmt.Sprintf("The drain %s %s; the evidence does not name the pods.", verb, phrase.Span(q.Drain.Blocked())),
 		At:      stalled, Step: lifecycle.StepDrain, Ongoing: ongoing,
 		Evidence: []Evidence{{At: q.Drain.Start, Text: "the drain began", Source: q.Facts.First(lifecycle.Draining).Source}},
 		Next:     "See what is left: " + kubectl("get pods -A --field-selector spec.nodeName=%s", q.Node),
 	}
 	if blockers := q.blockersOf(pods, at); len(blockers) > 0 {
 		names := citeBlockers(&f, blockers, pods, at)
-		f.Message = fmt.Sprintf("The drain %s %s, waiting for %s.", verb, phrase.Span(q.Drain.Held()), phrase.SomeOf(names))
+		f.Message = fmt.Sprintf("The drain %s %s, waiting for %s.", verb, phrase.Span(q.Drain.Blocked()), phrase.SomeOf(names))
 		if f.Next = blockers[0].Next; !blockers[0].Hold.Blocks() {
 			f.Severity = Info
 		}
@@ -92,7 +92,7 @@ func (q *inquest) checkSlowDrain() {
 // did. It is excused if the drain is long only through pods that are allowed that.
 func (q *inquest) overduePods(ongoing bool) (stalled time.Time, overdue []lifecycle.Pod, excused bool) {
 	usual := q.Drain.Start.Add(q.settings.DrainStall)
-	if len(q.settings.Namespaces) == 0 && q.Drain.Held() <= q.settings.DrainStall {
+	if len(q.settings.Namespaces) == 0 && q.Drain.Blocked() <= q.settings.DrainStall {
 		return usual, nil, false
 	}
 	var daemons []lifecycle.Pod
@@ -100,9 +100,9 @@ func (q *inquest) overduePods(ongoing bool) (stalled time.Time, overdue []lifecy
 		allowed := q.settings.ForNamespace(p.Namespace).DrainStall
 		due := q.Drain.Start.Add(allowed)
 		switch {
-		case q.Drain.Held() <= allowed || p.AliveUntil.Before(due):
+		case q.Drain.Blocked() <= allowed || p.AliveUntil.Before(due):
 			excused = excused || due.After(usual) && p.AliveUntil.After(usual)
-		case ongoing && !p.Left().IsZero() && p.Left().Before(q.Drain.HeldUntil):
+		case ongoing && !p.Left().IsZero() && p.Left().Before(q.Drain.BlockedUntil):
 		case p.Role == lifecycle.RoleDaemonSet:
 			daemons = append(daemons, p)
 		default:

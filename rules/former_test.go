@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -87,12 +88,12 @@ func TestWhatHeldAPodOutlastsARestart(t *testing.T) {
 			var stored lifecycle.Disruption
 			require.NoError(t, json.Unmarshal(text, &stored))
 			missed := len(s.Changes)
-			tracker := lifecycle.NewTracker(lifecycle.DefaultOptions())
+			store := tracker.New(lifecycle.DefaultOptions())
 
-			tracker.Restore(&stored)
-			story.Feed(tracker, s.Evict("web").Finish("web").Terminate().Changes[missed:]...)
+			store.Restore(&stored)
+			story.Feed(store, s.Evict("web").Finish("web").Terminate().Changes[missed:]...)
 
-			o := rules.Judge(tracker.Disruptions(s.Now())[0], rules.DefaultSettings())
+			o := rules.Judge(store.Disruptions(s.Now())[0], rules.DefaultSettings())
 			require.NotEmpty(t, o.Findings)
 			assert.Contains(t, o.Findings[0].Evidence[1].Text, r.says)
 		})

@@ -29,12 +29,12 @@ func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	switch {
 	case len(budgets) > 0:
 		b.By, b.Overlapping, held = budgets[0], append(b.Overlapping, budgets[1:]...), budgetNames(budgets)
-	case p.Overlap.Held:
+	case p.Overlap.Blocks:
 		held = "several PodDisruptionBudgets"
 	}
 	b.Hold, b.Why = HeldByBudget, is+" held by "+held+until
 	switch {
-	case p.Overlap.Held:
+	case p.Overlap.Blocks:
 		b.Why += ": the API server evicts no pod that has more than one, whatever they allow"
 		b.Next = "Change the selectors so that only one budget selects the pod: " + kubectl("get pdb -n %s -o yaml", p.Namespace)
 	case len(budgets) > 0:

@@ -19,10 +19,10 @@ import (
 func TestTheGapsAgreeWithAPlainCountOfEachRecording(t *testing.T) {
 	eachRecording(t, func(t *testing.T, changes []kube.Change) {
 		obituaries := judgeChanges(changes)
-		reported := map[string][]lifecycle.Gap{}
+		reported := map[string][]lifecycle.Downtime{}
 		for _, o := range obituaries {
 			for _, i := range o.Impact {
-				reported[i.Name] = append(reported[i.Name], i.Gaps...)
+				reported[i.Name] = append(reported[i.Name], i.Downtimes...)
 			}
 		}
 		counted := countGaps(changes, obituaries[0].Start.Add(-time.Second))
@@ -32,8 +32,8 @@ func TestTheGapsAgreeWithAPlainCountOfEachRecording(t *testing.T) {
 }
 
 // countGaps returns, by app, the stretches with no ready pod that began after that time.
-func countGaps(changes []kube.Change, after time.Time) map[string][]lifecycle.Gap {
-	ready, emptied, gaps := map[string][]string{}, map[string]time.Time{}, map[string][]lifecycle.Gap{}
+func countGaps(changes []kube.Change, after time.Time) map[string][]lifecycle.Downtime {
+	ready, emptied, gaps := map[string][]string{}, map[string]time.Time{}, map[string][]lifecycle.Downtime{}
 	for _, c := range changes {
 		pod, ok := c.Object.(*corev1.Pod)
 		if !ok || pod.Namespace != story.Namespace {
@@ -51,7 +51,7 @@ func countGaps(changes []kube.Change, after time.Time) map[string][]lifecycle.Ga
 		case had && !has:
 			emptied[app] = c.Seen
 		case has && !had && emptied[app].After(after):
-			gaps[app] = append(gaps[app], lifecycle.Gap{Start: emptied[app].UTC(), End: c.Seen.UTC()})
+			gaps[app] = append(gaps[app], lifecycle.Downtime{Start: emptied[app].UTC(), End: c.Seen.UTC()})
 		}
 	}
 	return gaps

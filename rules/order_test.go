@@ -19,6 +19,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/recording"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -107,10 +108,10 @@ func dropStates(random *rand.Rand, changes []kube.Change) []kube.Change {
 }
 
 func judgeChanges(changes []kube.Change) []rules.Obituary {
-	tracker := lifecycle.NewTracker(lifecycle.DefaultOptions())
-	story.Feed(tracker, changes...)
+	store := tracker.New(lifecycle.DefaultOptions())
+	story.Feed(store, changes...)
 	var obituaries []rules.Obituary
-	for _, d := range tracker.Disruptions(tracker.Now()) {
+	for _, d := range store.Disruptions(store.Now()) {
 		obituaries = append(obituaries, rules.Judge(d, rules.DefaultSettings()))
 	}
 	return obituaries

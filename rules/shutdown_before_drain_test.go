@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -32,20 +33,20 @@ func TestShutdownBeforeDrain(t *testing.T) {
 
 func TestNewsOfAPodThatComesLateInAGapIsNoShutdownBeforeDrain(t *testing.T) {
 	told := draining().At(70 * sec).Terminate().At(3 * mnt).Evict("web")
-	tracker := told.Tracker()
-	tracker.Unobserved(lifecycle.ObjectPod, story.Start.Add(mnt), story.Start.Add(3*mnt+10*sec))
-	assert.Empty(t, warningsOf(tracker, 3*mnt+20*sec))
-	assert.Equal(t, []rules.Name{rules.ShutdownBeforeDrain}, warningsOf(tracker, 5*mnt), "it is still there")
+	store := told.Tracker()
+	store.Unobserved(lifecycle.ObjectPod, story.Start.Add(mnt), story.Start.Add(3*mnt+10*sec))
+	assert.Empty(t, warningsOf(store, 3*mnt+20*sec))
+	assert.Equal(t, []rules.Name{rules.ShutdownBeforeDrain}, warningsOf(store, 5*mnt), "it is still there")
 }
 
 func TestAGapTakesBackNoShutdownBeforeDrainThatWasProvenBeforeIt(t *testing.T) {
-	tracker := draining().At(70 * sec).Terminate().At(5 * mnt).Tracker()
-	tracker.Unobserved(lifecycle.ObjectPod, story.Start.Add(5*mnt), story.Start.Add(6*mnt))
-	assert.Equal(t, []rules.Name{rules.ShutdownBeforeDrain}, warningsOf(tracker, 6*mnt+sec))
+	store := draining().At(70 * sec).Terminate().At(5 * mnt).Tracker()
+	store.Unobserved(lifecycle.ObjectPod, story.Start.Add(5*mnt), story.Start.Add(6*mnt))
+	assert.Equal(t, []rules.Name{rules.ShutdownBeforeDrain}, warningsOf(store, 6*mnt+sec))
 }
 
-func warningsOf(tracker *lifecycle.Tracker, offset time.Duration) (names []rules.Name) {
-	for _, f := range rules.Judge(tracker.Disruptions(story.Start.Add(offset))[0], rules.DefaultSettings()).Findings {
+func warningsOf(store *tracker.Tracker, offset time.Duration) (names []rules.Name) {
+	for _, f := range rules.Judge(store.Disruptions(story.Start.Add(offset))[0], rules.DefaultSettings()).Findings {
 		if f.Severity == rules.Warning {
 			names = append(names, f.Rule)
 		}

@@ -50,15 +50,15 @@ func (q *inquest) dueToGo() (order lifecycle.Fact, what string, since time.Time)
 	}
 	// Without the NodeClaim, the call shows in the cloud's echo of it.
 	if echo := q.Facts.First(lifecycle.InstanceDown); order.Kind != "" && echo.Kind != "" && !q.Coverage.Claim {
-		return echo, "the cloud said that the instance was terminating", lifecycle.Latest(order.At, echo.At, q.Drain.HeldUntil)
+		return echo, "the cloud said that the instance was terminating", lifecycle.Latest(order.At, echo.At, q.Drain.BlockedUntil)
 	}
 	// Time that pods or volumes took is another rule's finding.
-	since = lifecycle.Latest(order.At, q.Drain.End, q.Detach.HeldUntil)
+	since = lifecycle.Latest(order.At, q.Drain.End, q.Detach.BlockedUntil)
 	switch {
 	case q.Drain.Finished:
 	case q.Drain.Start.IsZero() && (q.Node == "" || q.Coverage.Pods && len(q.workloadPods(isPresent)) == 0):
 	case chosenAsEmpty && !q.Coverage.Pods: // had a pod held it after all, the Events would go on saying so
-		since = lifecycle.Latest(order.At, q.Drain.HeldUntil, q.Detach.HeldUntil)
+		since = lifecycle.Latest(order.At, q.Drain.BlockedUntil, q.Detach.BlockedUntil)
 	case q.End.IsZero():
 		return lifecycle.Fact{}, "", time.Time{}
 	default: // the drain may have lasted until the Node went

@@ -11,7 +11,7 @@ import (
 const VolumeDetachStalled Name = "volume-detach-stalled"
 
 var volumeDetachStalled = Rule{VolumeDetachStalled, Warning, func(q *inquest) {
-	if q.Detach.Held() <= q.settings.VolumeStall {
+	if q.Detach.Blocked() <= q.settings.VolumeStall {
 		return
 	}
 	f := Finding{
@@ -30,11 +30,11 @@ var volumeDetachStalled = Rule{VolumeDetachStalled, Warning, func(q *inquest) {
 		}
 		names = append(names, v.Name)
 		f.Objects = append(f.Objects, Object{Kind: string(lifecycle.ObjectVolume), Name: v.Name})
-		f.Evidence = append(f.Evidence, Evidence{At: lifecycle.Earliest(v.Gone, q.Detach.HeldUntil), Text: text})
+		f.Evidence = append(f.Evidence, Evidence{At: lifecycle.Earliest(v.Gone, q.Detach.BlockedUntil), Text: text})
 	}
-	f.Message = fmt.Sprintf("Volumes held the drained node for %s; the evidence does not name them.", phrase.Span(q.Detach.Held()))
+	f.Message = fmt.Sprintf("Volumes held the drained node for %s; the evidence does not name them.", phrase.Span(q.Detach.Blocked()))
 	if len(names) > 0 {
-		f.Message = fmt.Sprintf("Volumes held the drained node for %s: %s.", phrase.Span(q.Detach.Held()), phrase.SomeOf(names))
+		f.Message = fmt.Sprintf("Volumes held the drained node for %s: %s.", phrase.Span(q.Detach.Blocked()), phrase.SomeOf(names))
 		f.Next = "Read the detach error, then the CSI driver's log: " + kubectl("describe volumeattachment %s", names[0])
 	}
 	q.report(f)

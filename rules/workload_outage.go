@@ -32,7 +32,7 @@ var workloadOutage = Rule{WorkloadOutage, Info, func(q *inquest) {
 	worst := &down[0]
 	f := Finding{
 		Message: fmt.Sprintf("%s had no ready pod for %s.", worst.Key(), outageSpan(worst)),
-		At:      worst.Gaps[0].Start, Next: nextAfterOutage(worst),
+		At:      worst.Downtimes[0].Start, Next: nextAfterOutage(worst),
 	}
 	var names []string
 	for i := range down {
@@ -40,7 +40,7 @@ var workloadOutage = Rule{WorkloadOutage, Info, func(q *inquest) {
 		names = append(names, fmt.Sprintf("%s for %s", w.Key(), outageSpan(w)))
 		f.Objects = append(f.Objects, objectOf(w.Workload))
 		f.Ongoing = f.Ongoing || w.Followed() && w.Ready == 0 && w.NoReady() > cmp.Or(q.settings.ForNamespace(w.Namespace).OutageSlack, usualRestart)
-		f.Evidence = append(f.Evidence, Evidence{At: w.Gaps[0].Start, Text: w.Key() + " " + describeImpact(w)})
+		f.Evidence = append(f.Evidence, Evidence{At: w.Downtimes[0].Start, Text: w.Key() + " " + describeImpact(w)})
 	}
 	if len(down) > 1 {
 		f.Message = fmt.Sprintf("%d workloads had no ready pod: %s.", len(down), phrase.SomeOf(names))
@@ -75,7 +75,7 @@ func outageSpan(i *lifecycle.Impact) string {
 // describeImpact says in one clause what a workload went through.
 func describeImpact(i *lifecycle.Impact) string {
 	worst := fmt.Sprintf("fell to %d of %d ready", i.ReadyLowest, i.ReadyBefore)
-	if len(i.Gaps) > 0 {
+	if len(i.Downtimes) > 0 {
 		worst = "had no ready pod for " + outageSpan(i)
 	}
 	switch {

@@ -20,6 +20,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/recording"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
@@ -30,13 +31,13 @@ func obituariesOf(t *testing.T, path string) (all []rules.Obituary) {
 	defer file.Close()
 	unzipped, err := gzip.NewReader(file)
 	require.NoError(t, err)
-	tracker, lines := lifecycle.NewTracker(lifecycle.DefaultOptions()), bufio.NewScanner(unzipped)
+	store, lines := tracker.New(lifecycle.DefaultOptions()), bufio.NewScanner(unzipped)
 	for lines.Buffer(nil, 1<<20); lines.Scan(); {
 		if change, err := recording.Decode(lines.Bytes()); err == nil {
-			story.Feed(tracker, change)
+			story.Feed(store, change)
 		}
 	}
-	for _, d := range tracker.Disruptions(tracker.Now()) {
+	for _, d := range store.Disruptions(store.Now()) {
 		all = append(all, rules.Judge(d, rules.DefaultSettings()))
 	}
 	return all

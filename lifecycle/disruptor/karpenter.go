@@ -141,7 +141,7 @@ func readFailedDraining(e Event) (lifecycle.Observation, bool) {
 		// Budgets do not cover DaemonSet or static pods in practice.
 		o.Pod = &lifecycle.Pod{Name: m[2], Node: e.Name, AliveUntil: e.Last, Fate: lifecycle.Fate{Blocked: true},
 			Profile: lifecycle.Profile{Namespace: m[1], Role: lifecycle.RoleWorkload}}
-		o.Pod.Overlap.Held = strings.Contains(e.Message, "multiple PDBs")
+		o.Pod.Overlap.Blocks = strings.Contains(e.Message, "multiple PDBs")
 	}
 	return o, ok
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -89,11 +90,11 @@ func TestEachRebootIsADisruptionOfItsOwn(t *testing.T) {
 func TestARebootOutlastsARestart(t *testing.T) {
 	s := dies(rebootCalled(evicted(rebootRequested(story.New().Pod("web").At(mnt)))))
 	stored, missed := s.Disruptions()[0], len(s.Changes)
-	tracker := lifecycle.NewTracker(lifecycle.DefaultOptions())
-	tracker.Restore(&stored)
-	story.Feed(tracker, rebootSucceeded(s).Changes[missed:]...)
+	store := tracker.New(lifecycle.DefaultOptions())
+	store.Restore(&stored)
+	story.Feed(store, rebootSucceeded(s).Changes[missed:]...)
 
-	found := tracker.Disruptions(s.Now())
+	found := store.Disruptions(s.Now())
 	require.Len(t, found, 1)
 	assert.Equal(t, lifecycle.OutcomeRecovered, found[0].Outcome)
 	assert.Equal(t, stored.TraceID, found[0].TraceID)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -77,10 +78,10 @@ func runSequences(t *testing.T, cases map[string]sequence) {
 // neverLost judges after each change, as a watch does: a page cannot be taken back.
 func neverLost(t *testing.T, s *story.Story) {
 	t.Helper()
-	tracker := lifecycle.NewTracker(lifecycle.DefaultOptions())
+	store := tracker.New(lifecycle.DefaultOptions())
 	for _, change := range s.Changes {
-		story.Feed(tracker, change)
-		for _, d := range tracker.Disruptions(change.Seen) {
+		story.Feed(store, change)
+		for _, d := range store.Disruptions(change.Seen) {
 			o := rules.Judge(d, rules.DefaultSettings())
 			assert.NotContains(t, seriousOf(&o), rules.NodeLost, "at %s", change.Seen)
 		}

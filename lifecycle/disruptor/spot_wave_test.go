@@ -14,6 +14,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -66,7 +67,7 @@ func asNode(c kube.Change, node string) {
 
 func TestAWaveOfSpotReclaimsWithHalfItsEventsLostHasNoFalseVerdict(t *testing.T) {
 	const nodes = 200
-	random, tracker, truth := rand.New(rand.NewPCG(8, 8)), lifecycle.NewTracker(lifecycle.DefaultOptions()), map[string]reclaim{}
+	random, store, truth := rand.New(rand.NewPCG(8, 8)), tracker.New(lifecycle.DefaultOptions()), map[string]reclaim{}
 	var changes []kube.Change
 	for i := range nodes {
 		name, r := fmt.Sprint("spot-", i), reclaim{blocked: i%2 == 0, abrupt: i%5 == 0}
@@ -81,9 +82,9 @@ func TestAWaveOfSpotReclaimsWithHalfItsEventsLostHasNoFalseVerdict(t *testing.T)
 		}
 		truth[name] = r
 	}
-	story.Feed(tracker, changes...)
+	story.Feed(store, changes...)
 
-	disruptions := tracker.Disruptions(tracker.Now())
+	disruptions := store.Disruptions(store.Now())
 	require.Len(t, disruptions, nodes)
 	causes := map[lifecycle.Cause]int{}
 	for _, d := range disruptions {

@@ -23,7 +23,7 @@ func endsOf(t *testing.T, files ...string) (*audit, map[string]time.Time) {
 	a, ends := newAudit(), map[string]time.Time{}
 	a.Observe = func(o lifecycle.Observation) {
 		ends[o.Source.File] = lifecycle.Latest(ends[o.Source.File], o.Seen)
-		a.tracker.Observe(o)
+		a.store.Observe(o)
 	}
 	return a.of(t, files...), ends
 }

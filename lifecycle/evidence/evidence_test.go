@@ -22,6 +22,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -33,15 +34,15 @@ var judged = []rules.Name{rules.NodeLost, rules.ShutdownBeforeDrain, rules.Grace
 
 type audit struct {
 	evidence.Reader
-	tracker    *lifecycle.Tracker
+	store      *tracker.Tracker
 	obituaries []rules.Obituary
 	skipped    []evidence.Skipped
 	notes      []string
 }
 
 func newAudit() *audit {
-	a := &audit{tracker: lifecycle.NewTracker(lifecycle.DefaultOptions())}
-	a.Translator, a.Observe = kube.Translator{Disruptors: disruptor.BuiltIn()}, a.tracker.Observe
+	a := &audit{store: tracker.New(lifecycle.DefaultOptions())}
+	a.Translator, a.Observe = kube.Translator{Disruptors: disruptor.BuiltIn()}, a.store.Observe
 	a.Today = time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)
 	return a
 }
@@ -59,7 +60,7 @@ func (a *audit) of(t testing.TB, files ...string) *audit {
 func (a *audit) judge() *audit {
 	notes, skipped := a.Finish()
 	a.notes, a.skipped = notes, append(a.skipped, skipped...)
-	for _, d := range a.tracker.Disruptions(a.tracker.Now()) {
+	for _, d := range a.store.Disruptions(a.store.Now()) {
 		a.obituaries = append(a.obituaries, rules.Judge(d, rules.DefaultSettings()))
 	}
 	return a

@@ -104,7 +104,7 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 func census(c Change) lifecycle.Observation {
 	o := lifecycle.Observation{Seen: c.Seen, Source: c.Source}
 	if began, err := time.Parse(time.RFC3339Nano, c.Object.GetAnnotations()[listedSince]); err == nil {
-		o.Census = &lifecycle.Census{Of: lifecycle.Object(KindOf(c.Object).Kind), Began: began.Truncate(time.Millisecond)}
+		o.List = &lifecycle.CompleteList{Of: lifecycle.Object(KindOf(c.Object).Kind), Began: began.Truncate(time.Millisecond)}
 	}
 	return o
 }

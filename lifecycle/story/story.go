@@ -14,6 +14,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 )
 
 // Node is the name of a story's node unless it is [Named], and Namespace that of its pods.
@@ -63,8 +64,8 @@ func (s *Story) At(offset time.Duration) *Story {
 func (s *Story) Now() time.Time { return s.now }
 
 // Tracker returns a tracker that has seen the story.
-func (s *Story) Tracker() *lifecycle.Tracker {
-	t := lifecycle.NewTracker(lifecycle.DefaultOptions())
+func (s *Story) Tracker() *tracker.Tracker {
+	t := tracker.New(lifecycle.DefaultOptions())
 	Feed(t, s.Changes...)
 	return t
 }
@@ -85,7 +86,7 @@ func (s *Story) Recorded() *Story {
 }
 
 // Feed has the tracker observe the changes.
-func Feed(t *lifecycle.Tracker, changes ...kube.Change) {
+func Feed(t *tracker.Tracker, changes ...kube.Change) {
 	for _, c := range changes {
 		if o, err := Translator.Translate(c); err == nil {
 			t.Observe(o)

@@ -65,18 +65,18 @@ func (c *Cluster) AsOf(now time.Time) { c.now = now }
 // endList drops what a recording's later list lacked.
 func (c *Cluster) endList(bookmark kube.Change) {
 	o, _ := kube.Translator{}.Translate(bookmark) // a bookmark has no error
-	if o.Census == nil {
+	if o.List == nil {
 		return
 	}
-	switch o.Census.Of {
+	switch o.List.Of {
 	case lifecycle.ObjectNode:
-		c.nodes.dropBefore(o.Census.Began)
+		c.nodes.dropBefore(o.List.Began)
 	case lifecycle.ObjectClaim:
-		c.claims.dropBefore(o.Census.Began)
+		c.claims.dropBefore(o.List.Began)
 	case lifecycle.ObjectPod:
-		c.pods.dropBefore(o.Census.Began)
+		c.pods.dropBefore(o.List.Began)
 	case lifecycle.ObjectBudget:
-		c.budgets.dropBefore(o.Census.Began)
+		c.budgets.dropBefore(o.List.Began)
 	}
 }
 

@@ -110,7 +110,7 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	if a.failOn.isSet() {
 		a.input.unseen = unseen
 	}
-	all, _, err := a.judge(cmd, paths)
+	all, err := a.judge(cmd, paths)
 	for i := range all {
 		unseen.Judged(&all[i])
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -90,13 +91,13 @@ func TestADeclaredDisruptorIsRecognizedByEachKindOfMarker(t *testing.T) {
 		p, err := load(t, "disruptors: [{name: rotator, markers: [{"+marker+"}]}]")
 		require.NoError(t, err)
 		s := story.Unmanaged().Pod("web").EditNode(mark).Evict("web").Finish("web").At(time.Minute).ShutDown()
-		translator, tracker := kube.Translator{Disruptors: *p.Disruptors}, lifecycle.NewTracker(*p.Model)
+		translator, store := kube.Translator{Disruptors: *p.Disruptors}, tracker.New(*p.Model)
 		for _, c := range s.Changes {
 			c.Object = translator.Strip(c) // a recording must keep the marker
 			o, _ := translator.Translate(c)
-			tracker.Observe(o)
+			store.Observe(o)
 		}
-		o := rules.Judge(tracker.Disruptions(s.Now())[0], *p.Settings)
+		o := rules.Judge(store.Disruptions(s.Now())[0], *p.Settings)
 		assert.Equal(t, lifecycle.Attribution{Cause: lifecycle.CauseOther, Planned: true, Disruptor: "rotator"}, o.Attribution, marker)
 		assert.True(t, o.Symptoms.Expected, marker)
 	}

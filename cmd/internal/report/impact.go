@@ -39,7 +39,7 @@ var impactHeading = []string{"WORKLOAD", "KIND", "READY BEFORE", "AT WORST", "NO
 
 func impactCells(i lifecycle.Impact) []string {
 	var none string
-	if len(i.Gaps) > 0 {
+	if len(i.Downtimes) > 0 {
 		none = phrase.Span(i.NoReady())
 	}
 	back := fmt.Sprintf("not seen: %d ready", i.Ready)

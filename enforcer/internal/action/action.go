@@ -18,6 +18,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -35,7 +36,7 @@ type Controller interface {
 // Ledger is the part of [ledger.Ledger] that the controllers read.
 type Ledger interface {
 	Of(lifecycle.Machine) []ledger.Entry
-	With(func(*lifecycle.Tracker))
+	With(func(*tracker.Tracker))
 }
 
 // Env is what every controller works with.

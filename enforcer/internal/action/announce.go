@@ -14,6 +14,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -51,7 +52,7 @@ func (c announce) isUndisrupted(node string) (undisrupted bool) {
 	if c.Current() != nil {
 		return false
 	}
-	c.Ledger.With(func(t *lifecycle.Tracker) {
+	c.Ledger.With(func(t *tracker.Tracker) {
 		undisrupted = !slices.ContainsFunc(t.Of(lifecycle.Machine{Node: node}, time.Now()), func(d lifecycle.Disruption) bool {
 			return d.Outcome == lifecycle.OutcomeInProgress
 		})

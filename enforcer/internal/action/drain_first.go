@@ -18,6 +18,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -73,7 +74,7 @@ func (c drainFirst) Reconcile(ctx context.Context, name string) {
 		c.Path.Do(ctx, c.unmark(about, func(ctx context.Context) (*corev1.Node, error) { return c.node(ctx, name) }))
 	case waiting:
 		var pods []lifecycle.Pod
-		c.Ledger.With(func(t *lifecycle.Tracker) { pods = t.PodsOn(name) })
+		c.Ledger.With(func(t *tracker.Tracker) { pods = t.PodsOn(name) })
 		c.follow(ctx, rules.PlanDrain(claim.Created, pods, time.Now(), c.Settings), unregistered{about, claim.Name}, node.Draining)
 	}
 }

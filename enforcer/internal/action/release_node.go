@@ -11,9 +11,9 @@ import (
 	fieldselector "k8s.io/apimachinery/pkg/fields"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -41,7 +41,7 @@ func (c releaseNode) Reconcile(ctx context.Context, node string) {
 func (c releaseNode) confirm(ctx context.Context, o *rules.Obituary) (write.Request, error) {
 	about := o.Subject
 	var attached bool
-	if c.Ledger.With(func(t *lifecycle.Tracker) { attached = t.HasAttachments(about.Node) }); attached {
+	if c.Ledger.With(func(t *tracker.Tracker) { attached = t.HasAttachments(about.Node) }); attached {
 		return nil, write.Refusal("a VolumeAttachment still names the node")
 	}
 	claim, err := c.Claim(ctx, about.Claim)

@@ -28,6 +28,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -37,7 +38,7 @@ type world struct {
 	Env
 	t          *testing.T
 	controller Controller
-	tracker    *lifecycle.Tracker
+	store      *tracker.Tracker
 	objects    map[string]kube.Object // by resource/name
 	played     map[*story.Story]int
 
@@ -57,7 +58,7 @@ func inWorld(t *testing.T, a rules.Action, cases map[string]func(*testing.T, *wo
 }
 
 func newWorld(t *testing.T, a rules.Action) *world {
-	w := &world{t: t, tracker: lifecycle.NewTracker(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
+	w := &world{t: t, store: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
 	client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
 	require.NoError(t, err)
 	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: sighting.New(sighting.Scope{}), Settings: rules.DefaultSettings()}
@@ -74,13 +75,13 @@ func newWorld(t *testing.T, a rules.Action) *world {
 }
 
 func (w *world) Of(m lifecycle.Machine) (entries []ledger.Entry) {
-	for _, d := range w.tracker.Of(m, time.Now()) {
+	for _, d := range w.store.Of(m, time.Now()) {
 		entries = append(entries, ledger.Entry{Obituary: new(rules.Judge(d, w.Settings)), Pinned: true})
 	}
 	return entries
 }
 
-func (w *world) With(use func(*lifecycle.Tracker)) { use(w.tracker) }
+func (w *world) With(use func(*tracker.Tracker)) { use(w.store) }
 
 func (w *world) news(s *story.Story) []kube.Change {
 	time.Sleep(time.Until(s.Now()))
@@ -121,7 +122,7 @@ func (w *world) see(changes ...kube.Change) {
 		o, err := story.Translator.Translate(c)
 		require.NoError(w.t, err)
 		w.Index.See(c, o)
-		w.tracker.Observe(o)
+		w.store.Observe(o)
 	}
 }
 

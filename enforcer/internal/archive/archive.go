@@ -25,6 +25,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
@@ -159,6 +160,6 @@ func (a *Archive) withLinks(o rules.Obituary) *rules.Obituary {
 			related = append(related, &d)
 		}
 	}
-	lifecycle.Relate(related)
+	tracker.Relate(related)
 	return &o
 }

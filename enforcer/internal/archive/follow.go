@@ -16,6 +16,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 )
 
 // Follow watches the records until the context ends. Call it once the cluster has been listed, as only
@@ -129,7 +130,7 @@ func (a *Archive) retire(r *v1alpha1.NodeDisruption) {
 	if s.End.After(time.Now().Add(time.Minute)) { // an edit, which would hide every disruption until then
 		return
 	}
-	a.Ledger.With(func(t *lifecycle.Tracker) {
+	a.Ledger.With(func(t *tracker.Tracker) {
 		t.Retire(&lifecycle.Disruption{Subject: subjectOf(s), TraceID: r.Name, Outcome: lifecycle.Outcome(s.Outcome),
 			Start: s.Start.UTC(), End: s.End.UTC(), Replacements: s.Replacements})
 	})
@@ -145,7 +146,7 @@ func (a *Archive) takeIn(f *file, r *v1alpha1.NodeDisruption) {
 		return
 	}
 	if !f.closed {
-		a.Ledger.With(func(t *lifecycle.Tracker) { t.Restore(&o.Disruption) })
+		a.Ledger.With(func(t *tracker.Tracker) { t.Restore(&o.Disruption) })
 	}
 	a.adopt(f, r, o.Closed)
 	if !o.Closed && record.IsIntact(r, o) {

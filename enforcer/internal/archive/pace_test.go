@@ -10,18 +10,19 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
 // writesOf plays a story a second at a time, and counts the writes of its record while that is open.
 func writesOf(told *story.Story, lasts time.Duration) (writes int) {
-	tracker, changes := lifecycle.NewTracker(lifecycle.DefaultOptions()), told.Changes
+	store, changes := tracker.New(lifecycle.DefaultOptions()), told.Changes
 	var p pace
 	for now := story.Start; now.Before(story.Start.Add(lasts)); now = now.Add(time.Second) {
 		for ; len(changes) > 0 && !changes[0].Seen.After(now); changes = changes[1:] {
-			story.Feed(tracker, changes[0])
+			story.Feed(store, changes[0])
 		}
-		for _, d := range tracker.Of(lifecycle.Machine{Node: story.Node}, now) {
+		for _, d := range store.Of(lifecycle.Machine{Node: story.Node}, now) {
 			progress := progressOf(new(rules.Judge(d, rules.DefaultSettings())))
 			if !d.Closed && (writes == 0 || p.due(progress, now)) {
 				p.wrote(progress, now)

@@ -16,6 +16,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -142,22 +143,22 @@ func watchedFrom(d dice, all []kube.Change, start time.Time, lag time.Duration) 
 func liveUntilKilled(t *testing.T, told []kube.Change, ready, killed time.Time, records map[string]*rules.Obituary) {
 	options := lifecycle.DefaultOptions()
 	options.Settle = shortSettle
-	tracker, paces := lifecycle.NewTracker(options), map[string]*pace{}
+	store, paces := tracker.New(options), map[string]*pace{}
 	for now := ready; now.Before(killed); now = now.Add(500 * time.Millisecond) {
 		for ; len(told) > 0 && !told[0].Seen.After(now); told = told[1:] {
 			if c := told[0]; c.Type == watch.Bookmark {
-				tracker.Unobserved(lifecycle.Object(kube.KindOf(c.Object).Kind), time.Time{}, c.Seen)
+				store.Unobserved(lifecycle.Object(kube.KindOf(c.Object).Kind), time.Time{}, c.Seen)
 			}
-			story.Feed(tracker, told[0])
+			story.Feed(store, told[0])
 		}
 		if now.Equal(ready) {
 			for _, id := range slices.Sorted(maps.Keys(records)) {
-				tracker.Restore(&records[id].Disruption)
+				store.Restore(&records[id].Disruption)
 				paces[id] = &pace{written: progressOf(records[id]), wroteAt: records[id].AsOf}
 			}
 		}
-		for _, d := range tracker.Disruptions(now) {
-			tracker.Pin(&d)
+		for _, d := range store.Disruptions(now) {
+			store.Pin(&d)
 			stored, o := records[d.TraceID], new(rules.Judge(d, rules.DefaultSettings()))
 			if stored == nil {
 				paces[d.TraceID] = &pace{}

@@ -1,6 +1,9 @@
 package ledger
 
-import "github.com/nodeobit/nodeobit/lifecycle"
+import (
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
+)
 
 // inboxSize is about a second of the largest cluster's rotation.
 const inboxSize = 2048
@@ -17,22 +20,22 @@ func (l *Ledger) Observe(o lifecycle.Observation) {
 			l.evidence.Lock()
 		}
 	}
-	l.lend(func(t *lifecycle.Tracker) { t.Observe(o) })
+	l.lend(func(t *tracker.Tracker) { t.Observe(o) })
 }
 
 // With lends the tracker, which has all that was observed before the call, to a quick function.
-func (l *Ledger) With(use func(*lifecycle.Tracker)) {
+func (l *Ledger) With(use func(*tracker.Tracker)) {
 	l.evidence.Lock()
 	l.lend(use)
 }
 
 // lend takes over the evidence's lock.
-func (l *Ledger) lend(use func(*lifecycle.Tracker)) {
+func (l *Ledger) lend(use func(*tracker.Tracker)) {
 	defer l.evidence.Unlock()
 	for range len(l.inbox) {
-		l.tracker.Observe(<-l.inbox)
+		l.store.Observe(<-l.inbox)
 	}
-	if use(l.tracker); l.tracker.HasChanged() {
+	if use(l.store); l.store.HasChanged() {
 		l.wakeUp()
 	}
 }

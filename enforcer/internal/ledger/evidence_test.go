@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 )
 
 func observePods(l *Ledger, node string, count int) {
@@ -19,26 +20,26 @@ func observePods(l *Ledger, node string, count int) {
 
 func TestAWatchDoesNotWaitForAJudgement(t *testing.T) {
 	l := New(lifecycle.DefaultOptions(), nil, nil)
-	l.With(func(*lifecycle.Tracker) { observePods(l, "node", inboxSize) })
+	l.With(func(*tracker.Tracker) { observePods(l, "node", inboxSize) })
 	assert.Len(t, l.wake, 1)
-	l.With(func(tracker *lifecycle.Tracker) { assert.Len(t, tracker.PodsOn("node"), inboxSize) })
+	l.With(func(store *tracker.Tracker) { assert.Len(t, store.PodsOn("node"), inboxSize) })
 }
 
 func TestAFullInboxLosesNothingAndKeepsTheOrder(t *testing.T) {
 	l := New(lifecycle.DefaultOptions(), nil, nil)
 	var watching sync.WaitGroup
-	l.With(func(*lifecycle.Tracker) {
+	l.With(func(*tracker.Tracker) {
 		observePods(l, "node", inboxSize)
 		// A list ends only the pods that were folded before it.
 		later := time.Now().Add(time.Minute)
 		watching.Go(func() {
-			l.Observe(lifecycle.Observation{Seen: later, Census: &lifecycle.Census{Of: lifecycle.ObjectPod, Began: later}})
+			l.Observe(lifecycle.Observation{Seen: later, List: &lifecycle.CompleteList{Of: lifecycle.ObjectPod, Began: later}})
 		})
 	})
 	watching.Wait()
-	l.With(func(tracker *lifecycle.Tracker) {
+	l.With(func(store *tracker.Tracker) {
 		removed := 0
-		for _, p := range tracker.PodsOn("node") {
+		for _, p := range store.PodsOn("node") {
 			if p.Removed {
 				removed++
 			}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -56,7 +57,7 @@ type Ledger struct {
 	turned atomic.Pointer[time.Time]
 
 	evidence sync.Mutex
-	tracker  *lifecycle.Tracker
+	store    *tracker.Tracker
 	// inbox holds what was observed while the tracker was lent.
 	inbox chan lifecycle.Observation
 
@@ -69,7 +70,7 @@ type Ledger struct {
 // New returns an empty ledger.
 func New(model lifecycle.Options, judge func(lifecycle.Disruption) rules.Obituary, current func() error) *Ledger {
 	return &Ledger{
-		judge: judge, Current: current, wake: make(chan struct{}, 1), tracker: lifecycle.NewTracker(model),
+		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
 		inbox: make(chan lifecycle.Observation, inboxSize), entries: map[lifecycle.Machine][]Entry{}, released: map[string]bool{},
 	}
 }
@@ -126,7 +127,7 @@ func (l *Ledger) Run(ctx context.Context) {
 			l.renew()
 		case <-prunes.C:
 			if l.update() {
-				l.With(func(t *lifecycle.Tracker) { t.Prune(time.Now(), l.oldestStart) })
+				l.With(func(t *tracker.Tracker) { t.Prune(time.Now(), l.oldestStart) })
 			}
 		}
 	}
@@ -159,7 +160,7 @@ func (l *Ledger) update() bool {
 		return false
 	}
 	var changed []lifecycle.Machine
-	l.With(func(t *lifecycle.Tracker) { changed = t.TakeChanged() })
+	l.With(func(t *tracker.Tracker) { changed = t.TakeChanged() })
 	for _, m := range changed {
 		l.rejudge(m, time.Now().UTC())
 	}
@@ -206,7 +207,7 @@ func (l *Ledger) awaitRelease(entries []Entry) bool {
 
 func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 	var disruptions []lifecycle.Disruption
-	l.With(func(t *lifecycle.Tracker) { disruptions = t.Of(m, now) })
+	l.With(func(t *tracker.Tracker) { disruptions = t.Of(m, now) })
 	before := l.Of(m)
 	if len(before) == 0 && len(disruptions) == 0 {
 		return
@@ -218,7 +219,7 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 			e.opened = before[i].opened
 		}
 		if e.Pinned = now.Sub(e.opened) >= pinAfter || cannotWait(&d); e.Pinned {
-			l.With(func(t *lifecycle.Tracker) { t.Pin(&d) })
+			l.With(func(t *tracker.Tracker) { t.Pin(&d) })
 		}
 		if len(entries) > 0 || !l.retire(e) { // in order, since retiring one drops all that came before
 			entries = append(entries, e)
@@ -237,7 +238,7 @@ func (l *Ledger) retire(e Entry) bool {
 	due := l.released[e.TraceID] && e.Closed && !e.Symptoms.Expected
 	l.verdicts.RUnlock()
 	if due {
-		l.With(func(t *lifecycle.Tracker) { t.Retire(&e.Disruption) })
+		l.With(func(t *tracker.Tracker) { t.Retire(&e.Disruption) })
 	}
 	return due
 }

@@ -91,8 +91,8 @@ func New(scope Scope) *Index {
 func (x *Index) See(c kube.Change, o lifecycle.Observation) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if o.Census != nil {
-		x.census(*o.Census, c.Seen)
+	if o.List != nil {
+		x.census(*o.List, c.Seen)
 		return
 	}
 	switch object := c.Object.(type) {
@@ -181,7 +181,7 @@ func (x *Index) seePod(c kube.Change, object *corev1.Pod) {
 }
 
 // census drops whatever a complete list lacked.
-func (x *Index) census(c lifecycle.Census, at time.Time) {
+func (x *Index) census(c lifecycle.CompleteList, at time.Time) {
 	switch c.Of {
 	case lifecycle.ObjectNode:
 		for name, n := range x.nodes {

@@ -1,0 +1,119 @@
+package budgets
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+// Refusal is the last time in a drain at which budgets kept a pod from eviction.
+type Refusal struct {
+	// Names has one budget, or several that overlap. It is empty if none refused.
+	Names []string
+	// Until is when they let the pod go. It is zero if they still refused at the end.
+	Until time.Time
+}
+
+// RefusalOf looks at the time from the start of a drain until the pod's removal.
+func (s *Store) RefusalOf(p *lifecycle.Pod, during period.Period) Refusal {
+	end := period.ToMillis(during.Until)
+	drain := interval{min(period.ToMillis(during.From), end), end}
+	covers := s.coversOf(p, drain)
+	last, overlap := lastRefusal(covers), lastOverlap(covers)
+	// The eviction API asks no budget about a pod that has not started.
+	if overlap.to >= last.to && overlap.names != nil && p.Phase != lifecycle.PhasePending {
+		last = overlap
+	}
+	if last.names == nil || last.to == drain.to {
+		return Refusal{Names: last.names}
+	}
+	return Refusal{last.names, (last.to + 1).Time()}
+}
+
+// refusal is what kept a pod from eviction, and the last time at which it did.
+type refusal struct {
+	names []string
+	to    period.Millis
+}
+
+// cover is the last interval of a drain in which a budget selected a pod.
+type cover struct {
+	*budget
+	interval
+}
+
+// coversOf returns the budgets that selected the pod during the drain, the one that did so last first.
+func (s *Store) coversOf(p *lifecycle.Pod, drain interval) []cover {
+	if len(s.byName[p.Namespace]) == 0 {
+		return nil
+	}
+	found := map[*budget]interval{}
+	look := func(podLabels string, during interval) {
+		set := labelSet(podLabels)
+		for _, b := range s.selecting.candidates(p.Namespace, set) {
+			selects := func(state selection) bool { return state.exists && b.selectors[state.selector].Matches(set) }
+			selected, ok := b.selection.last(during, selects)
+			if earlier, known := found[b]; known && earlier.to+1 == selected.from {
+				selected.from = earlier.from
+			}
+			if ok {
+				found[b] = selected
+			}
+		}
+	}
+	relabelled := period.ToMillis(p.Former.LabelsUntil)
+	if relabelled > drain.from {
+		look(p.Former.Labels, interval{drain.from, min(relabelled-1, drain.to)})
+	}
+	look(p.Labels, interval{max(relabelled, drain.from), drain.to})
+	covers := make([]cover, 0, len(found))
+	for b, selected := range found {
+		covers = append(covers, cover{b, selected})
+	}
+	slices.SortFunc(covers, func(a, b cover) int { return cmp.Or(cmp.Compare(b.to, a.to), cmp.Compare(a.Name, b.Name)) })
+	return covers
+}
+
+// labelSet spares the library's parser, which spends its time on checking each label again.
+func labelSet(text string) labels.Set {
+	set := labels.Set{}
+	for pair := range strings.SplitSeq(text, ",") {
+		if key, value, ok := strings.Cut(pair, "="); ok {
+			set[key] = value
+		}
+	}
+	return set
+}
+
+// lastRefusal finds the budget that was the last to allow no eviction.
+func lastRefusal(covers []cover) (last refusal) {
+	for _, c := range covers {
+		if blocked, ok := c.blocks.last(c.interval, func(blocks bool) bool { return blocks }); ok && blocked.to > last.to {
+			last = refusal{[]string{c.Name}, blocked.to}
+		}
+	}
+	return last
+}
+
+// lastOverlap finds the last time at which several budgets selected the pod. The eviction API then refuses,
+// whatever they allow.
+func lastOverlap(covers []cover) (last refusal) {
+	for i := 1; i < len(covers) && last.to == 0; i++ {
+		if covers[i].to >= covers[i-1].from {
+			last.to = covers[i].to
+		}
+	}
+	for _, c := range covers {
+		if c.from <= last.to && last.to <= c.to {
+			last.names = append(last.names, c.Name)
+		}
+	}
+	slices.Sort(last.names)
+	return last
+}

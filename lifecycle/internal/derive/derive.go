@@ -1,0 +1,82 @@
+// Package derive turns the evidence about one machine into its disruptions. It changes nothing that it is given,
+// so the same [Input] always gives the same result.
+//
+//	Input ─> lives (a name can be reused) ─> drafts (a life can be disrupted many times) ─> stages ─> Disruption
+package derive
+
+import (
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+)
+
+// Disruptions returns the machine's disruptions, oldest first.
+func Disruptions(in *Input) []lifecycle.Disruption {
+	var found []lifecycle.Disruption
+	for _, l := range livesOf(in) {
+		for _, d := range l.cut() {
+			for _, stage := range stages {
+				stage(d)
+			}
+			// A NodeClaim that never had a Node is a disruption only if it timed out.
+			if d.Node != "" || d.Cause == lifecycle.CauseRegistrationTimeout {
+				found = append(found, *d.Disruption)
+			}
+		}
+	}
+	return found
+}
+
+// stages complete a draft. Each reads what those before it wrote.
+var stages = []func(*draft){
+	// What was there.
+	setCoverage,
+	addPods,
+	inferShutdownFromPods,
+	completeUnwatchedPods,
+	settleProfiles,
+	doubtLeftDrained,
+
+	// When the node was down, and when nothing watched it.
+	addOutages,
+	askLease,
+	markGaps,
+
+	// Why it went. An empty node's cordon makes its end a planned one.
+	inferDrainFromCordon,
+	attribute,
+
+	// What the disruptor waited for.
+	addDrain,
+	extendDumpedPods,
+	nameBudgets,
+	addDetach,
+	inferBlockingCall,
+
+	// What it belongs with.
+	addActions,
+	addReplacements,
+	setTraceID,
+
+	// Who was hurt, and whether anything is still awaited.
+	addImpact,
+	setPresentUntil,
+	setClosed,
+	addSteps,
+}
+
+// draft is a disruption that the stages have not completed yet.
+type draft struct {
+	*lifecycle.Disruption
+	life *life
+	// opener is the fact that opened it.
+	opener lifecycle.Fact
+	// next is when the machine's next disruption opened, if there is one.
+	next time.Time
+}
+
+// infer adds a fact that the evidence does not state.
+func (d *draft) infer(facts ...lifecycle.Fact) {
+	d.Facts = append(d.Facts, facts...)
+	d.Facts.Sort()
+}

@@ -1,0 +1,119 @@
+package derive
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+)
+
+const (
+	// launchTime is how soon after choosing a node Karpenter creates its replacement.
+	launchTime = 5 * time.Second
+	// commandTime is how close together Karpenter marks the nodes of one command.
+	commandTime = time.Second
+	// MostInCommand is how many nodes are linked at most, as those of one command.
+	MostInCommand = 32
+)
+
+// Relate links the nodes of one command, and each node with its replacement. Only Karpenter's log
+// names a command; otherwise it is the nodes that it took for one cause in the same second.
+func Relate(all []*lifecycle.Disruption) {
+	type choice struct {
+		*lifecycle.Disruption
+		lifecycle.Fact
+	}
+	var choices []choice
+	byClaim := map[string][]*lifecycle.Disruption{}
+	for _, d := range all {
+		byClaim[d.Claim] = append(byClaim[d.Claim], d)
+		if f := choiceOf(d); f.Kind != "" && d.Cause != lifecycle.CauseRepair { // a repair takes one node
+			choices = append(choices, choice{d, f})
+		}
+	}
+	slices.SortFunc(choices, func(a, b choice) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.TraceID, b.TraceID)) })
+	siblings := make([][]int, len(choices))
+	for i := range choices {
+		for j := i + 1; j < min(len(choices), i+1+MostInCommand); j++ {
+			a, b := &choices[i], &choices[j]
+			same := a.Disruption.Cause == b.Disruption.Cause && b.At.Sub(a.At) <= commandTime
+			if a.Stamp != "" && b.Stamp != "" {
+				same = a.Stamp == b.Stamp
+			}
+			if same && a.Name() != b.Name() {
+				siblings[i], siblings[j] = append(siblings[i], j), append(siblings[j], i)
+			}
+		}
+	}
+	for i, a := range choices {
+		a.Links = slices.Grow(a.Links, len(siblings[i]))
+		for _, j := range siblings[i] {
+			a.Links = append(a.Links, lifecycle.Link{Relation: lifecycle.SameCommand, TraceID: choices[j].TraceID, Node: choices[j].Name()})
+		}
+	}
+	for _, d := range all {
+		for _, claim := range d.Replacements {
+			for _, next := range byClaim[claim] {
+				link(d, lifecycle.ReplacedBy, next)
+				link(next, lifecycle.ReplacedNode, d)
+			}
+		}
+	}
+}
+
+func link(d *lifecycle.Disruption, relation lifecycle.Relation, to *lifecycle.Disruption) {
+	l := lifecycle.Link{Relation: relation, TraceID: to.TraceID, Node: to.Name()}
+	if !slices.Contains(d.Links, l) {
+		d.Links = append(d.Links, l)
+	}
+}
+
+// choiceOf is when Karpenter chose the node of its own accord. Its Stamp is the command, if known.
+func choiceOf(d *lifecycle.Disruption) lifecycle.Fact {
+	// Before 1.15 a repair is no command, and a reboot needs no replacement.
+	repair := d.Cause == lifecycle.CauseRepair && d.Facts.Has(lifecycle.Chosen) && !d.Facts.Has(lifecycle.RebootRequested)
+	voluntary := d.Cause == lifecycle.CauseUnderutilized || d.Cause == lifecycle.CauseEmpty || d.Cause == lifecycle.CauseDrifted
+	if d.Disruptor != lifecycle.Karpenter || !voluntary && !repair {
+		return lifecycle.Fact{}
+	}
+	choice := d.Facts.First(lifecycle.Tainted, lifecycle.Chosen)
+	choice.Stamp = ""
+	for _, f := range d.Facts.All(lifecycle.Chosen) {
+		choice.Stamp = max(choice.Stamp, f.Stamp)
+	}
+	return choice
+}
+
+func addReplacements(d *draft) {
+	d.Replacements = replacementsOf(d)
+	for _, f := range d.Facts.All(lifecycle.Replaces) {
+		d.Links = append(d.Links, lifecycle.Link{Relation: lifecycle.ReplacedNode, TraceID: f.Stamp, Node: f.Detail})
+	}
+}
+
+// replacementsOf finds the NodeClaims that were launched for a disruption just after this one was
+// chosen. Nothing that Karpenter writes names the pair.
+func replacementsOf(d *draft) []string {
+	choice := choiceOf(d.Disruption)
+	if choice.Kind == "" || d.Cause == lifecycle.CauseEmpty {
+		return nil
+	}
+	isForAnother := func(f lifecycle.Fact) bool {
+		return f.Detail != "" && f.Detail != string(d.Cause) || f.Stamp != "" && choice.Stamp != "" && f.Stamp != choice.Stamp
+	}
+	var claims []string
+	for second := choice.At.Unix(); second <= choice.At.Add(launchTime).Unix() && len(claims) == 0; second++ {
+		launches := d.life.in.Cluster.LaunchedAt(second)
+		if len(launches) > MostInCommand {
+			return nil // too many at once to tell which was this node's
+		}
+		for _, launch := range launches {
+			if len(launch.Replacing) > 0 && launch.Claim != d.Claim && !slices.ContainsFunc(launch.Replacing, isForAnother) {
+				claims = append(claims, launch.Claim)
+			}
+		}
+	}
+	slices.Sort(claims)
+	return claims
+}

@@ -1,0 +1,108 @@
+package podstore
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+const (
+	// memory is how long removed pods are kept while no disruption needs them. A busy cluster has many.
+	memory = time.Minute
+	// mostPerNode bounds a disrupted node's pods, removed ones included.
+	mostPerNode = 1000
+)
+
+// Nodes yields the nodes that have pods.
+func (s *Store) Nodes() iter.Seq[string] { return maps.Keys(s.byNode) }
+
+// Workloads yields the workload of each pod on the node.
+func (s *Store) Workloads(node string) iter.Seq[lifecycle.Workload] {
+	return func(yield func(lifecycle.Workload) bool) {
+		for _, stored := range s.byNode[node] {
+			if profile := stored.shared.Value().Profile; !yield(profile.Workload()) {
+				return
+			}
+		}
+	}
+}
+
+// EndMissing ends the node's watched pods that a complete list lacked, and returns them.
+func (s *Store) EndMissing(node string, list period.Period) (missing []lifecycle.Pod) {
+	pods := s.byNode[node]
+	for i := range pods {
+		stored := &pods[i]
+		if !stored.shared.Value().watched || stored.seen >= period.ToMillis(list.From) || stored.removed() {
+			continue
+		}
+		p := stored.unpack(node)
+		p.Gone, p.Removed = cmp.Or(p.Gone, list.Until), true
+		*stored = pack(p)
+		missing = append(missing, p)
+	}
+	return missing
+}
+
+// Prune drops the pods that no disruption can need. OldestOpen gives the start of a node's oldest one, or zero.
+func (s *Store) Prune(now time.Time, oldestOpen func(node string) time.Time) {
+	for node := range s.byNode {
+		start := oldestOpen(node)
+		if !start.IsZero() {
+			s.place(node)
+			s.limit(node, mostPerNode)
+		}
+		s.forget(node, lifecycle.Earliest(now, start).Add(-memory))
+	}
+	maps.DeleteFunc(s.unplaced, func(_ podName, pods []storedPod) bool {
+		return !slices.ContainsFunc(pods, func(p storedPod) bool { return !p.obsolete(now.Add(-memory)) })
+	})
+}
+
+// LastSeenBefore is when a watch last told of any pod before that time.
+func (s *Store) LastSeenBefore(limit time.Time) time.Time {
+	last, before := period.Millis(0), period.ToMillis(limit)
+	for _, pods := range s.byNode {
+		for i := range pods {
+			if stored := &pods[i]; stored.seen < before && stored.shared.Value().watched {
+				last = max(last, stored.seen)
+			}
+		}
+	}
+	return last.Time()
+}
+
+// forget drops the node's pods that were removed before that time, and what Events and logs said that long ago.
+func (s *Store) forget(node string, before time.Time) {
+	delete(s.positions, node)
+	if pods := slices.DeleteFunc(s.byNode[node], func(p storedPod) bool { return p.obsolete(before) }); len(pods) > 0 {
+		s.byNode[node] = pods
+	} else {
+		delete(s.byNode, node)
+	}
+}
+
+// place moves loose evidence onto the node's pods, so that it can expire without being lost.
+func (s *Store) place(node string) {
+	for _, p := range s.On(node) {
+		if len(s.unplaced[podName{p.Namespace, p.Name}]) > 0 {
+			s.Add(p)
+		}
+	}
+}
+
+// limit drops the removed pods past that many, latest first: the early ones are the drain's.
+func (s *Store) limit(node string, most int) {
+	delete(s.positions, node)
+	pods := s.byNode[node]
+	for i := len(pods) - 1; i >= 0 && len(pods) > most; i-- {
+		if pods[i].removed() {
+			pods = slices.Delete(pods, i, i+1)
+			s.byNode[node] = pods
+		}
+	}
+}

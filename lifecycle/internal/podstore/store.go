@@ -1,0 +1,158 @@
+// Package podstore keeps every pod of a cluster in little memory, and merges the evidence about each.
+package podstore
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+)
+
+type podName struct{ namespace, name string }
+
+// manyPods is the number of pods on one node from which finding one by a scan costs more than an index.
+const manyPods = 256
+
+// Store holds pods by node. A node has few, so a slice serves where a map would double the memory.
+type Store struct {
+	byNode map[string][]storedPod
+	// positions indexes the nodes that have many pods. It is made again after any is dropped.
+	positions map[string]map[podID]int
+	// unplaced is evidence that names no node, as most Events about pods do.
+	unplaced map[podName][]storedPod
+}
+
+// New returns an empty store.
+func New() *Store {
+	return &Store{byNode: map[string][]storedPod{}, positions: map[string]map[podID]int{}, unplaced: map[podName][]storedPod{}}
+}
+
+func indexOf(pods []storedPod, p *lifecycle.Pod) int {
+	for i := range pods {
+		if known := &pods[i]; known.name() == p.Name && known.uid() == p.UID && known.shared.Value().Namespace == p.Namespace {
+			return i
+		}
+	}
+	return -1
+}
+
+// find returns the pod's index on its node, or -1.
+func (s *Store) find(p *lifecycle.Pod) int {
+	pods := s.byNode[p.Node]
+	if len(pods) < manyPods {
+		return indexOf(pods, p)
+	}
+	if s.positions[p.Node] == nil {
+		s.positions[p.Node] = map[podID]int{}
+	}
+	positions := s.positions[p.Node]
+	for i := len(positions); i < len(pods); i++ {
+		positions[pods[i].podID()] = i
+	}
+	if i, known := positions[podID{p.Namespace, p.Name, p.UID}]; known {
+		return i
+	}
+	return -1
+}
+
+// Get returns what is known of the pod, or the zero Pod.
+func (s *Store) Get(p *lifecycle.Pod) lifecycle.Pod {
+	if i := s.find(p); i >= 0 {
+		return s.byNode[p.Node][i].unpack(p.Node)
+	}
+	return lifecycle.Pod{}
+}
+
+// Add merges evidence about a pod.
+func (s *Store) Add(p lifecycle.Pod) {
+	if p.Node == "" {
+		key := podName{p.Namespace, p.Name}
+		s.unplaced[key] = upsert(s.unplaced[key], indexOf(s.unplaced[key], &p), p)
+		return
+	}
+	s.byNode[p.Node] = upsert(s.byNode[p.Node], s.find(&p), p)
+}
+
+func upsert(pods []storedPod, i int, p lifecycle.Pod) []storedPod {
+	if i < 0 {
+		return append(pods, pack(p))
+	}
+	pods[i] = pack(merge(pods[i].unpack(p.Node), p))
+	return pods
+}
+
+// On returns the node's pods in name order, each joined with the evidence that lacked its UID or node.
+func (s *Store) On(node string) []lifecycle.Pod {
+	stored := s.byNode[node]
+	all := make([]lifecycle.Pod, len(stored))
+	for i := range stored {
+		all[i] = stored[i].unpack(node)
+	}
+	// Among namesakes the oldest comes first, and evidence without a UID last.
+	slices.SortFunc(all, func(a, b lifecycle.Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+			cmp.Compare(min(len(b.UID), 1), min(len(a.UID), 1)), a.Created.Compare(b.Created), cmp.Compare(a.UID, b.UID))
+	})
+	pods := all[:0]
+	for _, p := range all {
+		if i := namesake(pods, &p); p.UID == "" && i >= 0 {
+			pods[i] = merge(pods[i], p)
+		} else {
+			pods = append(pods, p)
+		}
+	}
+	for i := range pods {
+		s.joinUnplaced(&pods[i])
+	}
+	return pods
+}
+
+// joinUnplaced adds the loose evidence about the pod.
+func (s *Store) joinUnplaced(pod *lifecycle.Pod) {
+	for _, stored := range s.unplaced[podName{pod.Namespace, pod.Name}] {
+		if pod.UID != "" && stored.uid() != "" && stored.uid() != pod.UID {
+			continue
+		}
+		if loose := stored.unpack(pod.Node); samePod(pod, &loose) {
+			*pod = merge(*pod, loose)
+		}
+	}
+}
+
+// Adopt moves the loose evidence that has the UID of one of the node's watched pods onto it. It can be no other's.
+func (s *Store) Adopt(node string) {
+	for _, pod := range s.byNode[node] {
+		shared := pod.shared.Value()
+		key := podName{shared.Namespace, pod.name()}
+		i := slices.IndexFunc(s.unplaced[key], func(loose storedPod) bool { return loose.id == pod.id })
+		if i < 0 || !shared.watched {
+			continue
+		}
+		s.Add(s.unplaced[key][i].unpack(node))
+		if s.unplaced[key] = slices.Delete(s.unplaced[key], i, i+1); len(s.unplaced[key]) == 0 {
+			delete(s.unplaced, key)
+		}
+	}
+}
+
+// namesake finds, at the end of sorted pods, the latest of that name that the evidence can be about.
+func namesake(pods []lifecycle.Pod, evidence *lifecycle.Pod) int {
+	for i := len(pods) - 1; i >= 0 && pods[i].Name == evidence.Name && pods[i].Namespace == evidence.Namespace; i-- {
+		if at := evidence.FirstSign(); at.IsZero() || !pods[i].Created.After(at.Add(lifecycle.Tolerance)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// samePod decides by UID or else by time, since a StatefulSet reuses its pods' names.
+func samePod(p, evidence *lifecycle.Pod) bool {
+	if p.UID != "" && evidence.UID != "" {
+		return p.UID == evidence.UID
+	}
+	at := evidence.FirstSign()
+	if at.IsZero() {
+		return true
+	}
+	return !p.Created.After(at.Add(lifecycle.Tolerance)) && (p.Gone.IsZero() || !at.After(p.Gone.Add(lifecycle.Tolerance)))
+}

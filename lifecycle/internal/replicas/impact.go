@@ -1,0 +1,55 @@
+package replicas
+
+import (
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+// Question asks what one disruption did to one workload.
+type Question struct {
+	Workload lifecycle.Workload
+	// Pods are the workload's pods that the disruption touched.
+	Pods []*lifecycle.Pod
+	// Took reports whether it was the disruption that ended the pod's readiness at that time.
+	Took func(*lifecycle.Pod, time.Time) bool
+	// During is from the disruption's start until now.
+	During period.Period
+	// Follow is how long the workload is awaited after it lost a pod.
+	Follow time.Duration
+	// Resumed is nil unless the disruption comes from a record.
+	Resumed *Resumption
+}
+
+// Resumption is what an earlier process had found of a disruption's impact. It cannot be derived
+// again, since the pods that have left other nodes are in no list.
+type Resumption struct {
+	Impact []lifecycle.Impact
+	AsOf   time.Time
+	// Listed is the first complete list of pods after that.
+	Listed time.Time
+}
+
+// ImpactOf reports false if the workload lost no ready pod.
+func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
+	from := period.ToMillis(q.During.From)
+	var stops []stop
+	for _, p := range q.Pods {
+		for _, t := range s.transitionsOf(p) {
+			if !t.ready && t.at >= from && q.Took(p, t.at.Time()) {
+				stops = append(stops, stop{transition: t, lost: p})
+			}
+		}
+	}
+	if len(stops) == 0 && q.Resumed == nil {
+		return lifecycle.Impact{}, false
+	}
+	f := follower{Impact: lifecycle.Impact{Workload: q.Workload}, limit: q.Follow, all: s.readinessOf(q.Workload)}
+	f.next = f.all.from(from)
+	if q.Resumed != nil {
+		stops = f.resume(q.Resumed, stops)
+	}
+	f.follow(stops, q.During.Until)
+	return f.Impact, !f.Start.IsZero()
+}

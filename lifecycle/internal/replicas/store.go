@@ -1,0 +1,209 @@
+// Package replicas counts each workload's ready pods over time, on all nodes.
+package replicas
+
+import (
+	"cmp"
+	"hash/fnv"
+	"slices"
+	"sort"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+type edgeKind int8
+
+const (
+	turnedUnready edgeKind = iota
+	turnedReady
+	ended    // terminating or finished, for good
+	vanished // missing from a list; it ended at some time since it was seen
+	// The last two are no edges of a pod, but moments in the count of a workload.
+	doubted // the start of that time
+	resumed // a record's time; its writer may have been behind
+)
+
+// LagAtBreak is how far behind a watch is taken to have been when it broke off.
+const LagAtBreak = 10 * time.Second
+
+// edge is one change of one pod's readiness. An undisturbed pod has one, of 32 bytes.
+type edge struct {
+	pod uint64
+	// seen orders the changes of one second, which their stamps cannot.
+	at, seen period.Millis
+	kind     edgeKind
+}
+
+// edgesPerShard keeps an insertion cheap however many pods a workload has.
+const edgesPerShard = 256
+
+// Store holds the readiness of each workload's pods, wherever they run.
+type Store map[lifecycle.Workload]*replicas
+
+type replicas struct {
+	// shards divide the edges by pod. Each is sorted by pod.
+	shards [][]edge
+	count  int
+	// summary is made when it is first needed after a change.
+	summary atomic.Pointer[readiness]
+}
+
+func (r *replicas) shardOf(pod uint64) *[]edge { return &r.shards[pod%uint64(len(r.shards))] }
+
+// grow keeps the order within each shard, since a new one takes its edges from only one of the old.
+func (r *replicas) grow() {
+	old := r.shards
+	r.shards = make([][]edge, 4*len(old))
+	for _, edges := range old {
+		for _, e := range edges {
+			*r.shardOf(e.pod) = append(*r.shardOf(e.pod), e)
+		}
+	}
+}
+
+func idOf(p *lifecycle.Pod) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(p.Name + "/" + p.UID))
+	return h.Sum64()
+}
+
+// Observe adds a state of a pod.
+func (s Store) Observe(p *lifecycle.Pod) {
+	if p.Seen.IsZero() {
+		return
+	}
+	s.add(p, turnedUnready, p.Unready)
+	s.add(p, turnedReady, p.ReadySince)
+	switch stamped := lifecycle.Earliest(p.Deleted.At, p.Finished); {
+	case stamped.IsZero() && p.Gone.After(p.Seen): // from a record, whose writer missed its end
+		s.add(p, vanished, p.Gone)
+	case p.Deleted.At.IsZero() && !p.Gone.IsZero(): // the kubelet's last deletion has overwritten the first
+		s.add(p, ended, lifecycle.Earliest(p.Evicted, stamped, p.Gone))
+	default:
+		s.add(p, ended, lifecycle.Earliest(stamped, p.Gone))
+	}
+}
+
+// Vanish ends a pod that a list lacked at that time. It went at some time since it was seen.
+func (s Store) Vanish(p *lifecycle.Pod, at time.Time) { s.add(p, vanished, at) }
+
+func (s Store) add(p *lifecycle.Pod, kind edgeKind, at time.Time) {
+	if at.IsZero() || !p.IsReplica() {
+		return
+	}
+	r := s[p.Workload()]
+	if r == nil {
+		r = &replicas{shards: make([][]edge, 1)}
+		s[p.Workload()] = r
+	}
+	r.add(edge{idOf(p), period.ToMillis(at), period.ToMillis(p.Seen), kind})
+}
+
+func (r *replicas) add(e edge) {
+	shard := r.shardOf(e.pod)
+	i, known := slices.BinarySearchFunc(*shard, e, func(a, b edge) int {
+		if byKind := cmp.Or(cmp.Compare(a.pod, b.pod), cmp.Compare(a.kind, b.kind)); byKind != 0 || a.kind >= ended {
+			return byKind // a pod ends once
+		}
+		return cmp.Compare(a.second(), b.second())
+	})
+	if known {
+		had := (*shard)[i]
+		e.at, e.seen = period.ToMillis(lifecycle.Earliest(had.at.Time(), e.at.Time())), min(had.seen, e.seen)
+		if e == had {
+			return
+		}
+		(*shard)[i] = e
+	} else {
+		*shard = slices.Insert(*shard, i, e)
+		r.count++
+	}
+	r.summary.Store(nil)
+	if r.count > edgesPerShard*len(r.shards) {
+		r.grow()
+	}
+}
+
+func (e edge) second() period.Millis { return e.at / 1000 }
+
+// eachPod calls visit with the edges of one pod after another.
+func eachPod(edges []edge, visit func([]edge)) {
+	for len(edges) > 0 {
+		n := 1
+		for n < len(edges) && edges[n].pod == edges[0].pod {
+			n++
+		}
+		visit(edges[:n])
+		edges = edges[n:]
+	}
+}
+
+// transitionsOf returns those of one pod, dated as in its workload's [readiness].
+func (s Store) transitionsOf(p *lifecycle.Pod) []transition {
+	r, id := s[p.Workload()], idOf(p)
+	if r == nil {
+		return nil
+	}
+	shard := *r.shardOf(id)
+	from := sort.Search(len(shard), func(i int) bool { return shard[i].pod >= id })
+	end := sort.Search(len(shard), func(i int) bool { return shard[i].pod > id })
+	transitions := appendTransitions(nil, shard[from:end])
+	for i, t := range transitions {
+		transitions[i] = t.promptly()
+	}
+	return transitions
+}
+
+// readinessOf may be called by several derivations at once.
+func (s Store) readinessOf(w lifecycle.Workload) *readiness {
+	r := s[w]
+	if r == nil {
+		return newReadiness(nil)
+	}
+	if summary := r.summary.Load(); summary != nil {
+		return summary
+	}
+	stamped := make([]transition, 0, r.count)
+	for _, shard := range r.shards {
+		eachPod(shard, func(ofPod []edge) { stamped = appendTransitions(stamped, ofPod) })
+	}
+	summary := newReadiness(stamped)
+	r.summary.Store(summary)
+	return summary
+}
+
+// Forget keeps, of what lies before each workload's time, only that a pod was ready then.
+func (s Store) Forget(before func(lifecycle.Workload) time.Time) {
+	for w, r := range s {
+		cut := period.ToMillis(before(w).Truncate(time.Second))
+		r.count = 0
+		for i, shard := range r.shards {
+			r.shards[i] = forgetEdges(shard, cut)
+			r.count += len(r.shards[i])
+		}
+		r.summary.Store(nil)
+		if r.count == 0 {
+			delete(s, w)
+		}
+	}
+}
+
+func forgetEdges(edges []edge, cut period.Millis) []edge {
+	var buffer [4]transition
+	kept := edges[:0]
+	eachPod(edges, func(ofPod []edge) {
+		if slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind >= ended && e.at < cut }) {
+			return
+		}
+		past := slices.DeleteFunc(appendTransitions(buffer[:0], ofPod), func(t transition) bool { return t.at >= cut })
+		last := len(past) - 1
+		for _, e := range ofPod {
+			if e.at >= cut || last >= 0 && past[last].ready && e.kind == turnedReady && e.seen == past[last].seen {
+				kept = append(kept, e)
+			}
+		}
+	})
+	return kept
+}

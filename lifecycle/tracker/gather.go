@@ -1,0 +1,66 @@
+package tracker
+
+import (
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/budgets"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/history"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/replicas"
+)
+
+// gather reads what the machine's disruptions follow from. It changes nothing, so several can run at once.
+func gather(t *Tracker, m lifecycle.Machine, now time.Time) *derive.Input {
+	in := &derive.Input{
+		Options:  t.options,
+		Now:      now,
+		Machine:  m,
+		Mentions: t.files.mentionsOf(lifecycle.Machine{Node: m.Node}),
+		Clock:    t.clocks.OffsetOf(m.Node),
+		Volumes:  t.volumes[m.Node],
+		Watch:    &t.watch.Watch,
+		Cluster:  sharedView{t},
+	}
+	if l := t.leases[m.Node]; l != nil {
+		in.Lease = l.Lease
+	}
+	for _, h := range t.machines.nodes[m.Node] {
+		in.Nodes = append(in.Nodes, evidenceOf(h))
+	}
+	for _, h := range t.machines.claimsOf(m) {
+		claim := evidenceOf(h)
+		claim.Mentions = t.files.mentionsOf(lifecycle.Machine{Claim: h.Claim})
+		in.Claims = append(in.Claims, claim)
+	}
+	return in
+}
+
+func evidenceOf(h *history.History) *derive.Evidence {
+	return &derive.Evidence{Summary: h.Summary, Facts: h.Timeline(), FirstSign: h.Span().From}
+}
+
+// sharedView reads what all machines share.
+type sharedView struct{ t *Tracker }
+
+func (v sharedView) PodsOn(node string) []lifecycle.Pod { return v.t.pods.On(node) }
+
+func (v sharedView) RefusalOf(p *lifecycle.Pod, during period.Period) budgets.Refusal {
+	return v.t.budgets.RefusalOf(p, during)
+}
+
+func (v sharedView) ImpactOf(q replicas.Question) (lifecycle.Impact, bool) {
+	return v.t.replicas.ImpactOf(q)
+}
+
+func (v sharedView) LaunchedAt(second int64) (launches []derive.Launch) {
+	for _, name := range v.t.machines.launches[second] {
+		launch := derive.Launch{Claim: name}
+		if claim := v.t.machines.claims[name]; claim != nil {
+			launch.Replacing = claim.Moments(lifecycle.Replacing)
+		}
+		launches = append(launches, launch)
+	}
+	return launches
+}

@@ -1,0 +1,51 @@
+package tracker
+
+import "github.com/nodeobit/nodeobit/lifecycle"
+
+// mostAhead is how many observations a [lookahead] keeps.
+const mostAhead = 20_000
+
+// lookahead keeps the start of a recording back until its Leases have shown the kubelets' clocks, which
+// the stamps of its first lists are by.
+type lookahead struct {
+	tracker *Tracker
+	file    string
+	waiting []lifecycle.Observation
+}
+
+func (l *lookahead) observe(o lifecycle.Observation) {
+	isNewRecording := o.Source.Watched && o.Source.File != l.file
+	if isNewRecording || len(l.waiting) >= mostAhead {
+		l.flush()
+	}
+	if isNewRecording || len(l.waiting) > 0 {
+		l.waiting = append(l.waiting, o)
+	} else {
+		l.tracker.Observe(o)
+	}
+	if isNewRecording {
+		l.file = o.Source.File
+	}
+}
+
+func (l *lookahead) flush() {
+	renewals := map[string]int{}
+	for i := range l.waiting {
+		if o := &l.waiting[i]; o.Source.Watched {
+			l.tracker.observeArrival(o)
+		}
+	}
+	for i := range l.waiting {
+		// Later renewals may be by a clock that has been set since.
+		if o := &l.waiting[i]; o.Source.Watched && renewals[o.About.Node] < 3 {
+			l.tracker.clocks.Learn(o)
+			if o.Renewal != nil {
+				renewals[o.About.Node]++
+			}
+		}
+	}
+	for _, o := range l.waiting {
+		l.tracker.Observe(o)
+	}
+	l.waiting = nil
+}

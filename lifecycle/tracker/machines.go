@@ -1,0 +1,200 @@
+package tracker
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/history"
+)
+
+// machines has the history of each Node and NodeClaim, and knows which belong together.
+type machines struct {
+	// nodes has, for each name, a history for each UID and one for evidence that has none.
+	nodes  map[string][]*history.History
+	byUID  map[nodeID]*history.History
+	claims map[string]*history.History
+
+	claimsOfNode    map[string][]string
+	joined          map[lifecycle.Machine]struct{}
+	claimOfInstance map[string]string
+	nodeOfInstance  map[string]string
+	launches        map[int64][]string // replacement NodeClaims by the second of their launch
+
+	changed map[lifecycle.Machine]struct{}
+}
+
+type nodeID struct{ name, uid string }
+
+func newMachines() *machines {
+	return &machines{
+		nodes:           map[string][]*history.History{},
+		byUID:           map[nodeID]*history.History{},
+		claims:          map[string]*history.History{},
+		claimsOfNode:    map[string][]string{},
+		joined:          map[lifecycle.Machine]struct{}{},
+		claimOfInstance: map[string]string{},
+		nodeOfInstance:  map[string]string{},
+		launches:        map[int64][]string{},
+		changed:         map[lifecycle.Machine]struct{}{},
+	}
+}
+
+// identify returns the history that evidence about the subject belongs in, and whether it named the machine more fully.
+func (m *machines) identify(about lifecycle.Subject, stateOf lifecycle.Object) (h *history.History, news bool) {
+	h = m.historyOf(about, stateOf)
+	known := h.Subject
+	h.Subject = known.JoinedWith(about)
+	if h.Subject == known {
+		return h, false
+	}
+	m.join(h.Subject)
+	return h, true
+}
+
+// historyOf goes by the most exact name that the evidence has. NodeClaim names are never reused.
+func (m *machines) historyOf(about lifecycle.Subject, stateOf lifecycle.Object) *history.History {
+	if about.Claim != "" && (stateOf == lifecycle.ObjectClaim || about.NodeUID == "" && stateOf != lifecycle.ObjectNode) {
+		if m.claims[about.Claim] == nil {
+			m.claims[about.Claim] = &history.History{}
+		}
+		return m.claims[about.Claim]
+	}
+	id := nodeID{about.Node, about.NodeUID}
+	if m.byUID[id] == nil {
+		m.byUID[id] = &history.History{}
+		m.nodes[id.name] = append(m.nodes[id.name], m.byUID[id])
+	}
+	return m.byUID[id]
+}
+
+// ownHistory is the Node's history or, if there never was a Node, the NodeClaim's.
+func (m *machines) ownHistory(s lifecycle.Subject) *history.History {
+	h, _ := m.identify(s, "")
+	m.join(h.Subject)
+	return h
+}
+
+// join links a Node and its NodeClaim, whichever was seen first.
+func (m *machines) join(s lifecycle.Subject) {
+	if s.ProviderID != "" {
+		if s.Node != "" {
+			m.nodeOfInstance[s.ProviderID] = s.Node
+		}
+		if s.Claim != "" {
+			m.claimOfInstance[s.ProviderID] = s.Claim
+		}
+		s.Node, s.Claim = m.nodeOfInstance[s.ProviderID], m.claimOfInstance[s.ProviderID]
+	}
+	pair := lifecycle.Machine{Node: s.Node, Claim: s.Claim}
+	if _, known := m.joined[pair]; known || s.Node == "" || s.Claim == "" {
+		return
+	}
+	m.joined[pair] = struct{}{}
+	m.claimsOfNode[s.Node] = append(m.claimsOfNode[s.Node], s.Claim)
+	claim := m.historyOf(lifecycle.Subject{Claim: s.Claim}, lifecycle.ObjectClaim)
+	claim.Subject = claim.JoinedWith(lifecycle.Subject{Node: s.Node, Claim: s.Claim, ProviderID: s.ProviderID})
+	m.changed[lifecycle.Machine{Claim: s.Claim}] = struct{}{}
+}
+
+func (m *machines) noteLaunch(claim string, at time.Time) {
+	known := m.launches[at.Unix()]
+	if len(known) <= derive.MostInCommand && !slices.Contains(known, claim) {
+		m.launches[at.Unix()] = append(known, claim)
+	}
+}
+
+// touch notes that a node has new evidence.
+func (m *machines) touch(node string) { m.changed[lifecycle.Machine{Node: node}] = struct{}{} }
+
+// touchOwnerOf does so for the machine that the subject is a part of.
+func (m *machines) touchOwnerOf(s lifecycle.Subject) {
+	if claim := m.claims[s.Claim]; s.Node == "" && claim != nil {
+		s = claim.Subject
+	}
+	m.changed[s.Machine()] = struct{}{}
+}
+
+func (m *machines) all() []lifecycle.Machine {
+	set := make(map[lifecycle.Machine]struct{}, len(m.nodes))
+	for node := range m.nodes {
+		set[lifecycle.Machine{Node: node}] = struct{}{}
+	}
+	for _, claim := range m.claims {
+		set[claim.Machine()] = struct{}{}
+	}
+	return slices.Collect(maps.Keys(set))
+}
+
+func (m *machines) claimsOf(machine lifecycle.Machine) []*history.History {
+	if machine.Node == "" {
+		if claim := m.claims[machine.Claim]; claim != nil && claim.Node == "" {
+			return []*history.History{claim}
+		}
+		return nil
+	}
+	var claims []*history.History
+	for _, name := range slices.Sorted(slices.Values(m.claimsOfNode[machine.Node])) {
+		// Two Nodes can name one instance, and the first to be retired takes the NodeClaim along.
+		if claim := m.claims[name]; claim != nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// dropNodes drops those of the name's histories that are unwanted.
+func (m *machines) dropNodes(name string, unwanted func(*history.History) bool) {
+	m.nodes[name] = slices.DeleteFunc(m.nodes[name], func(h *history.History) bool {
+		drop := unwanted(h)
+		if drop {
+			delete(m.byUID, nodeID{name, h.NodeUID})
+		}
+		return drop
+	})
+	if len(m.nodes[name]) == 0 {
+		delete(m.nodes, name)
+	}
+}
+
+// dropLife drops a Node and its NodeClaim.
+func (m *machines) dropLife(s lifecycle.Subject) {
+	m.dropNodes(s.Node, func(h *history.History) bool { return h.NodeUID != "" && h.NodeUID == s.NodeUID })
+	if !slices.ContainsFunc(m.nodes[s.Node], func(h *history.History) bool { return h.Watched }) {
+		m.dropNodes(s.Node, func(*history.History) bool { return true })
+	}
+	delete(m.claims, s.Claim)
+	delete(m.joined, lifecycle.Machine{Node: s.Node, Claim: s.Claim})
+	m.claimsOfNode[s.Node] = slices.DeleteFunc(m.claimsOfNode[s.Node], func(name string) bool { return name == s.Claim })
+	if len(m.claimsOfNode[s.Node]) == 0 {
+		delete(m.claimsOfNode, s.Node)
+	}
+	if m.claimOfInstance[s.ProviderID] == s.Claim {
+		delete(m.claimOfInstance, s.ProviderID)
+	}
+	namesake := slices.ContainsFunc(m.nodes[s.Node], func(h *history.History) bool { return h.ProviderID == s.ProviderID })
+	if !namesake && m.nodeOfInstance[s.ProviderID] == s.Node {
+		delete(m.nodeOfInstance, s.ProviderID)
+	}
+}
+
+// pruneQuiet drops the old evidence about a machine that has no disruption.
+func (m *machines) pruneQuiet(machine lifecycle.Machine, before time.Time) {
+	for _, claim := range m.claimsOf(machine) {
+		isOver := !claim.Watched || claim.First(lifecycle.ClaimGone).Kind != ""
+		switch {
+		case isOver && claim.Span().Until.Before(before):
+			m.dropLife(lifecycle.Subject{Node: claim.Node, Claim: claim.Claim, ProviderID: claim.ProviderID})
+		case claim.First(lifecycle.ClaimDeleted, lifecycle.ClaimGone).Kind == "":
+			claim.ForgetBefore(before)
+		}
+	}
+	m.dropNodes(machine.Node, func(h *history.History) bool {
+		isOver := !h.Watched || h.First(lifecycle.NodeGone).Kind != ""
+		isOld := h.Span().Until.Before(before)
+		h.ForgetBefore(before)
+		return isOver && isOld
+	})
+}

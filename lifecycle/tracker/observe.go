@@ -1,0 +1,121 @@
+package tracker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/clock"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/history"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+// Observe adds evidence. Neither order nor repetition changes what follows from it.
+func (t *Tracker) Observe(o lifecycle.Observation) {
+	t.now = lifecycle.Latest(t.now, o.Seen)
+	if o.Source.File != "" {
+		t.files.note(&o)
+	}
+	if o.Source.Watched {
+		t.observeArrival(&o)
+		t.clocks.Learn(&o)
+	}
+	if o.About.Name() != "" {
+		t.observeMachine(&o)
+	}
+	if o.Pod != nil {
+		t.observePod(t.redated(*o.Pod, &o), o.Source)
+	}
+	if o.Budget != nil {
+		t.budgets.Observe(*o.Budget, o.Seen)
+	}
+	if o.Volume != nil {
+		t.volumes.observe(*o.Volume)
+		t.machines.touch(o.Volume.Node)
+	}
+	if o.List != nil {
+		t.endMissing(o.List.Of, period.Of(o.List.Began, o.Seen))
+	}
+}
+
+// Unobserved says that the changes of one kind were missed for a time, from the zero time for a process
+// that has just started. Every disruption that this touches gets a [lifecycle.Unobserved] fact.
+func (t *Tracker) Unobserved(of lifecycle.Object, from, until time.Time) {
+	missed := period.Of(from.UTC().Truncate(time.Millisecond), until.UTC().Truncate(time.Millisecond))
+	t.watch.Gaps = append(t.watch.Gaps, derive.Gap{Of: of, Period: missed})
+}
+
+// observeArrival learns how late the watch is.
+func (t *Tracker) observeArrival(o *lifecycle.Observation) {
+	t.watch.Began = lifecycle.Earliest(t.watch.Began, o.Seen)
+	isListed := o.Seen.Sub(t.watch.Began) <= lifecycle.Tolerance
+	if !o.Written.IsZero() && (!isListed || o.Written.After(o.Seen)) {
+		t.clocks.LearnDelay(o.Written, o.Seen)
+	}
+}
+
+func (t *Tracker) observeMachine(o *lifecycle.Observation) {
+	h, news := t.machines.identify(o.About, o.StateOf)
+	h.Traits = h.Traits.JoinedWith(o.Traits)
+	corrector := t.clocks.CorrectorFor(o.About.Node, o.Seen)
+	switch o.StateOf {
+	case lifecycle.ObjectNode, lifecycle.ObjectClaim:
+		h.Seen, h.Watched, news = lifecycle.Latest(h.Seen, o.Seen), h.Watched || o.Source.Watched, true
+		if offset := t.clocks.OffsetOf(o.About.Node); offset.Measured || offset.Guessed {
+			h.ClockOffset = offset.Ahead
+		}
+	case lifecycle.ObjectLease:
+		t.leases.observe(o, corrector)
+		if o.Renewal != nil && o.Renewal.Fresh && o.Source.Watched {
+			t.watch.hear(o.About.Node, o.Seen)
+		}
+	}
+	for _, f := range o.Facts {
+		if f.Kind == lifecycle.Replacing {
+			t.machines.noteLaunch(h.Claim, f.At)
+		}
+		news = addFact(h, f, o, corrector) || news
+	}
+	if o.Action != nil && !slices.Contains(h.Actions, *o.Action) {
+		h.Actions, news = append(h.Actions, *o.Action), true
+	}
+	if news {
+		t.machines.touchOwnerOf(h.Subject)
+	}
+}
+
+// addFact reports whether the fact was news. What a watch shows of a Node is put on the API server's clock.
+func addFact(h *history.History, f lifecycle.Fact, o *lifecycle.Observation, corrector clock.Corrector) bool {
+	if f.Source.Kind == "" {
+		f.Source = o.Source
+	}
+	if !o.Source.Watched || o.StateOf != lifecycle.ObjectNode && !o.ByKubelet {
+		return h.Add(f)
+	}
+	offset := corrector.Fact(&f)
+	return h.AddWatched(f, offset, o)
+}
+
+// redated returns the pod with its kubelet's stamps corrected.
+func (t *Tracker) redated(p lifecycle.Pod, o *lifecycle.Observation) lifecycle.Pod {
+	switch {
+	case p.Watched, o.Source.Watched && o.ByKubelet:
+		t.clocks.CorrectorFor(p.Node, o.Seen).Pod(&p, new(t.pods.Get(&p)))
+	case p.Unready.Sub(p.Created) <= lifecycle.Tolerance: // a new pod starts unready
+		p.Unready = time.Time{}
+	}
+	return p
+}
+
+func (t *Tracker) observePod(p lifecycle.Pod, source lifecycle.Source) {
+	t.watch.HasPods = t.watch.HasPods || p.Watched
+	if p.Fate != (lifecycle.Fate{}) && p.Source.Kind == "" {
+		p.Source = source
+	}
+	t.pods.Add(p)
+	t.replicas.Observe(&p)
+	if p.Node != "" {
+		t.machines.touch(p.Node)
+	}
+}

@@ -1,0 +1,103 @@
+// Package tracker is the model's store. It only collects: what it keeps are sets, so that order and duplicates cannot
+// matter. Disruptions are derived anew on each call, from that evidence and the time.
+package tracker
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/internal/parallel"
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/budgets"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/clock"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/podstore"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/replicas"
+)
+
+// Tracker collects observations. It is not safe for concurrent use.
+type Tracker struct {
+	options lifecycle.Options
+	now     time.Time
+
+	machines *machines
+	pods     *podstore.Store
+	replicas replicas.Store
+	budgets  *budgets.Store
+	volumes  volumes
+	leases   leases
+	clocks   clock.Clocks
+	watch    watch
+	files    files
+}
+
+// New returns a tracker that knows nothing.
+func New(options lifecycle.Options) *Tracker {
+	return &Tracker{
+		options:  options,
+		machines: newMachines(),
+		pods:     podstore.New(),
+		replicas: replicas.Store{},
+		budgets:  budgets.New(),
+		volumes:  volumes{},
+		leases:   leases{},
+		watch:    newWatch(),
+	}
+}
+
+// Now is the latest time in the evidence.
+func (t *Tracker) Now() time.Time { return t.now }
+
+// HasChanged reports whether TakeChanged has anything to return.
+func (t *Tracker) HasChanged() bool { return len(t.machines.changed) > 0 }
+
+// TakeChanged returns the machines with new evidence since the last call.
+func (t *Tracker) TakeChanged() []lifecycle.Machine {
+	changed := slices.Collect(maps.Keys(t.machines.changed))
+	t.machines.changed = map[lifecycle.Machine]struct{}{}
+	return changed
+}
+
+// Of derives one machine's disruptions, oldest first.
+func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption {
+	found := derive.Disruptions(gather(t, m, now))
+	if len(found) > 0 {
+		t.pods.Adopt(m.Node)
+	}
+	return found
+}
+
+// Disruptions derives every disruption, oldest first, with the links between them.
+func (t *Tracker) Disruptions(now time.Time) []lifecycle.Disruption {
+	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []lifecycle.Disruption { return derive.Disruptions(gather(t, m, now)) })
+	var found []*lifecycle.Disruption // they are too large to sort by value
+	for _, ofMachine := range byMachine {
+		for i := range ofMachine {
+			found = append(found, &ofMachine[i])
+		}
+	}
+	slices.SortFunc(found, oldestFirst)
+	Relate(found)
+	all := slices.Grow([]lifecycle.Disruption(nil), len(found))
+	for _, d := range found {
+		all = append(all, *d)
+	}
+	return all
+}
+
+func oldestFirst(a, b *lifecycle.Disruption) int {
+	return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.TraceID, b.TraceID))
+}
+
+// Relate links the nodes of one command, and each node with its replacement.
+func Relate(all []*lifecycle.Disruption) { derive.Relate(all) }
+
+// PodsOn returns the pods that are known on a node, with the lately removed ones.
+func (t *Tracker) PodsOn(node string) []lifecycle.Pod { return t.pods.On(node) }
+
+// HasAttachments reports whether a VolumeAttachment names the node, whether or not anyone waits for it.
+func (t *Tracker) HasAttachments(node string) bool {
+	return slices.ContainsFunc(t.volumes[node], func(v derive.Attachment) bool { return v.Gone.IsZero() })
+}
