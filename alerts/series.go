@@ -172,7 +172,7 @@ func holder(o *rules.Obituary, step lifecycle.StepName) rules.Object {
 func stateOf(o *rules.Obituary, p *lifecycle.Pod) (state, blocker string) {
 	if o.DrainWait != nil {
 		for _, b := range o.DrainWait.Blockers {
-			if b.Pod.Name == p.Name && b.Pod.Namespace == p.Namespace && b.Hold.Blocks() && b.Hold != rules.HeldUnexplained {
+			if b.Pod.Name == p.Name && b.Pod.Namespace == p.Namespace && b.Reason.Blocks() && b.Reason != rules.NoEvictionSeen {
 				return "blocked", b.Brief()
 			}
 		}

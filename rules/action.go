@@ -26,7 +26,7 @@ type Action struct {
 type Due struct {
 	// Since is when it first had something to do; zero if it never had.
 	Since time.Time
-	// Now is true if its preconditions hold as of the obituary.
+	// Now is true if its preconditions are met as of the obituary.
 	Now bool
 }
 
@@ -42,8 +42,8 @@ func (s Settings) enforces(name ActionName) bool { return slices.Contains(s.Enfo
 func withWithheld(o *Obituary, s Settings) []lifecycle.Action {
 	actions := slices.Clone(o.Actions)
 	for _, a := range Actions() {
-		recorded := slices.ContainsFunc(actions, func(had lifecycle.Action) bool { return had.Name == string(a.Name) })
-		if recorded || s.enforces(a.Name) {
+		isKnown := slices.ContainsFunc(actions, func(had lifecycle.Action) bool { return had.Name == string(a.Name) })
+		if isKnown || s.enforces(a.Name) {
 			continue
 		}
 		if since := a.Due(o, s).Since; !since.IsZero() {
@@ -66,13 +66,14 @@ func (o *Obituary) LostUntil() time.Time {
 		return time.Time{}
 	}
 	last := o.Outages[len(o.Outages)-1]
-	if unplanned := !o.Planned || o.Symptoms.From.IsZero() && last.Shutdown.IsZero(); !unplanned || !last.End.IsZero() {
+	unplanned := !o.Planned || o.Symptoms.From.IsZero() && last.Shutdown.IsZero()
+	if !unplanned || !last.End.IsZero() {
 		return time.Time{}
 	}
 	return last.Start.Add(lostLately)
 }
 
-// outlasted reports whether the episode went on for long enough after that time for an action to matter.
+// outlasted reports whether the disruption went on for long enough after that time for an action to matter.
 func (o *Obituary) outlasted(at time.Time) bool {
 	return o.End.IsZero() || o.End.After(at.Add(lifecycle.Tolerance))
 }

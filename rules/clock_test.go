@@ -121,7 +121,8 @@ func verdictsOf(obituaries []rules.Obituary) (verdicts []string) {
 		for _, i := range o.Impact {
 			workloads = append(workloads, fmt.Sprint(i.Name, i.ReadyBefore, i.ReadyLowest, i.Recovered))
 		}
-		verdicts = append(verdicts, fmt.Sprint(o.Name(), o.Attribution, o.Outcome, findingNames(o), o.Worst(), o.Symptoms.Reason, steps, workloads))
+		verdicts = append(verdicts, fmt.Sprint(o.Name(), o.Attribution, o.Outcome, findingNames(o), o.Worst(), o.Symptoms.Reason, steps,
+			workloads))
 	}
 	return verdicts
 }

@@ -13,37 +13,39 @@ import (
 // DaemonSetCycling finds a DaemonSet whose pod was made again and again on the dying node.
 const DaemonSetCycling Name = "daemonset-cycling"
 
-var daemonSetCycling = Rule{DaemonSetCycling, Info, func(q *inquest) {
-	dying := q.Terminated().At
-	if outage, wentDown := q.FirstOutage(); wentDown {
+var daemonSetCycling = Rule{DaemonSetCycling, Info, func(e *evaluation) {
+	dying := e.Terminated().At
+	if outage, wentDown := e.FirstOutage(); wentDown {
 		dying = lifecycle.Earliest(dying, outage.Start)
 	}
-	if dying.IsZero() && q.Coverage.Node {
+	if dying.IsZero() && e.Coverage.Node {
 		return // pods that a rollout replaces during the drain are not cycling
 	}
-	dying = cmp.Or(dying, q.Start).Add(-lifecycle.Tolerance)
+	dying = cmp.Or(dying, e.Start).Add(-lifecycle.Tolerance)
 	pods := map[Object][]lifecycle.Pod{}
-	for _, p := range q.Pods {
+	for _, p := range e.Pods {
 		if p.Role == lifecycle.RoleDaemonSet && (p.Left().IsZero() || p.Left().After(dying)) {
 			owner := Object{"DaemonSet", p.Namespace, p.Owner}
 			pods[owner] = append(pods[owner], p)
 		}
 	}
 	f := Finding{Step: lifecycle.StepNotReady,
-		Next: "Nothing was harmed: they tolerate every taint, and the kubelet rejects new pods as it shuts down. To stop the loop, enforce release-node or hold-daemonsets."}
+		Next: "Nothing was harmed: they tolerate every taint, and the kubelet rejects new pods as it shuts down. " +
+			"To stop the loop, enforce release-node or hold-daemonsets."}
 	var names []string
 	total := 0
 	for _, owner := range slices.SortedFunc(maps.Keys(pods), func(a, b Object) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	}) {
-		if n, evidence := recreations(owner, pods[owner]); n >= q.settings.ForNamespace(owner.Namespace).DaemonSetRecreations {
+		n, evidence := recreations(owner, pods[owner])
+		if n >= e.settings.ForNamespace(owner.Namespace).DaemonSetRecreations {
 			names, total = append(names, owner.Namespace+"/"+owner.Name), total+n
 			f.At, f.Objects, f.Evidence = lifecycle.Earliest(f.At, evidence.At), append(f.Objects, owner), append(f.Evidence, evidence)
 		}
 	}
 	if len(names) > 0 {
 		f.Message = fmt.Sprintf("DaemonSet pods were recreated %d times on the dying node: %s.", total, phrase.SomeOf(names))
-		q.report(f)
+		e.report(f)
 	}
 }}
 

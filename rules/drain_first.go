@@ -39,7 +39,8 @@ func PlanDrain(claimCreated time.Time, pods []lifecycle.Pod, at time.Time, s Set
 	var plan DrainPlan
 	var longest time.Duration
 	for _, p := range pods {
-		if left := p.Left(); p.Role == lifecycle.RoleWorkload && !p.Rejected && !p.Created.After(at) && (left.IsZero() || !left.Before(at)) {
+		isThere := !p.Created.After(at) && (p.Left().IsZero() || !p.Left().Before(at))
+		if p.Role == lifecycle.RoleWorkload && !p.Rejected && isThere {
 			plan.Pods = append(plan.Pods, p)
 			longest = max(longest, time.Duration(min(p.Grace, int64(s.RegistrationTimeout.Seconds())))*time.Second)
 		}

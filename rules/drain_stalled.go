@@ -12,27 +12,27 @@ import (
 // DrainStalled finds a drain that took too long.
 const DrainStalled Name = "drain-stalled"
 
-var drainStalled = Rule{DrainStalled, Warning, func(q *inquest) {
-	before := len(q.verdict.Findings)
-	if !q.Drain.Start.IsZero() {
-		q.checkSlowDrain()
+var drainStalled = Rule{DrainStalled, Warning, func(e *evaluation) {
+	before := len(e.verdict.Findings)
+	if !e.Drain.Start.IsZero() {
+		e.checkSlowDrain()
 	}
-	if len(q.verdict.Findings) == before {
-		q.checkLateDrain()
+	if len(e.verdict.Findings) == before {
+		e.checkLateDrain()
 	}
 }}
 
 // checkLateDrain finds a deleted node that nothing began to drain in time, as when Karpenter is down.
-func (q *inquest) checkLateDrain() {
-	deleted := q.Deleted()
-	if deleted.Source.Kind != lifecycle.FromState || !q.Coverage.Node || q.Cause == lifecycle.CauseRegistrationTimeout {
+func (e *evaluation) checkLateDrain() {
+	deleted := e.Deleted()
+	if deleted.Source.Kind != lifecycle.FromState || !e.Coverage.Node || e.Cause == lifecycle.CauseRegistrationTimeout {
 		return
 	}
-	began := lifecycle.Earliest(q.Drain.Start, q.Terminated().At, q.End)
-	until := lifecycle.Earliest(began, q.PresentUntil)
+	began := lifecycle.Earliest(e.Drain.Start, e.Terminated().At, e.End)
+	until := lifecycle.Earliest(began, e.PresentUntil)
 	var stalled time.Time
-	pods := q.workloadPods(func(p *lifecycle.Pod) bool {
-		due := deleted.At.Add(q.settings.ForNamespace(p.Namespace).DrainStall)
+	pods := e.workloadPods(func(p *lifecycle.Pod) bool {
+		due := deleted.At.Add(e.settings.ForNamespace(p.Namespace).DrainStall)
 		stayed := p.AliveUntil.After(due) || !p.Seen.IsZero() && isPresent(p)
 		overdue := until.After(due) && stayed && p.Created.Before(due)
 		if overdue {
@@ -46,63 +46,64 @@ func (q *inquest) checkLateDrain() {
 	f := Finding{
 		Message: fmt.Sprintf("Nothing began to drain the node for %s after its deletion was requested, with %s on it: %s.",
 			phrase.Span(until.Sub(deleted.At)), phrase.Count(len(pods), "workload pod"), podNames(pods)),
-		At: stalled, Step: lifecycle.StepDrain, Objects: objectsOf(pods), Ongoing: q.ongoing(began),
+		At: stalled, Step: lifecycle.StepDrain, Objects: objectsOf(pods), Ongoing: e.ongoing(began),
 		Evidence: []Evidence{cite(deleted, "its deletion was requested"), {At: until, Text: "no drain had begun"}},
 		Next: "Check that Karpenter, or whatever else has a finalizer on the node, is running, and read its log: " +
-			kubectl("get node %s -o yaml", q.Node),
+			kubectl("get node %s -o yaml", e.Node),
 	}
-	q.report(f)
+	e.report(f)
 }
 
-func (q *inquest) checkSlowDrain() {
-	ongoing := q.ongoing(q.Drain.End)
-	stalled, pods, excused := q.overduePods(ongoing)
-	if len(pods) == 0 && (excused || q.Drain.Blocked() <= q.settings.DrainStall) {
-		if !excused && !q.Coverage.Pods && !q.Facts.Has(lifecycle.DrainFinished) && lifecycle.Earliest(q.Drain.End, q.AsOf).After(stalled) {
-			q.cannotTell("whether the drain took over "+phrase.Span(q.settings.DrainStall), collectDrain)
+func (e *evaluation) checkSlowDrain() {
+	ongoing := e.ongoing(e.Drain.End)
+	stalled, pods, excused := e.overduePods(ongoing)
+	if len(pods) == 0 && (excused || e.Drain.Blocked() <= e.settings.DrainStall) {
+		if !excused && !e.Coverage.Pods && !e.Facts.Has(lifecycle.DrainFinished) && lifecycle.Earliest(e.Drain.End, e.AsOf).After(stalled) {
+			e.cannotTell("whether the drain took over "+phrase.Span(e.settings.DrainStall), collectDrain)
 		}
 		return
 	}
-	// While it lasts, what matters is who holds it now; afterwards, who made it stall.
+	// While it lasts, what matters is who blocks it now; afterwards, who made it stall.
 	at, verb := stalled, "took"
 	if ongoing {
-		at, verb = q.Drain.BlockedUntil, "has taken"
+		at, verb = e.Drain.BlockedUntil, "has taken"
 	}
 	f := Finding{
-		Message: fmt.Sprintf("The drain %s %s; the evidence does not name the pods.", verb, phrase.Span(q.Drain.Blocked())),
+		Message: fmt.Sprintf("The drain %s %s; the evidence does not name the pods.", verb, phrase.Span(e.Drain.Blocked())),
 		At:      stalled, Step: lifecycle.StepDrain, Ongoing: ongoing,
-		Evidence: []Evidence{{At: q.Drain.Start, Text: "the drain began", Source: q.Facts.First(lifecycle.Draining).Source}},
-		Next:     "See what is left: " + kubectl("get pods -A --field-selector spec.nodeName=%s", q.Node),
+		Evidence: []Evidence{{At: e.Drain.Start, Text: "the drain began", Source: e.Facts.First(lifecycle.Draining).Source}},
+		Next:     "See what is left: " + kubectl("get pods -A --field-selector spec.nodeName=%s", e.Node),
 	}
-	if blockers := q.blockersOf(pods, at); len(blockers) > 0 {
+	if blockers := e.blockersOf(pods, at); len(blockers) > 0 {
 		names := citeBlockers(&f, blockers, pods, at)
-		f.Message = fmt.Sprintf("The drain %s %s, waiting for %s.", verb, phrase.Span(q.Drain.Blocked()), phrase.SomeOf(names))
-		if f.Next = blockers[0].Next; !blockers[0].Hold.Blocks() {
+		f.Message = fmt.Sprintf("The drain %s %s, waiting for %s.", verb, phrase.Span(e.Drain.Blocked()), phrase.SomeOf(names))
+		f.Next = blockers[0].Next
+		if !blockers[0].Reason.Blocks() {
 			f.Severity = Info
 		}
 	}
 	if ongoing {
-		_, ending := q.endOfWait()
+		_, ending := e.endOfWait()
 		f.Next = ending + " " + f.Next
 	}
-	q.report(f)
+	e.report(f)
 }
 
 // overduePods returns the pods that stayed for longer than their namespace allows, and when the first
 // did. It is excused if the drain is long only through pods that are allowed that.
-func (q *inquest) overduePods(ongoing bool) (stalled time.Time, overdue []lifecycle.Pod, excused bool) {
-	usual := q.Drain.Start.Add(q.settings.DrainStall)
-	if len(q.settings.Namespaces) == 0 && q.Drain.Blocked() <= q.settings.DrainStall {
+func (e *evaluation) overduePods(ongoing bool) (stalled time.Time, overdue []lifecycle.Pod, excused bool) {
+	usual := e.Drain.Start.Add(e.settings.DrainStall)
+	if len(e.settings.Namespaces) == 0 && e.Drain.Blocked() <= e.settings.DrainStall {
 		return usual, nil, false
 	}
 	var daemons []lifecycle.Pod
-	for _, p := range q.Awaited() {
-		allowed := q.settings.ForNamespace(p.Namespace).DrainStall
-		due := q.Drain.Start.Add(allowed)
+	for _, p := range e.Awaited() {
+		allowed := e.settings.ForNamespace(p.Namespace).DrainStall
+		due := e.Drain.Start.Add(allowed)
 		switch {
-		case q.Drain.Blocked() <= allowed || p.AliveUntil.Before(due):
+		case e.Drain.Blocked() <= allowed || p.AliveUntil.Before(due):
 			excused = excused || due.After(usual) && p.AliveUntil.After(usual)
-		case ongoing && !p.Left().IsZero() && p.Left().Before(q.Drain.BlockedUntil):
+		case ongoing && !p.Left().IsZero() && p.Left().Before(e.Drain.BlockedUntil):
 		case p.Role == lifecycle.RoleDaemonSet:
 			daemons = append(daemons, p)
 		default:
@@ -120,14 +121,15 @@ func (q *inquest) overduePods(ongoing bool) (stalled time.Time, overdue []lifecy
 
 // citeBlockers adds the evidence and the objects, and names each pod with what blocks it.
 func citeBlockers(f *Finding, blockers []Blocker, pods []lifecycle.Pod, at time.Time) (names []string) {
-	var held []Object
+	var blocked []Object
 	byKey, cited := map[string]*lifecycle.Pod{}, map[Object]bool{{}: true}
 	for i := range slices.Backward(pods) {
 		byKey[pods[i].Key()] = &pods[i]
 	}
 	for _, b := range blockers {
 		p := byKey[b.Pod.Namespace+"/"+b.Pod.Name]
-		f.Evidence, held = append(f.Evidence, citePod(p, lifecycle.Earliest(at, p.AliveUntil), b.Why)), append(held, b.Pod)
+		f.Evidence = append(f.Evidence, citePod(p, lifecycle.Earliest(at, p.AliveUntil), b.Why))
+		blocked = append(blocked, b.Pod)
 		for _, budget := range append([]Object{b.By}, b.Overlapping...) {
 			if !cited[budget] {
 				f.Objects, cited[budget] = append(f.Objects, budget), true
@@ -135,6 +137,6 @@ func citeBlockers(f *Finding, blockers []Blocker, pods []lifecycle.Pod, at time.
 		}
 		names = append(names, fmt.Sprintf("%s (%s)", p.Key(), b.Brief()))
 	}
-	f.Objects = append(f.Objects, held...)
+	f.Objects = append(f.Objects, blocked...)
 	return names
 }

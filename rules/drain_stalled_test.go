@@ -19,7 +19,8 @@ func TestDrainStalled(t *testing.T) {
 		"stuck stopping": {story: draining().Evict("web").At(12 * mnt), says: says("past its grace period"), ongoing: true},
 		"a long grace period is only info": {story: draining(story.Grace(3600)).Evict("web").At(12 * mnt),
 			says: says("within its grace period"), severity: rules.Info, ongoing: true},
-		"over, but it was late": {story: draining().Budget("web", 0).At(20*mnt).Budget("web", 1).At(1205 * sec).Evict("web").Finish("web").Terminate(),
+		"over, but it was late": {story: draining().Budget("web", 0).At(20*mnt).Budget("web", 1).At(1205 * sec).Evict("web").
+			Finish("web").Terminate(),
 			says: says("took 19m", "shop/web")},
 		"by hand": {story: story.Unmanaged().Pod("a").Pod("web").Budget("web", 0).At(mnt).Cordon(true).Evict("a").Finish("a").At(12 * mnt),
 			says: says("shop/web"), ongoing: true},

@@ -10,8 +10,8 @@ import (
 // ForcedEviction finds a pod that a deadline deleted although a budget or do-not-disrupt protected it.
 const ForcedEviction Name = "forced-eviction"
 
-var forcedEviction = Rule{ForcedEviction, Warning, func(q *inquest) {
-	forced := q.workloadPods(func(p *lifecycle.Pod) bool { return !p.ForcedBy.IsZero() })
+var forcedEviction = Rule{ForcedEviction, Warning, func(e *evaluation) {
+	forced := e.workloadPods(func(p *lifecycle.Pod) bool { return !p.ForcedBy.IsZero() })
 	var pods []lifecycle.Pod
 	var evidence []Evidence
 	unseen := false
@@ -24,15 +24,16 @@ var forcedEviction = Rule{ForcedEviction, Warning, func(q *inquest) {
 	}
 	if len(pods) == 0 {
 		if unseen {
-			q.cannotTell("whether the pods that the deadline deleted were protected", "`kubectl get pdb,pods -A -o yaml` from that time")
+			e.cannotTell("whether the pods that the deadline deleted were protected", "`kubectl get pdb,pods -A -o yaml` from that time")
 		}
 		return
 	}
-	q.report(Finding{
+	e.report(Finding{
 		Message: fmt.Sprintf("The node's deadline deleted %s: %s.", phrase.Count(len(pods), "protected pod"), podNames(pods)),
 		At:      pods[0].Deleted.At, Step: lifecycle.StepDrain, Objects: objectsOf(pods),
 		Evidence: append(evidence, Evidence{At: pods[0].ForcedBy, Text: "the node's deadline"}),
-		Next:     "A deadline overrides budgets and do-not-disrupt. Check that the workload came through, and raise the NodePool's terminationGracePeriod if it needs longer.",
+		Next: "A deadline overrides budgets and do-not-disrupt. " +
+			"Check that the workload came through, and raise the NodePool's terminationGracePeriod if it needs longer.",
 	})
 }}
 

@@ -69,7 +69,7 @@ func TestAPodThatWasLetGoIsNotProtected(t *testing.T) {
 	for name, r := range releases() {
 		wait := obituaryOf(t, r.story().At(32*mnt)).DrainWait
 		require.NotNil(t, wait, name)
-		assert.Equal(t, rules.HeldUnexplained, wait.Blockers[0].Hold, name)
+		assert.Equal(t, rules.NoEvictionSeen, wait.Blockers[0].Reason, name)
 		assert.Contains(t, wait.Blockers[0].Why, r.says, name)
 		forced[name] = ruleCase{story: r.story().At(32*mnt).Deadline(32*mnt+30*sec).DeletePod("web", 30)}
 	}

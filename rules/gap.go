@@ -19,7 +19,8 @@ func gapsOf(d *lifecycle.Disruption) []NotKnown {
 		when = fmt.Sprintf("in %d gaps from", len(gaps))
 	}
 	return []NotKnown{{
-		Question: fmt.Sprintf("what else happened %s %s to %s, while nodeobit was not watching", when, clock(gaps[0].At), clock(gaps[len(gaps)-1].Until)),
-		Collect:  "Karpenter's log, the Events, or the API server's audit log",
+		Question: fmt.Sprintf("what else happened %s %s to %s, while nodeobit was not watching", when, clock(gaps[0].At),
+			clock(gaps[len(gaps)-1].Until)),
+		Collect: "Karpenter's log, the Events, or the API server's audit log",
 	}}
 }

@@ -10,16 +10,16 @@ import (
 // GracePeriodCut finds a workload pod that got less than its grace period at its first deletion or kill.
 const GracePeriodCut Name = "grace-period-cut"
 
-var gracePeriodCut = Rule{GracePeriodCut, Warning, func(q *inquest) {
-	pods := q.workloadPods(func(p *lifecycle.Pod) bool {
-		stop := q.firstStop(p)
-		return stop.Known && p.Phase != lifecycle.PhasePending && stop.At.After(q.Start.Add(-lifecycle.Tolerance)) &&
-			time.Duration(p.Grace-stop.Granted)*time.Second > q.settings.ForNamespace(p.Namespace).GraceSlack
+var gracePeriodCut = Rule{GracePeriodCut, Warning, func(e *evaluation) {
+	pods := e.workloadPods(func(p *lifecycle.Pod) bool {
+		stop := e.firstStop(p)
+		return stop.Known && p.Phase != lifecycle.PhasePending && stop.At.After(e.Start.Add(-lifecycle.Tolerance)) &&
+			time.Duration(p.Grace-stop.Granted)*time.Second > e.settings.ForNamespace(p.Namespace).GraceSlack
 	})
 	if len(pods) == 0 {
 		return
 	}
-	first, stop := &pods[0], q.firstStop(&pods[0])
+	first, stop := &pods[0], e.firstStop(&pods[0])
 	f := Finding{
 		Message: fmt.Sprintf("%s got %d of its %d seconds to stop.", first.Key(), stop.Granted, first.Grace),
 		At:      stop.At, Step: lifecycle.StepDrain, Objects: objectsOf(pods),
@@ -29,7 +29,7 @@ var gracePeriodCut = Rule{GracePeriodCut, Warning, func(q *inquest) {
 		f.Message = fmt.Sprintf("%d pods got less than their grace period to stop: %s.", len(pods), podNames(pods))
 	}
 	switch {
-	case q.Cause == lifecycle.CauseRepair:
+	case e.Cause == lifecycle.CauseRepair:
 		f.Next = "Repair grants no grace period: check that the workload survives a sudden stop, and two copies at once."
 	case !first.ForcedBy.IsZero():
 		f.Next = fmt.Sprintf("Raise the NodePool's terminationGracePeriod above %d seconds, or shorten the pod's.", first.Grace)
@@ -37,7 +37,7 @@ var gracePeriodCut = Rule{GracePeriodCut, Warning, func(q *inquest) {
 		f.Step, f.Next = lifecycle.StepNotReady, "Have the pod drained before the shutdown, or raise the kubelet's shutdownGracePeriod."
 	}
 	for i := range pods {
-		p, stop, by := &pods[i], q.firstStop(&pods[i]), "deleted"
+		p, stop, by := &pods[i], e.firstStop(&pods[i]), "deleted"
 		if !p.ForcedBy.IsZero() {
 			by = "deleted for the node's deadline"
 		} else if stop.At.Equal(p.Killed.At) {
@@ -45,10 +45,10 @@ var gracePeriodCut = Rule{GracePeriodCut, Warning, func(q *inquest) {
 		}
 		f.Evidence = append(f.Evidence, citePod(p, stop.At, fmt.Sprintf("was %s with %ds of its %ds", by, stop.Granted, p.Grace)))
 	}
-	q.report(f)
+	e.report(f)
 }}
 
-func (q *inquest) firstStop(p *lifecycle.Pod) lifecycle.Stop {
+func (e *evaluation) firstStop(p *lifecycle.Pod) lifecycle.Stop {
 	if !p.Deleted.At.IsZero() && (p.Killed.At.IsZero() || p.Deleted.At.Before(p.Killed.At)) {
 		// An earlier eviction means that this deletion is a later one, and the first was not seen.
 		if !p.Evicted.IsZero() && p.Deleted.At.Sub(p.Evicted) > lifecycle.Tolerance {
@@ -57,8 +57,9 @@ func (q *inquest) firstStop(p *lifecycle.Pod) lifecycle.Stop {
 		return p.Deleted
 	}
 	// The API does not say what a shutdown granted, but SIGKILL shows where that ended.
-	if shutdown := q.Facts.First(lifecycle.Shutdown); !p.Killed.Known && !p.Killed.At.IsZero() && p.Overran && !shutdown.Inferred {
-		return lifecycle.Stop{At: p.Killed.At, Granted: int64(p.Finished.Sub(shutdown.At).Round(time.Second).Seconds()), Known: true}
+	if !p.Killed.Known && !p.Killed.At.IsZero() && p.Overran && !e.shutdown.Inferred {
+		granted := p.Finished.Sub(e.shutdown.At).Round(time.Second)
+		return lifecycle.Stop{At: p.Killed.At, Granted: int64(granted.Seconds()), Known: true}
 	}
 	return p.Killed
 }

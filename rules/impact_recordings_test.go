@@ -42,9 +42,10 @@ func countGaps(changes []kube.Change, after time.Time) map[string][]lifecycle.Do
 		app := pod.Labels["app"]
 		had := len(ready[app]) > 0
 		ready[app] = slices.DeleteFunc(ready[app], func(name string) bool { return name == pod.Name })
-		if c.Type != watch.Deleted && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}) {
+		if c.Type != watch.Deleted && pod.DeletionTimestamp == nil &&
+			slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+			}) {
 			ready[app] = append(ready[app], pod.Name)
 		}
 		switch has := len(ready[app]) > 0; {

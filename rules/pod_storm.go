@@ -13,12 +13,12 @@ import (
 // PodStorm finds a workload whose new pods were scheduled back onto the dying node again and again.
 const PodStorm Name = "pod-storm"
 
-var podStorm = Rule{PodStorm, Warning, func(q *inquest) {
+var podStorm = Rule{PodStorm, Warning, func(e *evaluation) {
 	thrownOut := map[lifecycle.Workload][]lifecycle.Pod{}
 	// The taint can trail the deletion, and a pod that came before it tolerates nothing.
-	closed := lifecycle.Latest(q.Start, q.firstEviction().Add(time.Second))
-	for _, p := range q.Pods {
-		if p.Role == lifecycle.RoleWorkload && p.Owner != "" && p.Created.After(q.Start.Add(-lifecycle.Tolerance)) &&
+	closed := lifecycle.Latest(e.Start, e.firstEviction().Add(time.Second))
+	for _, p := range e.Pods {
+		if p.Role == lifecycle.RoleWorkload && p.Owner != "" && p.Created.After(e.Start.Add(-lifecycle.Tolerance)) &&
 			(p.Rejected || !p.Evicted.IsZero() && p.Created.After(closed)) {
 			thrownOut[p.Workload()] = append(thrownOut[p.Workload()], p)
 		}
@@ -27,13 +27,14 @@ var podStorm = Rule{PodStorm, Warning, func(q *inquest) {
 	var names []string
 	for _, w := range slices.SortedFunc(maps.Keys(thrownOut), lifecycle.Workload.Compare) {
 		pods := thrownOut[w]
-		if len(pods) < q.settings.ForNamespace(w.Namespace).StormPods {
+		if len(pods) < e.settings.ForNamespace(w.Namespace).StormPods {
 			continue
 		}
 		first, last, rejected := stormOf(pods)
 		names = append(names, fmt.Sprintf("%s, %d times in %s", w.Key(), len(pods), phrase.Span(last.Sub(first))))
 		f.At, f.Objects = lifecycle.Earliest(f.At, first), append(f.Objects, objectOf(w))
-		f.Evidence = append(f.Evidence, Evidence{first, fmt.Sprintf("%s: %s, %d rejected by the kubelet", w.Key(), phrase.Count(len(pods), "new pod"), rejected), pods[0].Source})
+		text := fmt.Sprintf("%s: %s, %d rejected by the kubelet", w.Key(), phrase.Count(len(pods), "new pod"), rejected)
+		f.Evidence = append(f.Evidence, Evidence{first, text, pods[0].Source})
 		if rejected > 0 {
 			f.Step = lifecycle.StepNotReady
 		}
@@ -42,13 +43,13 @@ var podStorm = Rule{PodStorm, Warning, func(q *inquest) {
 		f.Message = "New pods were scheduled back onto the dying node: " + phrase.SomeOf(names) + "."
 		f.Next = "Replace the workload's blanket toleration with the keys that it needs, then look for the Failed pods that are left: " +
 			kubectl("get pods -n %s --field-selector status.phase=Failed", f.Objects[0].Namespace)
-		q.report(f)
+		e.report(f)
 	}
 }}
 
-func (q *inquest) firstEviction() (first time.Time) {
-	for i := range q.Pods {
-		first = lifecycle.Earliest(first, q.Pods[i].Evicted)
+func (e *evaluation) firstEviction() (first time.Time) {
+	for i := range e.Pods {
+		first = lifecycle.Earliest(first, e.Pods[i].Evicted)
 	}
 	return first
 }

@@ -45,9 +45,9 @@ func acceptedCall(o *Obituary) time.Time {
 	return calls.First(lifecycle.TerminateCalled).At
 }
 
-// HoldsRelease reports whether such a pod must have finished before its node is released. A workload
+// BlocksRelease reports whether such a pod must have finished before its node is released. A workload
 // pod must, even if Karpenter's drain skips it.
-func HoldsRelease(p lifecycle.Profile) bool {
+func BlocksRelease(p lifecycle.Profile) bool {
 	return p.Role != lifecycle.RoleStatic && (p.Role != lifecycle.RoleDaemonSet || !p.Tolerates)
 }
 
@@ -71,7 +71,7 @@ func leaksItsLease(kubelet string) bool {
 func emptiedAt(o *Obituary) (at time.Time, empty bool) {
 	for i := range o.Pods {
 		p := &o.Pods[i]
-		if p.Rejected || p.Seen.IsZero() || !HoldsRelease(p.Profile) { // an Event alone puts no pod on a node
+		if p.Rejected || p.Seen.IsZero() || !BlocksRelease(p.Profile) { // an Event alone puts no pod on a node
 			continue
 		}
 		if p.Left().IsZero() {

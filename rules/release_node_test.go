@@ -17,10 +17,11 @@ func TestReleaseNode(t *testing.T) {
 	tolerating := func() *story.Story { return current(draining(story.TolerateAll)).At(70 * sec).Terminate() }
 	attached := func() *story.Story { return drained().Volume(watch.Added, "data") }
 	runDueCases(t, rules.ReleaseNode, map[string]dueCase{
-		"drained and terminated":         {current(terminating()), 70 * sec, true},
-		"then shutting down":             {current(terminating()).At(72 * sec).ShutDown(), 70 * sec, true},
-		"looking back":                   {current(terminating()).At(3 * mnt).Gone(), 70 * sec, false},
-		"a DaemonSet's pod stays":        {drained().Pod("cni", story.OwnedBy("DaemonSet", "cni"), story.TolerateAll).Terminate(), 70 * sec, true},
+		"drained and terminated": {current(terminating()), 70 * sec, true},
+		"then shutting down":     {current(terminating()).At(72 * sec).ShutDown(), 70 * sec, true},
+		"looking back":           {current(terminating()).At(3 * mnt).Gone(), 70 * sec, false},
+		"a DaemonSet's pod stays": {drained().Pod("cni", story.OwnedBy("DaemonSet", "cni"), story.TolerateAll).Terminate(),
+			70 * sec, true},
 		"once a tolerating pod is over":  {tolerating().At(72*sec).ShutDown().At(90*sec).Kill("web", true), 90 * sec, true},
 		"once a late volume is detached": {attached().At(2*mnt).Terminate().At(3*mnt).Volume(watch.Deleted, "data"), 3 * mnt, true},
 

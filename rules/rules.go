@@ -6,7 +6,6 @@ package rules
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
@@ -19,7 +18,7 @@ type Rule struct {
 	Name Name
 	// Severity is its findings' severity unless the settings say otherwise.
 	Severity Severity
-	check    func(*inquest)
+	check    func(*evaluation)
 }
 
 // All lists the rules.
@@ -58,10 +57,11 @@ type Obituary struct {
 func Judge(d lifecycle.Disruption, s Settings) Obituary {
 	s = s.ForPool(d.Pool)
 	o := Obituary{Disruption: d, Findings: []Finding{}, Symptoms: symptomsOf(&d, s)}
-	o.DrainWait = drainWaitOf(&inquest{Disruption: &o.Disruption})
-	spares := o.Spares()
+	e := newEvaluation(&o, s)
+	o.DrainWait = drainWaitOf(e)
 	for _, rule := range All() {
-		rule.check(&inquest{Disruption: &o.Disruption, settings: s, rule: rule, verdict: &o, spares: spares})
+		e.rule = rule
+		rule.check(e)
 	}
 	if d.Cause == lifecycle.CauseUnknown && (!d.FailedFirst || d.Outcome == lifecycle.OutcomeTerminated) {
 		o.NotKnown = append(o.NotKnown, NotKnown{Question: "why the node was taken", Collect: collectCause})
@@ -79,46 +79,3 @@ func (o *Obituary) Worst() Severity {
 	}
 	return o.Findings[0].Severity
 }
-
-// inquest is one rule's look at one disruption.
-type inquest struct {
-	*lifecycle.Disruption
-	settings Settings
-	rule     Rule
-	verdict  *Obituary
-	spares   func(*lifecycle.Pod) bool
-}
-
-// report adds a finding, at the rule's severity unless the finding has its own.
-func (q *inquest) report(f Finding) {
-	f.Rule = q.rule.Name
-	severity := q.settings.SeverityOf(f.Rule, q.rule.Severity, f.Objects)
-	if severity == Off {
-		return
-	}
-	f.Severity = cmp.Or(f.Severity, severity)
-	slices.SortStableFunc(f.Evidence, func(a, b Evidence) int { return a.At.Compare(b.At) })
-	q.verdict.Findings = append(q.verdict.Findings, f)
-}
-
-// cannotTell records that the rule lacked evidence, and what would settle it.
-func (q *inquest) cannotTell(question, collect string) {
-	q.verdict.NotKnown = append(q.verdict.NotKnown, NotKnown{Rule: q.rule.Name, Question: question, Collect: collect})
-}
-
-// workloadPods returns the pods that are shown to be neither a DaemonSet's nor static, and match. A pod
-// that is meant to go down with its node is left out, but only if the node went down as planned.
-func (q *inquest) workloadPods(match func(*lifecycle.Pod) bool) []lifecycle.Pod {
-	var pods []lifecycle.Pod
-	for i := range q.Pods {
-		p := &q.Pods[i]
-		spared := !q.verdict.Symptoms.From.IsZero() && q.spares(p)
-		if p.Role == lifecycle.RoleWorkload && !p.Rejected && !spared && match(p) {
-			pods = append(pods, *p)
-		}
-	}
-	return pods
-}
-
-// ongoing reports whether a wait that ends then had not ended when it was judged.
-func (q *inquest) ongoing(end time.Time) bool { return end.IsZero() && !q.Closed }

@@ -12,25 +12,25 @@ import (
 // ShutdownBeforeDrain finds a terminate call or a shutdown while workload pods still ran.
 const ShutdownBeforeDrain Name = "shutdown-before-drain"
 
-var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(q *inquest) {
-	end := q.Facts.First(lifecycle.TerminateCalled, lifecycle.RebootCalled, lifecycle.Shutdown)
+var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(e *evaluation) {
+	end := e.Facts.First(lifecycle.TerminateCalled, lifecycle.RebootCalled, lifecycle.Shutdown)
 	if end.Kind == "" {
-		if q.Outcome == lifecycle.OutcomeTerminated && !q.Coverage.Pods && !q.Drain.Finished && !q.FailedFirst {
-			q.cannotTell("whether the drain finished before the machine was shut down", collectPods)
+		if e.Outcome == lifecycle.OutcomeTerminated && !e.Coverage.Pods && !e.Drain.Finished && !e.FailedFirst {
+			e.cannotTell("whether the drain finished before the machine was shut down", collectPods)
 		}
 		return
 	}
-	isUnannounced := q.unannounced()
-	if slices.ContainsFunc(q.Outages, func(o lifecycle.Outage) bool { return isUnannounced(o) && o.End.IsZero() }) {
+	isUnannounced := e.unannounced()
+	if slices.ContainsFunc(e.Outages, func(o lifecycle.Outage) bool { return isUnannounced(o) && o.End.IsZero() }) {
 		return
 	}
-	pods := q.workloadPods(func(p *lifecycle.Pod) bool {
-		ranOn := p.Phase != lifecycle.PhasePending && p.Created.Before(end.At) && q.outlasted(p, end)
+	pods := e.workloadPods(func(p *lifecycle.Pod) bool {
+		ranOn := p.Phase != lifecycle.PhasePending && p.Created.Before(end.At) && e.outlasted(p, end)
 		return ranOn && (!p.Collected || !p.ReadySince.IsZero()) || !p.Killed.At.IsZero()
 	})
 	if len(pods) == 0 {
-		if !q.Coverage.Pods && !q.Drain.Finished {
-			q.cannotTell("whether workload pods still ran when the machine was shut down", collectPods)
+		if !e.Coverage.Pods && !e.Drain.Finished {
+			e.cannotTell("whether workload pods still ran when the machine was shut down", collectPods)
 		}
 		return
 	}
@@ -43,17 +43,17 @@ var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(q *inquest) {
 	}
 	f := Finding{
 		Message: fmt.Sprintf("%s while %s still ran: %s.", what, phrase.Count(len(pods), "workload pod"), podNames(pods)),
-		At:      end.At, Step: step, Objects: objectsOf(pods), Next: q.holdOf(&pods[0], end.At).Next,
+		At:      end.At, Step: step, Objects: objectsOf(pods), Next: e.blockerOf(&pods[0], end.At).Next,
 		Evidence: []Evidence{cite(end, "t"+what[1:])},
 	}
 	for i := range pods {
 		p := &pods[i]
-		f.Evidence = append(f.Evidence, citePod(p, end.At, q.holdOf(p, end.At).Why))
+		f.Evidence = append(f.Evidence, citePod(p, end.At, e.blockerOf(p, end.At).Why))
 		if !p.Killed.At.IsZero() {
 			f.Evidence = append(f.Evidence, citePod(p, p.Killed.At, "was killed by the shutdown"))
 		}
 	}
-	q.report(f)
+	e.report(f)
 }}
 
 // longestLag is how far one watch can trail another and still be trusted.
@@ -61,14 +61,14 @@ const longestLag = 35 * time.Second
 
 // outlasted reports whether the pod is shown to have run on after the end. Karpenter calls the cloud once it has
 // seen the pods leave, so without a stamp to the contrary one that seems to stay may be a watch that lags.
-func (q *inquest) outlasted(p *lifecycle.Pod, end lifecycle.Fact) bool {
+func (e *evaluation) outlasted(p *lifecycle.Pod, end lifecycle.Fact) bool {
 	unstamped := p.Watched && p.Finished.IsZero() && !p.Collected
-	if !unstamped || p.Tolerates || end.Kind != lifecycle.TerminateCalled || !q.DrainedByKarpenter() {
+	if !unstamped || p.Tolerates || end.Kind != lifecycle.TerminateCalled || !e.byKarpenter {
 		return p.AliveUntil.After(end.At.Add(lifecycle.Tolerance))
 	}
 	// Around a gap, news can come later still, so only what was seen before it counts.
 	alive := p.AliveUntil
-	for _, gap := range q.Facts.All(lifecycle.Unobserved) {
+	for _, gap := range e.gaps {
 		if gap.Until.Add(longestLag).After(p.AliveUntil) {
 			alive = lifecycle.Earliest(alive, gap.At)
 		}

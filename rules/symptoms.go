@@ -77,7 +77,8 @@ func readyToGo(d *lifecycle.Disruption) (s Symptoms, latest time.Time) {
 	consider(d.Terminated().At, "the terminate call came before the node went down")
 	if d.Drain.Finished {
 		const drained = "the drain finished before the node went down"
-		if consider(d.Drain.End, drained); s.From.IsZero() {
+		consider(d.Drain.End, drained)
+		if s.From.IsZero() {
 			consider(d.Emptied(), drained)
 		}
 	}

@@ -16,13 +16,14 @@ func TestExpectedSymptoms(t *testing.T) {
 	}
 	down := func() *story.Story { return terminating().At(72 * sec).ShutDown() }
 	for name, s := range map[string]*story.Story{
-		"ahead of the symptom":           terminating(),
-		"NotReady":                       down(),
-		"Unknown":                        down().At(2 * mnt).Unknown().At(11 * mnt),
-		"straight to Unknown":            terminating().Lease(watch.Modified, true).At(2 * mnt).Unknown(),
-		"while its pods outlive it":      down().At(3 * mnt).Gone().At(5 * mnt),
-		"gone just in time":              down().At(11 * mnt).Gone().At(12 * mnt),
-		"the end written much later":     draining().Evict("web").At(70*sec).Finish("web").At(75*sec).ShutDown().At(90*sec).Condition("Drained", "True", "").Terminate(),
+		"ahead of the symptom":      terminating(),
+		"NotReady":                  down(),
+		"Unknown":                   down().At(2 * mnt).Unknown().At(11 * mnt),
+		"straight to Unknown":       terminating().Lease(watch.Modified, true).At(2 * mnt).Unknown(),
+		"while its pods outlive it": down().At(3 * mnt).Gone().At(5 * mnt),
+		"gone just in time":         down().At(11 * mnt).Gone().At(12 * mnt),
+		"the end written much later": draining().Evict("web").At(70*sec).Finish("web").At(75*sec).ShutDown().At(90*sec).
+			Condition("Drained", "True", "").Terminate(),
 		"drained by hand":                byHand().At(5 * mnt).ShutDown(),
 		"the call written just after it": draining().Evict("web").At(70 * sec).Finish("web").At(71 * sec).ShutDown().At(72 * sec).Terminate(),
 	} {
@@ -36,8 +37,10 @@ func TestExpectedSymptoms(t *testing.T) {
 		"NotReady first":               story.New().NotReady().At(sec).Delete().Terminate(),
 		"an unannounced shutdown":      story.New().ShutDown(),
 		"emptied by the shutdown":      draining().At(70*sec).ShutDown().Kill("web", false).Terminate(),
-		"silent before the call":       draining().Lease(watch.Modified, true).At(90*sec).DeletePod("web", 0).Finish("web").Terminate().At(110 * sec).Unknown(),
-		"silent before the call, and heard again": draining().Lease(watch.Modified, true).At(90*sec).DeletePod("web", 0).Finish("web").Terminate().
+		"silent before the call": draining().Lease(watch.Modified, true).At(90*sec).DeletePod("web", 0).Finish("web").Terminate().
+			At(110 * sec).Unknown(),
+		"silent before the call, and heard again": draining().Lease(watch.Modified, true).At(90*sec).DeletePod("web", 0).Finish("web").
+			Terminate().
 			At(110*sec).Unknown().At(3*mnt).Lease(watch.Modified, true).NotReady(),
 		"down for too long":              down().At(72*sec + 10*mnt + sec),
 		"never goes down":                terminating().At(12 * mnt),
@@ -55,7 +58,8 @@ func TestExpectedSymptoms(t *testing.T) {
 }
 
 func TestADrainedNodeThatTookPodsAgainCanFail(t *testing.T) {
-	all := story.Unmanaged().Pod("web").At(mnt).Cordon(true).Evict("web").Finish("web").At(2*mnt).Pod("agent", story.TolerateAll).At(300 * mnt).NotReady().Disruptions()
+	all := story.Unmanaged().Pod("web").At(mnt).Cordon(true).Evict("web").Finish("web").At(2*mnt).Pod("agent", story.TolerateAll).
+		At(300 * mnt).NotReady().Disruptions()
 	o := rules.Judge(all[len(all)-1], rules.DefaultSettings())
 	assert.True(t, o.FailedFirst)
 	assert.False(t, o.Symptoms.Expected)

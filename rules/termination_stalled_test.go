@@ -11,9 +11,10 @@ import (
 
 func TestTerminationStalled(t *testing.T) {
 	runCases(t, rules.TerminationStalled, rules.Warning, map[string]ruleCase{
-		"the Node stays":         {story: terminating().At(12 * mnt), says: says("The Node was still there"), ongoing: true},
-		"the NodeClaim stays":    {story: terminating().NodeGone().At(12 * mnt), says: says("The NodeClaim was still there"), ongoing: true},
-		"no terminate call":      {story: draining().Evict("web").Finish("web").At(12 * mnt), says: says("deletion was requested"), ongoing: true},
+		"the Node stays":      {story: terminating().At(12 * mnt), says: says("The Node was still there"), ongoing: true},
+		"the NodeClaim stays": {story: terminating().NodeGone().At(12 * mnt), says: says("The NodeClaim was still there"), ongoing: true},
+		"no terminate call": {story: draining().Evict("web").Finish("web").At(12 * mnt), says: says("deletion was requested"),
+			ongoing: true},
 		"Karpenter never starts": {story: story.New().DeleteClaim().At(11 * mnt), says: says("The Node"), ongoing: true},
 		"gone, but late":         {story: terminating().At(15 * mnt).Gone().At(30 * mnt), says: says("13m50s")},
 

@@ -16,7 +16,8 @@ func TestVolumeDetachStalled(t *testing.T) {
 	}
 	runCases(t, rules.VolumeDetachStalled, rules.Warning, map[string]ruleCase{
 		"shown by the attachment alone": {story: drained().At(7 * mnt), says: says("csi-1", "pv-csi-1"), ongoing: true},
-		"shown by the condition alone": {story: draining().Evict("web").Finish("web").Condition("VolumesDetached", metav1.ConditionUnknown, "").At(7 * mnt),
+		"shown by the condition alone": {story: draining().Evict("web").Finish("web").
+			Condition("VolumesDetached", metav1.ConditionUnknown, "").At(7 * mnt),
 			says: says("does not name them"), ongoing: true},
 		"detached in the end": {story: drained().At(8*mnt).Volume(watch.Deleted, "csi-1").Terminate().At(9 * mnt), says: says("6m50s", "csi-1")},
 

@@ -19,10 +19,10 @@ const (
 // WorkloadOutage finds a displaced workload that had no pod that was ready and not terminating.
 const WorkloadOutage Name = "workload-outage"
 
-var workloadOutage = Rule{WorkloadOutage, Info, func(q *inquest) {
-	q.admitUnseenImpact()
-	down := slices.DeleteFunc(slices.Clone(q.Impact), func(i lifecycle.Impact) bool {
-		settings := q.settings.ForNamespace(i.Namespace)
+var workloadOutage = Rule{WorkloadOutage, Info, func(e *evaluation) {
+	e.admitUnseenImpact()
+	down := slices.DeleteFunc(slices.Clone(e.Impact), func(i lifecycle.Impact) bool {
+		settings := e.settings.ForNamespace(i.Namespace)
 		return i.NoReady() <= settings.OutageSlack || settings.Severities[WorkloadOutage] == Off
 	})
 	if len(down) == 0 {
@@ -39,26 +39,27 @@ var workloadOutage = Rule{WorkloadOutage, Info, func(q *inquest) {
 		w := &down[i]
 		names = append(names, fmt.Sprintf("%s for %s", w.Key(), outageSpan(w)))
 		f.Objects = append(f.Objects, objectOf(w.Workload))
-		f.Ongoing = f.Ongoing || w.Followed() && w.Ready == 0 && w.NoReady() > cmp.Or(q.settings.ForNamespace(w.Namespace).OutageSlack, usualRestart)
+		allowed := cmp.Or(e.settings.ForNamespace(w.Namespace).OutageSlack, usualRestart)
+		f.Ongoing = f.Ongoing || w.Followed() && w.Ready == 0 && w.NoReady() > allowed
 		f.Evidence = append(f.Evidence, Evidence{At: w.Downtimes[0].Start, Text: w.Key() + " " + describeImpact(w)})
 	}
 	if len(down) > 1 {
 		f.Message = fmt.Sprintf("%d workloads had no ready pod: %s.", len(down), phrase.SomeOf(names))
 	}
-	q.report(f)
+	e.report(f)
 }}
 
-func (q *inquest) admitUnseenImpact() {
-	left := slices.ContainsFunc(q.Pods, func(p lifecycle.Pod) bool {
+func (e *evaluation) admitUnseenImpact() {
+	left := slices.ContainsFunc(e.Pods, func(p lifecycle.Pod) bool {
 		return p.Role != lifecycle.RoleDaemonSet && p.Role != lifecycle.RoleStatic && !p.Rejected &&
 			!lifecycle.Earliest(p.Stopped(), p.Killed.At, p.Left()).IsZero()
 	})
 	switch {
 	case !left:
-	case !q.Coverage.Pods:
-		q.cannotTell("whether the displaced workloads kept a ready pod", collectReplicas)
-	case q.Facts.Has(lifecycle.Unobserved):
-		q.cannotTell("whether the displaced workloads kept a ready pod while nothing watched", collectReplicas)
+	case !e.Coverage.Pods:
+		e.cannotTell("whether the displaced workloads kept a ready pod", collectReplicas)
+	case e.Facts.Has(lifecycle.Unobserved):
+		e.cannotTell("whether the displaced workloads kept a ready pod while nothing watched", collectReplicas)
 	}
 }
 
@@ -84,7 +85,8 @@ func describeImpact(i *lifecycle.Impact) string {
 	case i.Followed():
 		return fmt.Sprintf("%s; has %d of %d so far", worst, i.Ready, i.ReadyBefore)
 	}
-	return fmt.Sprintf("%s; still had %d of %d after %s, and was followed no further", worst, i.Ready, i.ReadyBefore, phrase.Span(i.End.Sub(i.Start)))
+	return fmt.Sprintf("%s; still had %d of %d after %s, and was followed no further", worst, i.Ready, i.ReadyBefore,
+		phrase.Span(i.End.Sub(i.Start)))
 }
 
 func nextAfterOutage(i *lifecycle.Impact) string {

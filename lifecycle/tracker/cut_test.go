@@ -41,31 +41,43 @@ func TestEpisodes(t *testing.T) {
 		"terminated": {story.New().Choose("Drifted").Delete().Terminate().Gone(), []string{"drifted planned terminated"}},
 		"cancelled, then taken": {story.New().Choose("Drifted").At(mnt).Withdraw().At(2 * mnt).Choose("Empty").Delete().Gone(),
 			[]string{"drifted planned cancelled", "empty planned terminated"}},
-		"cancelled on a cordoned node":      {story.New().Cordon(true).At(mnt).Choose("Empty").At(2 * mnt).Withdraw(), []string{"empty planned cancelled"}},
-		"the cause from an Event":           {story.New().Taint().Delete().Event("DisruptionTerminating", "Disrupting Node: Empty/Delete"), []string{"empty planned in-progress"}},
-		"the cause from a mark":             {story.New().Condition("Drifted", yes, "").At(mnt).Taint().Delete(), []string{"drifted planned in-progress"}},
-		"two marks prove nothing":           {story.New().Condition("Drifted", yes, "").Condition("Consolidatable", yes, "").At(mnt).Taint(), []string{"unknown planned in-progress"}},
+		"cancelled on a cordoned node": {story.New().Cordon(true).At(mnt).Choose("Empty").At(2 * mnt).Withdraw(),
+			[]string{"empty planned cancelled"}},
+		"the cause from an Event": {story.New().Taint().Delete().
+			Event("DisruptionTerminating", "Disrupting Node: Empty/Delete"), []string{"empty planned in-progress"}},
+		"the cause from a mark": {story.New().Condition("Drifted", yes, "").At(mnt).Taint().Delete(),
+			[]string{"drifted planned in-progress"}},
+		"two marks prove nothing": {story.New().Condition("Drifted", yes, "").Condition("Consolidatable", yes, "").At(mnt).
+			Taint(), []string{"unknown planned in-progress"}},
 		"a mark is no cause for a deletion": {story.New().Condition("Drifted", yes, "").At(mnt).Delete(), []string{"manual planned in-progress"}},
 		"expired":                           {story.New().EditClaim(expiring).Delete(), []string{"expired planned in-progress"}},
 		"deleted before its expiry":         {story.New().At(-mnt).EditClaim(expiring).Delete(), []string{"manual planned in-progress"}},
-		"repaired":                          {story.New().Unknown().At(30 * mnt).Deadline(30 * mnt).Delete().Gone(), []string{"repair unplanned terminated"}},
-		"timed out":                         {unregistered().DeleteClaim().Gone(), []string{"registration-timeout unplanned terminated"}},
-		"its Node outlives the NodeClaim":   {unregistered().DeleteClaim().ClaimGone(), []string{"registration-timeout unplanned in-progress"}},
+		"repaired": {story.New().Unknown().At(30 * mnt).Deadline(30 * mnt).Delete().Gone(),
+			[]string{"repair unplanned terminated"}},
+		"timed out":                       {unregistered().DeleteClaim().Gone(), []string{"registration-timeout unplanned terminated"}},
+		"its Node outlives the NodeClaim": {unregistered().DeleteClaim().ClaimGone(), []string{"registration-timeout unplanned in-progress"}},
 
-		"lost":                         {story.New().Unknown().At(3 * mnt).Delete().Terminate().Gone(), []string{"instance-lost unplanned terminated"}},
-		"lost, then taken as empty":    {story.New().NotReady().At(3 * mnt).Choose("Empty").Delete().Gone(), []string{"instance-lost unplanned terminated"}},
-		"a shutdown is no notice":      {story.Unmanaged().ShutDown().At(2 * mnt).NodeGone(), []string{"instance-lost unplanned terminated"}},
-		"down so far":                  {story.New().Unknown(), []string{"unknown unplanned in-progress"}},
-		"recovered, then consolidated": {story.New().Unknown().At(mnt).Ready().At(5 * mnt).Choose("Empty"), []string{"unknown unplanned recovered", "empty planned in-progress"}},
-		"recovered while deleted":      {story.New().Pod("web").Delete().At(mnt).Unknown().At(2 * mnt).Ready(), []string{"manual planned in-progress"}},
+		"lost": {story.New().Unknown().At(3 * mnt).Delete().Terminate().Gone(),
+			[]string{"instance-lost unplanned terminated"}},
+		"lost, then taken as empty": {story.New().NotReady().At(3 * mnt).Choose("Empty").Delete().Gone(),
+			[]string{"instance-lost unplanned terminated"}},
+		"a shutdown is no notice": {story.Unmanaged().ShutDown().At(2 * mnt).NodeGone(), []string{"instance-lost unplanned terminated"}},
+		"down so far":             {story.New().Unknown(), []string{"unknown unplanned in-progress"}},
+		"recovered, then consolidated": {story.New().Unknown().At(mnt).Ready().At(5 * mnt).Choose("Empty"),
+			[]string{"unknown unplanned recovered", "empty planned in-progress"}},
+		"recovered while deleted": {story.New().Pod("web").Delete().At(mnt).Unknown().At(2 * mnt).Ready(),
+			[]string{"manual planned in-progress"}},
 
-		"being drained":                    {drainedByHand().At(10 * mnt), []string{"manual planned in-progress"}},
-		"drained and left":                 {drainedByHand().At(12 * mnt), []string{"manual planned drained"}},
-		"drained and uncordoned":           {drainedByHand().At(2 * mnt).Cordon(false), []string{"manual planned cancelled"}},
-		"drained and rebooted":             {drainedByHand().At(2 * mnt).ShutDown().At(3 * mnt).Ready().Cordon(false), []string{"manual planned recovered"}},
-		"drained, and removed a day later": {drainedByHand().At(1440 * mnt).Unknown().At(1445 * mnt).NodeGone(), []string{"manual planned drained", "manual planned terminated"}},
+		"being drained":          {drainedByHand().At(10 * mnt), []string{"manual planned in-progress"}},
+		"drained and left":       {drainedByHand().At(12 * mnt), []string{"manual planned drained"}},
+		"drained and uncordoned": {drainedByHand().At(2 * mnt).Cordon(false), []string{"manual planned cancelled"}},
+		"drained and rebooted": {drainedByHand().At(2 * mnt).ShutDown().At(3 * mnt).Ready().Cordon(false),
+			[]string{"manual planned recovered"}},
+		"drained, and removed a day later": {drainedByHand().At(1440 * mnt).Unknown().At(1445 * mnt).NodeGone(),
+			[]string{"manual planned drained", "manual planned terminated"}},
 
-		"a name is reused": {story.New().Choose("Empty").Delete().Gone().At(mnt).Join(true).At(2 * mnt).Unknown(), []string{"empty planned terminated", "unknown unplanned in-progress"}},
+		"a name is reused": {story.New().Choose("Empty").Delete().Gone().At(mnt).Join(true).At(2 * mnt).Unknown(),
+			[]string{"empty planned terminated", "unknown unplanned in-progress"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
@@ -82,7 +94,8 @@ func TestEpisodes(t *testing.T) {
 
 func TestANodeClaimWithoutANodeCountsOnlyIfItTimedOut(t *testing.T) {
 	for age, want := range map[time.Duration]int{mnt: 0, 15 * mnt: 1} {
-		claim := &kube.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "stillborn", UID: "u", CreationTimestamp: metav1.NewTime(story.Start.Add(-age)),
+		claim := &kube.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "stillborn", UID: "u",
+			CreationTimestamp: metav1.NewTime(story.Start.Add(-age)),
 			DeletionTimestamp: new(metav1.NewTime(story.Start))}}
 		claim.Status.Conditions = []metav1.Condition{{Type: "Registered", Status: metav1.ConditionUnknown}}
 		assert.Len(t, story.Unmanaged().Send(watch.Deleted, claim).Disruptions(), want)
@@ -117,7 +130,8 @@ func TestTheTraceIDIsTheSameFromTheTaintToTheEndAndForALateObserver(t *testing.T
 }
 
 func TestStepsAndTheirTimes(t *testing.T) {
-	s := story.New().Pod("web").Condition("Consolidatable", yes, "").At(mnt).Choose("Underutilized").At(65*sec).Delete().Volume(watch.Added, "v").Evict("web").
+	s := story.New().Pod("web").Condition("Consolidatable", yes, "").At(mnt).Choose("Underutilized").At(65*sec).Delete().
+		Volume(watch.Added, "v").Evict("web").
 		At(75*sec).Finish("web").At(85*sec).Volume(watch.Deleted, "v").Terminate().At(87*sec).ShutDown().At(140*sec).Unknown().
 		At(170*sec).Gone().At(171*sec).Lease(watch.Deleted, true)
 	var got []string

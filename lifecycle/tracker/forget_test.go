@@ -60,7 +60,8 @@ func TestNothingIsLeftOfARetiredDisruption(t *testing.T) {
 		}
 	}
 	stored, later := storedAfter(t, told.Changes)[0], told.Now().Add(time.Hour)
-	for name, store := range map[string]*tracker.Tracker{"watched": told.Tracker(), "restored": startedAfter(told.Changes, told.Now().Add(time.Second))} {
+	for name, store := range map[string]*tracker.Tracker{"watched": told.Tracker(),
+		"restored": startedAfter(told.Changes, told.Now().Add(time.Second))} {
 		store.Restore(&stored)
 		found := store.Of(storyMachine, later)
 		require.Len(t, found, 1, name)

@@ -36,7 +36,8 @@ func setReady(s *story.Story, name string, status corev1.ConditionStatus) *story
 			pod = p.DeepCopy()
 		}
 	}
-	pod.Status.Conditions[0] = corev1.PodCondition{Type: corev1.PodReady, Status: status, LastTransitionTime: metav1.NewTime(s.Now().Truncate(time.Second))}
+	pod.Status.Conditions[0] = corev1.PodCondition{Type: corev1.PodReady, Status: status,
+		LastTransitionTime: metav1.NewTime(s.Now().Truncate(time.Second))}
 	return s.Send(watch.Modified, pod)
 }
 
@@ -45,7 +46,8 @@ func summary(t *testing.T, disruptions []lifecycle.Disruption) string {
 	require.NotEmpty(t, disruptions)
 	require.Len(t, disruptions[0].Impact, 1)
 	i := disruptions[0].Impact[0]
-	return fmt.Sprintf("%d>%d>%d, none for %s, recovered %t", i.ReadyBefore, i.ReadyLowest, i.Ready, i.NoReady().Round(time.Second), i.Recovered)
+	return fmt.Sprintf("%d>%d>%d, none for %s, recovered %t", i.ReadyBefore, i.ReadyLowest, i.Ready, i.NoReady().Round(time.Second),
+		i.Recovered)
 }
 
 func TestImpactCountsReadyPodsOnAllNodes(t *testing.T) {
@@ -57,7 +59,8 @@ func TestImpactCountsReadyPodsOnAllNodes(t *testing.T) {
 		"2>1>2, none for 0s, recovered true":  replicas().Evict("a").At(70*s).Pod("c", replicaOfWeb, onAnotherNode),
 		"2>0>1, none for 5s, recovered false": replicas().Evict("a").At(65*s).Evict("b").At(70*s).Pod("a", replicaOfWeb, onAnotherNode),
 		// What happens after it is back is not this node's doing.
-		"2>1>2, none for 0s, recovered true ": replicas().Evict("a").At(70*s).Pod("c", replicaOfWeb, onAnotherNode).Evict("b").Evict("c").At(90 * s),
+		"2>1>2, none for 0s, recovered true ": replicas().Evict("a").At(70*s).Pod("c", replicaOfWeb, onAnotherNode).Evict("b").
+			Evict("c").At(90 * s),
 		// The pod itself returns with its node, and a later failure of its probe does not hide that.
 		"1>0>1, none for 40s, recovered true": lost,
 	} {
@@ -78,7 +81,8 @@ func TestADisruptionStaysOpenForItsWorkloadsUpToTheLimit(t *testing.T) {
 	assert.False(t, gone().At(10 * time.Minute).Disruptions()[0].Closed)
 	assert.True(t, gone().At(5*time.Minute).Pod("c", replicaOfWeb, onAnotherNode).Disruptions()[0].Closed)
 
-	atLimit, long := gone().At(12 * time.Minute).Disruptions()[0], gone().At(20*time.Minute).Pod("c", replicaOfWeb, onAnotherNode).Disruptions()[0]
+	atLimit, long := gone().At(12 * time.Minute).Disruptions()[0],
+		gone().At(20*time.Minute).Pod("c", replicaOfWeb, onAnotherNode).Disruptions()[0]
 	assert.True(t, atLimit.Closed)
 	assert.Equal(t, atLimit.Impact, long.Impact)
 }
@@ -168,7 +172,8 @@ func TestAnEvictionInTheSecondOfAReplacementKeepsTheNumberOfPodsToWaitFor(t *tes
 func TestPruningKeepsWhatAnOpenDisruptionCounts(t *testing.T) {
 	s := story.New().Pod("a", replicaOfWeb).Pod("b", replicaOfWeb, onAnotherNode)
 	setReady(setReady(s.At(time.Minute), "b", "False").At(2*time.Minute), "b", "True")
-	s.At(30*time.Minute).Delete().Evict("a").At(31*time.Minute).Evict("b").Finish("b").At(32*time.Minute).Pod("c", replicaOfWeb, onAnotherNode).At(time.Hour)
+	s.At(30*time.Minute).Delete().Evict("a").At(31*time.Minute).Evict("b").Finish("b").At(32*time.Minute).
+		Pod("c", replicaOfWeb, onAnotherNode).At(time.Hour)
 	store := s.Tracker()
 	store.Prune(s.Now(), func(m lifecycle.Machine) time.Time {
 		if m.Node == story.Node {

@@ -95,8 +95,8 @@ func (t *Tracker) restoreLease(d *lifecycle.Disruption) {
 	if !d.Coverage.Lease {
 		return
 	}
-	o := lifecycle.Observation{Seen: t.watch.seenBy(lifecycle.ObjectLease, d.AsOf), Source: lifecycle.WatchedState, StateOf: lifecycle.ObjectLease}
-	o.About.Node = d.Node
+	o := lifecycle.Observation{Source: lifecycle.WatchedState, StateOf: lifecycle.ObjectLease, About: lifecycle.Subject{Node: d.Node}}
+	o.Seen = t.watch.seenBy(lifecycle.ObjectLease, d.AsOf)
 	for _, f := range d.Facts {
 		if isOfLease(&f) && t.watch.wants(&f, lifecycle.ObjectLease) {
 			o.Facts = append(o.Facts, f)

@@ -36,7 +36,8 @@ func relist(t *tracker.Tracker, changes []kube.Change, since, at time.Time) {
 		c.Type, c.Seen = watch.Added, at
 		story.Feed(t, c)
 	}
-	for _, of := range []lifecycle.Object{lifecycle.ObjectNode, lifecycle.ObjectClaim, lifecycle.ObjectLease, lifecycle.ObjectPod, lifecycle.ObjectVolume} {
+	for _, of := range []lifecycle.Object{lifecycle.ObjectNode, lifecycle.ObjectClaim, lifecycle.ObjectLease, lifecycle.ObjectPod,
+		lifecycle.ObjectVolume} {
 		t.Unobserved(of, since, at)
 		story.Feed(t, kube.EndOfList(string(of), at, at))
 	}
@@ -185,6 +186,7 @@ func TestAStartPicksUpADisruptionThatIsUnderWay(t *testing.T) {
 	found := store.Of(storyMachine, told.Now())
 	require.Len(t, found, 1)
 	assert.Equal(t, lifecycle.CauseScaleDown, found[0].Cause)
-	assert.Equal(t, lifecycle.Facts{{Kind: lifecycle.Unobserved, At: story.Start, Until: told.Now(), Source: lifecycle.Source{Kind: lifecycle.FromState, Watched: true}}},
+	assert.Equal(t, lifecycle.Facts{{Kind: lifecycle.Unobserved, At: story.Start, Until: told.Now(),
+		Source: lifecycle.Source{Kind: lifecycle.FromState, Watched: true}}},
 		found[0].Facts.All(lifecycle.Unobserved))
 }

@@ -71,7 +71,9 @@ func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption 
 
 // Disruptions derives every disruption, oldest first, with the links between them.
 func (t *Tracker) Disruptions(now time.Time) []lifecycle.Disruption {
-	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []lifecycle.Disruption { return derive.Disruptions(gather(t, m, now)) })
+	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []lifecycle.Disruption {
+		return derive.Disruptions(gather(t, m, now))
+	})
 	var found []*lifecycle.Disruption // they are too large to sort by value
 	for _, ofMachine := range byMachine {
 		for i := range ofMachine {

@@ -124,14 +124,15 @@ func TestJoinFailures(t *testing.T) {
 }
 
 func TestWorkloadsAndPools(t *testing.T) {
-	web, once, agent := evicted("web", lifecycle.RoleWorkload), evicted("once", lifecycle.RoleWorkload), evicted("agent", lifecycle.RoleDaemonSet)
+	web, once, agent := evicted("web", lifecycle.RoleWorkload), evicted("once", lifecycle.RoleWorkload),
+		evicted("agent", lifecycle.RoleDaemonSet)
 	stayed, rejected, rolled := web, web, web
 	stayed.Fate, rejected.Rejected, rolled.Fate = lifecycle.Fate{}, true, lifecycle.Fate{Deleted: lifecycle.Stop{At: noon}}
-	hearsay := lifecycle.Pod{Name: "db-0", Profile: lifecycle.Profile{Namespace: "shop"}, Fate: lifecycle.Fate{Evicted: noon}}
+	fromEvent := lifecycle.Pod{Name: "db-0", Profile: lifecycle.Profile{Namespace: "shop"}, Fate: lifecycle.Fate{Evicted: noon}}
 	drained := func(o *rules.Obituary) { o.Drain.Start = noon }
 	paged := func(o *rules.Obituary) { o.Findings = []rules.Finding{{Severity: rules.Critical}} }
 	set := pattern.Find([]rules.Obituary{
-		taken("a", 0, with(web, web, once, agent, hearsay), drained), taken("b", 1, with(web, agent, hearsay), drained, paged, timedOut),
+		taken("a", 0, with(web, web, once, agent, fromEvent), drained), taken("b", 1, with(web, agent, fromEvent), drained, paged, timedOut),
 		taken("c", 2, with(stayed, rejected, rolled), inPool("")),
 	})
 	assert.Equal(t, []pattern.Workload{
@@ -149,7 +150,8 @@ func TestWorkloadsAndPools(t *testing.T) {
 func churn(n int) []rules.Obituary {
 	all := make([]rules.Obituary, n)
 	for i := range all {
-		all[i] = taken(fmt.Sprint(i), i, drifted("AMIDrift"), replacedBy(fmt.Sprint(i+1)), with(evicted(fmt.Sprint("w", i%20), lifecycle.RoleWorkload)))
+		all[i] = taken(fmt.Sprint(i), i, drifted("AMIDrift"), replacedBy(fmt.Sprint(i+1)),
+			with(evicted(fmt.Sprint("w", i%20), lifecycle.RoleWorkload)))
 	}
 	return all
 }

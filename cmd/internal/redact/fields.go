@@ -82,7 +82,7 @@ var enumerations = []reflect.Type{
 	reflect.TypeFor[lifecycle.ActionResult](), reflect.TypeFor[lifecycle.Cause](), reflect.TypeFor[lifecycle.FactKind](),
 	reflect.TypeFor[lifecycle.Outcome](), reflect.TypeFor[lifecycle.Phase](), reflect.TypeFor[lifecycle.Relation](),
 	reflect.TypeFor[lifecycle.Role](), reflect.TypeFor[lifecycle.SourceKind](), reflect.TypeFor[lifecycle.StepName](),
-	reflect.TypeFor[rules.Hold](), reflect.TypeFor[rules.Name](), reflect.TypeFor[rules.Severity](),
+	reflect.TypeFor[rules.WaitReason](), reflect.TypeFor[rules.Name](), reflect.TypeFor[rules.Severity](),
 }
 
 // constant matches CamelCase and snake_case, neither of which can be the name of an API object.

@@ -5,8 +5,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"runtime"
-	"syscall"
 	"testing"
 	"time"
 
@@ -18,47 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
+	"github.com/nodeobit/nodeobit/cmd/internal/growth"
 	"github.com/nodeobit/nodeobit/cmd/internal/redact"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
-
-// mostGrowth is what ten times the input may cost.
-const mostGrowth = 15
-
-// cost is the processor time of the whole process, which a busy machine changes little, and the bytes allocated.
-func cost(b *testing.B, times int, work func()) (seconds, bytes float64) {
-	used := func() (float64, float64) {
-		var usage syscall.Rusage
-		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-		var memory runtime.MemStats
-		runtime.ReadMemStats(&memory)
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(), float64(memory.TotalAlloc)
-	}
-	runtime.GC()
-	secondsBefore, bytesBefore := used()
-	for range times {
-		work()
-	}
-	seconds, bytes = used()
-	return (seconds - secondsBefore) / float64(times), (bytes - bytesBefore) / float64(times)
-}
-
-// compare reports the cost of both sizes. The small one runs ten times as often, so that both meet the garbage collector.
-func compare(b *testing.B, small, large func()) {
-	for b.Loop() {
-		once, _ := cost(b, 1, large)
-		times := int(0.3/max(once, 0.001)) + 1
-		smallSeconds, smallBytes := cost(b, 10*times, small)
-		largeSeconds, largeBytes := cost(b, times, large)
-		b.ReportMetric(1000*smallSeconds, "cpu-ms-1x")
-		b.ReportMetric(1000*largeSeconds, "cpu-ms-10x")
-		b.ReportMetric(largeSeconds/smallSeconds, "cpu-growth")
-		b.ReportMetric(largeBytes/smallBytes, "alloc-growth")
-		assert.LessOrEqual(b, largeSeconds/smallSeconds, float64(mostGrowth), "processor time")
-		assert.LessOrEqual(b, largeBytes/smallBytes, float64(mostGrowth), "memory")
-	}
-}
 
 // cutShort is a drifted node that shuts down on its pods, so that findings name each of them.
 func cutShort(node string, start time.Duration, pods int) rules.Obituary {
@@ -106,7 +68,7 @@ func BenchmarkGrowthOfReports(b *testing.B) {
 		b.Run(shape.name, func(b *testing.B) {
 			small, large := shape.make(shape.size), shape.make(10*shape.size)
 			run := func(name string, work func([]rules.Obituary)) {
-				b.Run(name, func(b *testing.B) { compare(b, func() { work(small) }, func() { work(large) }) })
+				b.Run(name, func(b *testing.B) { growth.Compare(b, func() { work(small) }, func() { work(large) }) })
 			}
 			for _, f := range formats {
 				run(f.name, func(all []rules.Obituary) {
@@ -165,7 +127,7 @@ func BenchmarkGrowthOfCheck(b *testing.B) {
 					require.NoError(b, checkText(io.Discard, result))
 				}
 			}
-			compare(b, checking(500), checking(5000))
+			growth.Compare(b, checking(500), checking(5000))
 		})
 	}
 }

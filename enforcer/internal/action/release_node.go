@@ -73,7 +73,7 @@ func (c releaseNode) confirmEmpty(ctx context.Context, node string) error {
 	}
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		if !kube.HasEnded(pod) && rules.HoldsRelease(kube.ProfileOf(pod, time.Now())) {
+		if !kube.HasEnded(pod) && rules.BlocksRelease(kube.ProfileOf(pod, time.Now())) {
 			return write.Refusal("a pod has not finished")
 		}
 	}

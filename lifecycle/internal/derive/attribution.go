@@ -93,7 +93,7 @@ func statedCause(d *lifecycle.Disruption) (lifecycle.Fact, bool) {
 		case first.Cause == lifecycle.CauseSpotInterruption && f.Cause == lifecycle.CauseRepair:
 		case first.Kind == lifecycle.Flagged && f.Kind != lifecycle.Flagged && f.Cause != lifecycle.CauseManual: // an act beats a standing marker
 			first = f
-		case first.Cause == lifecycle.CauseManual && f.Kind != lifecycle.Flagged, first.Cause == lifecycle.CauseManual && !f.At.After(first.At.Add(lifecycle.Tolerance)):
+		case first.Cause == lifecycle.CauseManual && (f.Kind != lifecycle.Flagged || f.At.Sub(first.At) <= lifecycle.Tolerance):
 			first = f // "manual" only says that no cause was known
 		}
 	}
@@ -101,11 +101,11 @@ func statedCause(d *lifecycle.Disruption) (lifecycle.Fact, bool) {
 }
 
 func inferCause(d *lifecycle.Disruption) lifecycle.Attribution {
-	interrupted := d.Facts.First(lifecycle.Interrupted)
+	interrupted, instanceDown := d.Facts.First(lifecycle.Interrupted), d.Facts.First(lifecycle.InstanceDown)
 	switch {
 	case timedOut(d):
 		return lifecycle.Attribution{Cause: lifecycle.CauseRegistrationTimeout, CauseInferred: true, Disruptor: lifecycle.Karpenter}
-	case interrupted.Kind != "" && d.Facts.Has(lifecycle.InstanceDown) && d.Facts.First(lifecycle.InstanceDown).At.Sub(interrupted.At) <= lifecycle.Tolerance:
+	case interrupted.Kind != "" && instanceDown.Kind != "" && instanceDown.At.Sub(interrupted.At) <= lifecycle.Tolerance:
 		return lifecycle.Attribution{Cause: lifecycle.CauseInstanceLost, Disruptor: lifecycle.Karpenter}
 	case interrupted.Kind != "": // the notice itself was lost
 		return lifecycle.Attribution{Cause: lifecycle.CauseUnknown, Planned: seenReady(d, interrupted.At), Disruptor: lifecycle.Karpenter}
@@ -127,7 +127,8 @@ func inferCause(d *lifecycle.Disruption) lifecycle.Attribution {
 	// Without the Node's state, a kubelet that stops pods under a cordon is the sign that it was up.
 	seenUp := seenReady(d, d.Start) || cordon.Kind != "" && !d.Coverage.Node && len(d.Pods) > 0
 	if karpenterRuledOut && (seenUp || d.Facts.Has(lifecycle.LeftDrained)) {
-		return lifecycle.Attribution{Cause: lifecycle.CauseManual, Planned: true, CauseInferred: true, Disruptor: cmp.Or(cordon.Actor, d.Deleted().Actor)}
+		actor := cmp.Or(cordon.Actor, d.Deleted().Actor)
+		return lifecycle.Attribution{Cause: lifecycle.CauseManual, Planned: true, CauseInferred: true, Disruptor: actor}
 	}
 	return lifecycle.Attribution{Cause: lifecycle.CauseUnknown, Planned: taint.Kind != "" && seenReady(d, taint.At), Disruptor: taint.Actor}
 }
@@ -166,12 +167,14 @@ func markOf(d *lifecycle.Disruption, kind lifecycle.FactKind) lifecycle.Fact {
 
 // seenReady needs the Node's own state: that no Event said otherwise proves nothing.
 func seenReady(d *lifecycle.Disruption, at time.Time) bool {
-	return d.Coverage.Node && !vanishedSince(d, at) && d.Facts.LevelAt(at, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown).Kind == lifecycle.Ready
+	state := d.Facts.LevelAt(at, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown)
+	return d.Coverage.Node && !vanishedSince(d, at) && state.Kind == lifecycle.Ready
 }
 
 // timedOut recognizes a registration timeout in a log at info level, which does not state it.
 func timedOut(d *lifecycle.Disruption) bool {
 	created := d.Facts.First(lifecycle.ClaimCreated).At
 	overdue := d.Start.Sub(created) - lifecycle.RegistrationTimeout
-	return d.Node == "" && !d.Coverage.Claim && !d.Facts.Has(lifecycle.Registered, lifecycle.Initialized) && !created.IsZero() && overdue >= 0 && overdue <= cloudTime
+	neverJoined := d.Node == "" && !d.Facts.Has(lifecycle.Registered, lifecycle.Initialized)
+	return neverJoined && !d.Coverage.Claim && !created.IsZero() && overdue >= 0 && overdue <= cloudTime
 }

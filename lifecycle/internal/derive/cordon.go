@@ -28,10 +28,10 @@ func (l *life) withEvictions() lifecycle.Facts {
 	}
 	pods, stoppedByDrain := l.pods(), drainStops(l.facts)
 	markDrainByDeletion(pods, l.facts)
-	facts := slices.Clone(l.facts)
+	facts, source := slices.Clone(l.facts), lifecycle.Source{Kind: lifecycle.FromState}
 	for i := range pods {
 		if evicted := cmp.Or(pods[i].DrainedAt(), stoppedByDrain(&pods[i])); !evicted.IsZero() {
-			facts = append(facts, lifecycle.Fact{Kind: lifecycle.PodEvicted, At: evicted, Detail: pods[i].Key(), Source: lifecycle.Source{Kind: lifecycle.FromState}})
+			facts = append(facts, lifecycle.Fact{Kind: lifecycle.PodEvicted, At: evicted, Detail: pods[i].Key(), Source: source})
 		}
 	}
 	facts.Sort()
@@ -42,7 +42,8 @@ func (l *life) withEvictions() lifecycle.Facts {
 // stops pods right after its cordon or, if the cordon came long before, just before the node's end.
 func drainStops(facts lifecycle.Facts) func(*lifecycle.Pod) time.Time {
 	cordons, changes := facts.All(lifecycle.Cordoned), ofKinds(facts, lifecycle.Cordoned)
-	end, isGone := facts.First(lifecycle.Shutdown, lifecycle.Unknown, lifecycle.NodeDeleted, lifecycle.NodeGone).At, facts.Has(lifecycle.NodeGone)
+	end := facts.First(lifecycle.Shutdown, lifecycle.Unknown, lifecycle.NodeDeleted, lifecycle.NodeGone).At
+	isGone := facts.Has(lifecycle.NodeGone)
 	return func(p *lifecycle.Pod) time.Time {
 		stopped := p.Deleted.At
 		if !p.Seen.IsZero() || stopped.IsZero() {
@@ -64,7 +65,8 @@ func drainStops(facts lifecycle.Facts) func(*lifecycle.Pod) time.Time {
 // under a cordon too, so deletions count only if they leave no pod on the node that is not stopping.
 func markDrainByDeletion(pods []lifecycle.Pod, facts lifecycle.Facts) {
 	cleared := timesCleared(pods)
-	cordons, readiness := ofKinds(facts, lifecycle.Cordoned), ofKinds(facts, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown)
+	cordons := ofKinds(facts, lifecycle.Cordoned)
+	readiness := ofKinds(facts, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown)
 	for i := range pods {
 		p := &pods[i]
 		if !p.Watched || !p.Deleted.Known || !p.Evicted.IsZero() || !mustLeave(p) {

@@ -43,7 +43,8 @@ func addImpact(d *draft) {
 // tookReadiness returns a test of whether it was the disruption that ended a pod's readiness at some time,
 // and not a probe, a rollout or a scale-down.
 func tookReadiness(d *lifecycle.Disruption) func(*lifecycle.Pod, time.Time) bool {
-	allTaken := lifecycle.Earliest(d.Facts.LastUntil(lifecycle.Deadline), d.Facts.First(lifecycle.TerminateCalled, lifecycle.RebootCalled, lifecycle.NodeGone).At)
+	end := d.Facts.First(lifecycle.TerminateCalled, lifecycle.RebootCalled, lifecycle.NodeGone).At
+	allTaken := lifecycle.Earliest(d.Facts.LastUntil(lifecycle.Deadline), end)
 	return func(p *lifecycle.Pod, at time.Time) bool {
 		if d.OverBy(at) {
 			return false

@@ -43,7 +43,8 @@ func addOutages(d *draft) {
 
 // bornNotReady picks the NotReady that a node is born with.
 func bornNotReady(d *lifecycle.Disruption) func(lifecycle.Fact) bool {
-	ready, limit := d.Facts.First(lifecycle.Ready, lifecycle.Initialized), d.Facts.First(lifecycle.Created, lifecycle.Registered).At.Add(joinTime)
+	ready := d.Facts.First(lifecycle.Ready, lifecycle.Initialized)
+	limit := d.Facts.First(lifecycle.Created, lifecycle.Registered).At.Add(joinTime)
 	return func(f lifecycle.Fact) bool {
 		return f.Kind == lifecycle.NotReady && f.At.Before(limit) && (ready.Kind == "" || f.At.Before(ready.At))
 	}

@@ -13,7 +13,8 @@ const noticeTime = 5 * time.Minute
 func endures(f *lifecycle.Fact) bool {
 	switch f.Kind {
 	case lifecycle.Created, lifecycle.ClaimCreated, lifecycle.Registered, lifecycle.Initialized, lifecycle.Replaces, lifecycle.LeftDrained,
-		lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Consolidatable, lifecycle.Drifted, lifecycle.Flagged, lifecycle.Cordoned, lifecycle.LeaseOwnerless:
+		lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Consolidatable, lifecycle.Drifted, lifecycle.Flagged,
+		lifecycle.Cordoned, lifecycle.LeaseOwnerless:
 		return true
 	}
 	return false
@@ -24,7 +25,8 @@ func endures(f *lifecycle.Fact) bool {
 func sceneFor(earlier lifecycle.Facts, start time.Time) lifecycle.Facts {
 	ready := earlier.LevelAt(start, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown)
 	cordon := earlier.LevelAt(start, lifecycle.Cordoned)
-	atStart, justBefore, first := levelsAt(earlier, start), levelsAt(earlier, start.Add(-lifecycle.Tolerance)), map[lifecycle.FactKind]time.Time{}
+	atStart, justBefore := levelsAt(earlier, start), levelsAt(earlier, start.Add(-lifecycle.Tolerance))
+	first := map[lifecycle.FactKind]time.Time{}
 	var scene lifecycle.Facts
 	for _, f := range earlier {
 		var keep bool

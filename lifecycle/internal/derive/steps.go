@@ -55,7 +55,8 @@ func moment(t time.Time) lifecycle.Fact { return lifecycle.Fact{At: t} }
 
 // outcome is the fact that gave the outcome.
 func (l *stepList) outcome() lifecycle.Fact {
-	return lifecycle.Fact{At: l.End, Inferred: l.Outcome == lifecycle.OutcomeTerminated && l.Facts.First(lifecycle.NodeGone, lifecycle.ClaimGone).Inferred}
+	gone := l.Facts.First(lifecycle.NodeGone, lifecycle.ClaimGone)
+	return lifecycle.Fact{At: l.End, Inferred: l.Outcome == lifecycle.OutcomeTerminated && gone.Inferred}
 }
 
 func (l *stepList) addMarkAndTaint() {

@@ -47,7 +47,8 @@ func traceID(d *lifecycle.Disruption, opener lifecycle.Fact) string {
 func anchor(d *lifecycle.Disruption, opener lifecycle.Fact) string {
 	stamped := func(kinds ...lifecycle.FactKind) lifecycle.Fact {
 		i := slices.IndexFunc(d.Facts, func(f lifecycle.Fact) bool {
-			return f.Source.Kind == lifecycle.FromState && !f.Off && slices.Contains(kinds, f.Kind) && f.At.After(opener.At.Add(-lifecycle.Tolerance))
+			isWithin := f.At.After(opener.At.Add(-lifecycle.Tolerance))
+			return isWithin && f.Source.Kind == lifecycle.FromState && !f.Off && slices.Contains(kinds, f.Kind)
 		})
 		if i < 0 {
 			return lifecycle.Fact{}

@@ -28,7 +28,8 @@ type sharedState struct {
 func pack(p lifecycle.Pod) storedPod {
 	stored := storedPod{
 		id: p.Name + p.UID, nameLength: len(p.Name), shared: unique.Make(sharedState{p.Profile, p.Phase, p.Watched}),
-		created: period.ToMillis(p.Created), readySince: period.ToMillis(p.ReadySince), seen: period.ToMillis(p.Seen), aliveUntil: period.ToMillis(p.AliveUntil),
+		created: period.ToMillis(p.Created), readySince: period.ToMillis(p.ReadySince), seen: period.ToMillis(p.Seen),
+		aliveUntil: period.ToMillis(p.AliveUntil),
 	}
 	if p.Fate != (lifecycle.Fate{}) {
 		stored.fate = new(p.Fate)

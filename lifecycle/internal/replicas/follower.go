@@ -34,7 +34,9 @@ func (f *follower) ready() int { return int(f.all.ready[f.next]) + f.extra }
 
 // resume starts from the stored state. It returns what has to be counted beside the transitions that follow.
 func (f *follower) resume(r *Resumption, losses []stop) []stop {
-	i, found := slices.BinarySearchFunc(r.Impact, f.Workload, func(stored lifecycle.Impact, w lifecycle.Workload) int { return stored.Compare(w) })
+	i, found := slices.BinarySearchFunc(r.Impact, f.Workload, func(stored lifecycle.Impact, w lifecycle.Workload) int {
+		return stored.Compare(w)
+	})
 	if !found {
 		return losses
 	}

@@ -11,13 +11,13 @@ import (
 // evictionRetry is how long a disruptor can take to try a refused eviction again.
 const evictionRetry = 15 * time.Second
 
-// budgetHolds reports whether a budget explains that the pod was not evicted by that time.
-func budgetHolds(p *lifecycle.Pod, at time.Time) bool {
+// budgetBlocks reports whether a budget explains that the pod was not evicted by that time.
+func budgetBlocks(p *lifecycle.Pod, at time.Time) bool {
 	return p.Blocked || at.Before(p.BudgetUntil.Add(evictionRetry))
 }
 
-// heldByBudget makes the pod's budgets the blocker's hold.
-func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
+// blockedByBudget makes the pod's budgets the blocker's reason.
+func blockedByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	budgets, until := budgetsOf(p), ""
 	if !p.Blocked {
 		is = "was"
@@ -25,14 +25,14 @@ func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	if !p.Blocked && !p.BudgetUntil.IsZero() {
 		until = " until " + clockTime(p.BudgetUntil)
 	}
-	held := "a PodDisruptionBudget"
+	by := "a PodDisruptionBudget"
 	switch {
 	case len(budgets) > 0:
-		b.By, b.Overlapping, held = budgets[0], append(b.Overlapping, budgets[1:]...), budgetNames(budgets)
+		b.By, b.Overlapping, by = budgets[0], append(b.Overlapping, budgets[1:]...), budgetNames(budgets)
 	case p.Overlap.Blocks:
-		held = "several PodDisruptionBudgets"
+		by = "several PodDisruptionBudgets"
 	}
-	b.Hold, b.Why = HeldByBudget, is+" held by "+held+until
+	b.Reason, b.Why = BlockedByBudget, is+" held by "+by+until
 	switch {
 	case p.Overlap.Blocks:
 		b.Why += ": the API server evicts no pod that has more than one, whatever they allow"
@@ -45,7 +45,7 @@ func heldByBudget(b Blocker, p *lifecycle.Pod, is string) Blocker {
 	return b
 }
 
-// budgetsOf returns the budgets that held the pod, as far as their names are known.
+// budgetsOf returns the budgets that blocked the pod, as far as their names are known.
 func budgetsOf(p *lifecycle.Pod) (budgets []Object) {
 	for name := range strings.SplitSeq(p.Budget+","+p.Overlap.Budget, ",") {
 		if name != "" {
