@@ -98,7 +98,7 @@ func TestTheLimitsHoldForWhatAFileExpandsTo(t *testing.T) {
 		"10 times its size":       aliased(long[:1000], 1000),
 		"aliases expand it past":  "kind: &a [*a]\n",
 		"8 MiB or 100,000 values": "kind: Pod\nspec: [" + strings.Repeat("a,", 200_000) + "]\n",
-		"a record of more than":   `{"kind":"Pod","metadata":{},"status":{"conditions":[` + strings.Repeat("{},", 200_000) + "]}}",
+		"an entry of more than":   `{"kind":"Pod","metadata":{},"status":{"conditions":[` + strings.Repeat("{},", 200_000) + "]}}",
 		"100,000 values":          "{" + strings.Repeat(`"a":1,`, 200_000) + "}",
 		"100,000 cells":           "time,message\n" + strings.Repeat(",", 200_000) + "\n",
 		"more than 1 MiB":         klog(0, `"SyncLoop ADD" pods=[`+strings.Repeat("a ", 1<<20)+"]"),

@@ -15,8 +15,8 @@ import (
 
 func TestNothingUsable(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                      "holds no records",
-		`{"items":[],"kind":"List"}`:            "holds no records",
+		"":                                      "has no entries",
+		`{"items":[],"kind":"List"}`:            "has no entries",
 		"Dear diary\n":                          `first at line 1 ("Dear diary")`,
 		"PK\x03\x04\x00\x00\x08\x00":            "not text",
 		"{\x00\"\x00a\x00":                      "save text as UTF-8",
@@ -81,7 +81,7 @@ func (e endless) Read(p []byte) (int, error) {
 
 func TestLimits(t *testing.T) {
 	_, err := newAudit().Read("file", endless("a"))
-	require.ErrorContains(t, err, "line 1: a line or record of more than 64 MiB")
+	require.ErrorContains(t, err, "line 1: a line or entry of more than 64 MiB")
 
 	var member bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&member, gzip.BestCompression)

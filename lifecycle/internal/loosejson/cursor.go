@@ -28,7 +28,7 @@ const (
 	ErrCutOff  Error = "JSON that is cut off"
 	ErrBroken  Error = "JSON that is cut off or broken"
 	ErrTooDeep Error = "JSON nested more than 200 deep"
-	ErrTooMany Error = "a record of more than 100,000 values"
+	ErrTooMany Error = "an entry of more than 100,000 values"
 	ErrTime    Error = "an object with a time in a form that is not read: write it as 2025-01-31T09:00:00Z"
 )
 

@@ -1,0 +1,74 @@
+package format
+
+import (
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/collect"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/frame"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/apijson"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
+)
+
+// dumps reads API objects, as `kubectl get -o json` and `-o yaml` print them.
+type dumps struct{ *collect.File }
+
+func newDumps(file *collect.File) frame.Format {
+	return frame.Format{Entry: dumps{file}.readDumpedObject}
+}
+
+var (
+	errFragment = errors.New("part of an object, without its kind or name: save the whole of `kubectl get ... -o yaml`")
+	errManifest = errors.New("a manifest, which has no status and no time: save the object with `kubectl get ... -o yaml`")
+)
+
+func (f dumps) readDumpedObject(entry frame.Entry, from frame.Origin) error {
+	switch {
+	case entry.Has("involvedObject", "regarding"):
+		from.Kind = "Event"
+	case entry.Has("kind") && entry.Has("metadata", "spec"), from.Kind != "" && entry.Has("metadata"):
+	case entry.Has("conditions") || entry.Has("status") && loosejson.Member(entry.Get("status"), "conditions") != nil:
+		return errFragment
+	default:
+		return frame.ErrOtherFormat
+	}
+	return f.readObject(entry.Raw, watch.Added, from)
+}
+
+// readObject dates a state that came without a time by the object's own stamps.
+func (f dumps) readObject(raw []byte, event watch.EventType, from frame.Origin) error {
+	c := loosejson.At(raw)
+	object, err := apijson.Read(&c, metav1.TypeMeta{Kind: from.Kind, APIVersion: from.APIVersion})
+	if err != nil {
+		f.readPool(raw)
+		return err
+	}
+	change := kube.Change{Type: event, Object: object}
+	if _, isEvent := object.(*corev1.Event); isEvent {
+		change.Seen = latestOf(stampsOf(object))
+		if change.Seen.IsZero() && event != watch.Bookmark {
+			return skip.ErrNoTime
+		}
+		return f.EmitChange(change, from.Line)
+	}
+	change.Seen = f.lastChange(object, from)
+	err = f.AddState(change, from.Line, from.Listed)
+	if errors.Is(err, skip.ErrNoTime) && loosejson.Member(raw, "status") == nil {
+		return errManifest
+	}
+	return err
+}
+
+// readPool observes that a NodePool exists, even if it has no node. Nothing else of it is read.
+func (f dumps) readPool(raw []byte) {
+	if string(loosejson.Text(loosejson.Member(raw, "kind"))) == "NodePool" {
+		name := loosejson.Text(loosejson.Member(loosejson.Member(raw, "metadata"), "name"))
+		f.Emit(lifecycle.Observation{Traits: lifecycle.Traits{Pool: string(name)}})
+	}
+}

@@ -1,0 +1,74 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/collect"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/frame"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
+	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/stamp"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/apijson"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/recording"
+)
+
+// watchEvents reads recordings, and `kubectl get -w --output-watch-events`.
+type watchEvents struct{ *collect.File }
+
+func newWatchEvents(file *collect.File) frame.Format {
+	f := watchEvents{file}
+	return frame.Format{Entry: f.readWatchEvent, JSONLine: f.readPlain}
+}
+
+func (f watchEvents) readPlain(line []byte, from frame.Origin) bool {
+	return bytes.HasPrefix(line, []byte(`{"observedAt":`)) && f.readRecorded(line, from)
+}
+
+// readRecorded reports false for what is no line of a recording.
+func (f watchEvents) readRecorded(line []byte, from frame.Origin) bool {
+	change, err := recording.Decode(line)
+	if errors.Is(err, recording.ErrNotAnEvent) {
+		return false
+	}
+	if err == nil {
+		err = f.EmitChange(change, from.Line)
+	}
+	if err != nil {
+		f.Skip(err, from.Line, nil)
+	}
+	return true
+}
+
+// readWatchEvent reads a recording's line, or kubectl's with --output-watch-events, which has no time.
+func (f watchEvents) readWatchEvent(entry frame.Entry, from frame.Origin) error {
+	object := entry.Get("object")
+	if object == nil || object[0] != '{' || !entry.Has("type") {
+		return frame.ErrOtherFormat
+	}
+	event := watch.EventType(entry.Text("type"))
+	if !entry.Has("observedAt") {
+		return dumps(f).readObject(object, event, from)
+	}
+	if f.readRecorded(entry.Raw, from) {
+		return nil
+	}
+	// A tool has written the time in its own way.
+	seen := f.Instant(stamp.Parse([]byte(entry.Text("observedAt"))))
+	change := kube.Change{Type: event, Seen: seen, Source: lifecycle.Source{Watched: true}}
+	if change.Seen.IsZero() {
+		return skip.ErrNoTime
+	}
+	var err error
+	c := loosejson.At(object)
+	change.Object, err = apijson.Read(&c, metav1.TypeMeta{})
+	if err != nil {
+		return err
+	}
+	return f.EmitChange(change, from.Line)
+}
