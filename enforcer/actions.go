@@ -10,17 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 // requestsPerWrite scales an action's rate limit: it reads up to three objects before each write.
@@ -32,12 +29,12 @@ type Enforcement struct {
 	Selector labels.Selector
 	// PauseWhenLost is how many nodes that are lost unplanned pause them; 0 never does.
 	PauseWhenLost int
-	// WebhookAddress is where hold-daemonsets serves its webhook, and WebhookName names its configuration
+	// WebhookAddress is where the webhook is served, if an action has a route, and WebhookName names its configuration
 	// and its Secret. With a WebhookURL, those two are created.
 	WebhookAddress, WebhookName, WebhookURL string
 }
 
-// Enforce sets up a controller for each action that is on, and nothing if none is. Call it before Run.
+// Enforce turns on the actions that the settings name. Call it before Run.
 func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	if len(e.options.Settings.Enforced) == 0 {
 		return nil
@@ -50,22 +47,25 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	if err != nil {
 		return err
 	}
+	var routes []webhook.Route
 	for _, name := range e.options.Settings.Enforced {
 		// Each has a rate limit of its own, so that a flood of Events cannot delay a release.
 		if env.Client, err = actionClient(e.options.Config); err != nil {
 			return err
 		}
 		env.Claim = action.ClaimReader(env.Client)
-		if err := e.addAction(name, env); err != nil {
-			return fmt.Errorf("setting up %s: %w", name, err)
-		}
-		if name == rules.HoldDaemonSets.Name {
-			if err := e.addWebhook(ctx, env, options); err != nil {
-				return err
+		for _, c := range e.controllers {
+			own, err := c.TurnOn(name, env)
+			if err != nil {
+				return fmt.Errorf("setting up %s: %w", name, err)
 			}
+			routes = append(routes, own...)
 		}
 	}
-	return nil
+	if len(routes) == 0 {
+		return nil
+	}
+	return e.addWebhook(ctx, routes, options)
 }
 
 func actionClient(config *rest.Config) (kubernetes.Interface, error) {
@@ -118,27 +118,4 @@ func (e *Enforcer) addWritePath(pause *write.Pause, scope sighting.Scope) (actio
 	}
 	env := action.Env{Ledger: e.ledger, Current: e.ledger.Current, Index: index, Path: path, Settings: e.options.Settings}
 	return env, e.Go(func(ctx context.Context) { wait.UntilWithContext(ctx, prune, time.Minute) })
-}
-
-func (e *Enforcer) addAction(name rules.ActionName, env action.Env) error {
-	a, err := action.New(name, env)
-	if err != nil {
-		return err
-	}
-	act := func(ctx context.Context, m lifecycle.Machine) (reconcile.Result, error) {
-		a.Reconcile(ctx, m.Node)
-		return reconcile.Result{}, nil // the write path does its own retrying
-	}
-	return e.addController(string(name), a.Workers(), act, everySecond(a.Pending))
-}
-
-func everySecond(nodes func() []string) source.TypedFunc[lifecycle.Machine] {
-	return func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[lifecycle.Machine]) error {
-		go wait.UntilWithContext(ctx, func(context.Context) {
-			for _, node := range nodes() {
-				queue.Add(lifecycle.Machine{Node: node})
-			}
-		}, time.Second)
-		return nil
-	}
 }

@@ -38,6 +38,8 @@ type election struct {
 	// term ends with the lead; it is nil before the first. next is closed when another begins.
 	term context.Context
 	next chan struct{}
+	// otherRenewed is when another replica was last seen to renew the Lease.
+	otherRenewed time.Time
 }
 
 func newElection(config *rest.Config) (*election, error) {
@@ -96,6 +98,36 @@ func (el *election) eachTerm(ctx context.Context, run func(context.Context)) {
 	}
 }
 
+func (el *election) otherLed() time.Time {
+	el.mutex.Lock()
+	defer el.mutex.Unlock()
+	return el.otherRenewed
+}
+
+// observedLock tells the election of other replicas' renewals, which the elector keeps to itself.
+type observedLock struct {
+	resourcelock.Interface
+	election *election
+	// last is when the Lease was last read, and renewed what it said then.
+	last, renewed time.Time
+}
+
+func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	asked := time.Now()
+	held, raw, err := l.Interface.Get(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if held.HolderIdentity != l.Identity() && !held.RenewTime.Time.Equal(l.renewed) {
+		// Its stamp is another machine's clock. By ours, it was written after the read before this one.
+		l.election.mutex.Lock()
+		l.election.otherRenewed = l.last
+		l.election.mutex.Unlock()
+	}
+	l.last, l.renewed = asked, held.RenewTime.Time
+	return held, raw, nil
+}
+
 // campaign stands for the lead until the context ends, and then hands it over.
 func (e *Enforcer) campaign(ctx context.Context) error {
 	if !e.options.LeaderElection {
@@ -109,7 +141,8 @@ func (e *Enforcer) campaign(ctx context.Context) error {
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 	}
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: renewEvery,
+		Lock:          &observedLock{Interface: lock, election: e.election},
+		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: renewEvery,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) {
 				log.Info("took the lead")

@@ -14,19 +14,15 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/archive"
+	"github.com/nodeobit/nodeobit/enforcer/internal/controller"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/watch"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
@@ -54,12 +50,13 @@ type Options struct {
 
 // Enforcer follows one cluster.
 type Enforcer struct {
-	options  Options
-	manager  manager.Manager
-	watcher  *watch.Watcher
-	ledger   *ledger.Ledger
-	election *election
-	archive  *archive.Archive
+	options     Options
+	manager     manager.Manager
+	watcher     *watch.Watcher
+	ledger      *ledger.Ledger
+	election    *election
+	archive     *archive.Archive
+	controllers []*controller.Controller
 	// closing has the functions of onClosed called one at a time.
 	closing  sync.Mutex
 	onClosed []func(*rules.Obituary)
@@ -85,7 +82,6 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 		Logger:                 logr.FromSlogHandler(options.Log.Handler()).V(1),
 		Metrics:                metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress: options.ProbeAddress,
-		Controller:             config.Controller{SkipNameValidation: new(true)},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("starting the manager: %w", err)
@@ -93,8 +89,8 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 	for _, setUp := range []func() error{
 		e.addWatches,
 		e.addProbes,
-		e.addStepControllers,
-		e.addObituaryController,
+		e.addControllers,
+		e.addArchive,
 		func() error { return e.yieldToInstallation(ctx) },
 	} {
 		if err := setUp(); err != nil {
@@ -183,7 +179,7 @@ func (e *Enforcer) addWatches() error {
 		}
 	}
 	missed := func(kind string, from, until time.Time) {
-		e.ledger.With(func(t *tracker.Tracker) { t.Unobserved(lifecycle.Object(kind), from, until) })
+		e.ledger.Unobserved(lifecycle.Object(kind), from, until)
 	}
 	if err := e.Go(func(ctx context.Context) { e.watcher.Run(ctx, observe, missed) }); err != nil {
 		return err
@@ -198,22 +194,12 @@ func (e *Enforcer) addProbes() error {
 	return e.manager.AddReadyzCheck("watches", func(*http.Request) error { return e.ledger.Current() })
 }
 
-// addController has the reconciler woken, while this replica leads, for each machine whose disruptions
-// were judged, and by any other sources.
-func (e *Enforcer) addController(name string, workers int, r reconcile.TypedFunc[lifecycle.Machine], others ...source.TypedSource[lifecycle.Machine]) error {
-	return e.addOnEveryReplica(name, workers, func(ctx context.Context, m lifecycle.Machine) (result reconcile.Result, err error) {
-		e.election.asLeader(ctx, func(ctx context.Context) { result, err = r(ctx, m) })
-		return result, err
-	}, others...)
-}
-
-func (e *Enforcer) addOnEveryReplica(name string, workers int, r reconcile.TypedFunc[lifecycle.Machine], others ...source.TypedSource[lifecycle.Machine]) error {
-	c, err := controller.NewTyped(name, e.manager, controller.TypedOptions[lifecycle.Machine]{Reconciler: r, MaxConcurrentReconciles: workers})
-	if err != nil {
-		return fmt.Errorf("setting up the %s controller: %w", name, err)
+func (e *Enforcer) addControllers() error {
+	e.controllers = controller.All(controller.Env{Ledger: e.ledger, Archive: e.archive, Log: e.options.Log, AsLeader: e.election.asLeader})
+	for _, c := range e.controllers {
+		if err := e.manager.Add(c); err != nil {
+			return err
+		}
 	}
-	for _, s := range append(others, e.ledger.Source()) {
-		err = errors.Join(err, c.Watch(s))
-	}
-	return err
+	return nil
 }

@@ -15,19 +15,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
-	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 )
 
 // addWebhook serves on every replica, since the Service picks any.
-func (e *Enforcer) addWebhook(ctx context.Context, env action.Env, options Enforcement) error {
-	hook := &webhook.Server{Client: env.Client, Log: e.options.Log, Namespace: e.options.Namespace, Name: options.WebhookName, URL: options.WebhookURL}
+func (e *Enforcer) addWebhook(ctx context.Context, routes []webhook.Route, options Enforcement) error {
+	client, err := actionClient(e.options.Config)
+	if err != nil {
+		return err
+	}
+	hook := &webhook.Server{
+		Client: client, Log: e.options.Log, Namespace: e.options.Namespace, Name: options.WebhookName, URL: options.WebhookURL, Routes: routes,
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.WebhookAddress)
 	if err != nil {
 		return fmt.Errorf("serving the webhook: %w", err)
 	}
 	server := &http.Server{
-		Handler: webhook.Handler(env.Holds), ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: hook.Handler(), ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(e.options.Log.Handler(), slog.LevelDebug), // the probe reports what matters, once
 	}
 	reachable := prometheus.NewGaugeVec(prometheus.GaugeOpts(metric.WebhookReachable.Opts()), nil) // absent until there is an answer

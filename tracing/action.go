@@ -9,26 +9,23 @@ import (
 
 // addActions gives each action a span under its step, in the scope of the step's controller even if
 // the step never happened.
-func (t *Trace) addActions(o *rules.Obituary) {
+func (t *tree) addActions(o *rules.Obituary) {
 	repeats := map[string]int{}
 	for _, a := range o.Actions {
 		key := "action/" + a.Name + "/" + string(a.Result) + "/" + a.Detail
+		parent := t.spanOf(a.Step, a.At)
+		step := parent.step
+		step.Name = a.Step
 		s := span{
-			key: fmt.Sprint(key, "#", repeats[key]), parent: t.spanOf(a.Step, a.At).key, name: a.Name,
+			key: fmt.Sprint(key, "#", repeats[key]), parent: parent.key, name: a.Name, step: step,
 			start: a.At, end: a.At, attributes: append(commonAttributes(o), actionAttributes(a)...),
-			// It never goes early: its step may be yet to appear.
-			step: lifecycle.Step{Name: a.Step, Open: true},
+			repeats: true, taken: a.Result != lifecycle.ActionWithheld,
 		}
 		repeats[key]++
 		if a.Result == lifecycle.ActionFailed {
 			s.failure = a.Detail
 		}
-		// An unregistered node is drained before its disruption opens.
-		root := &t.spans[0]
-		if a.At.Before(root.start) {
-			root.start = a.At
-		}
-		root.end = lifecycle.Latest(root.end, a.At)
+		t.spans[0].cover(a.At, a.At) // an unregistered node is drained before its disruption opens
 		t.spans = append(t.spans, s)
 	}
 }

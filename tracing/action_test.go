@@ -17,7 +17,7 @@ func TestAnActionIsASpanOfItsStepsControllerAndGoesWithTheRoot(t *testing.T) {
 		{Name: "drain-first", Step: lifecycle.StepDrain, At: story.Start.Add(-5 * time.Minute), Result: lifecycle.ActionDone},
 		{Name: "collect-leases", Step: lifecycle.StepLeaseGC, At: story.Start, Result: lifecycle.ActionFailed, Detail: "forbidden"},
 	}
-	early, rest := spansOf(t, tracing.Early(o)), spansOf(t, tracing.Whole(o, o))
+	early, rest := spansOf(t, tracing.Early(o)), spansOf(t, tracing.Whole(o, tracing.Early(o).Seal()))
 	root, done, failed := rest["node disruption"], rest["drain-first"], rest["collect-leases"]
 
 	assert.NotContains(t, early, "drain-first")

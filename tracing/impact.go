@@ -30,8 +30,6 @@ func impactSpans(o *rules.Obituary) []span {
 		spans[n] = span{
 			key: recoverKey(i.Kind, i.Namespace, i.Name), parent: rootName, name: recoverName, attributes: a,
 			start: i.Start, end: cmp.Or(i.End, o.AsOf),
-			// It never goes early: the workload can lose another pod to the node.
-			step: lifecycle.Step{Open: true},
 		}
 	}
 	return spans
@@ -42,7 +40,7 @@ func recoverKey(kind, namespace, name string) string {
 }
 
 // spanAtFault is the span of the finding's step or, for an outage, of the workload that it hit hardest.
-func (t *Trace) spanAtFault(f rules.Finding) *span {
+func (t *tree) spanAtFault(f rules.Finding) *span {
 	if f.Rule == rules.WorkloadOutage && len(f.Objects) > 0 {
 		key := recoverKey(f.Objects[0].Kind, f.Objects[0].Namespace, f.Objects[0].Name)
 		if i := slices.IndexFunc(t.spans, func(s span) bool { return s.key == key }); i >= 0 {

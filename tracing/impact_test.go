@@ -20,7 +20,7 @@ func TestADisplacedWorkloadHasASpanThatOutlastsTheNode(t *testing.T) {
 	assert.NotContains(t, spansOf(t, tracing.Early(early)), "recover")
 
 	s.At(6*time.Minute).Pod("db-0", owner, func(p *corev1.Pod) { p.Spec.NodeName = "node-2" })
-	spans := spansOf(t, tracing.Whole(judged(s.At(time.Hour)), early))
+	spans := spansOf(t, tracing.Whole(judged(s.At(time.Hour)), tracing.Early(early).Seal()))
 
 	require.Contains(t, spans, "recover")
 	workload, root := spans["recover"], spans["node disruption"]

@@ -36,7 +36,9 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 	provider := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithIDGenerator(r),
 		sdktrace.WithSpanProcessor(r), sdktrace.WithResource(t.resource()))
 	at := func(moment time.Time) trace.SpanEventOption { return trace.WithTimestamp(moment.Add(t.shift)) }
-	for _, s := range t.spans {
+	spans, ids := t.layOut()
+	root := t.spanContext(t.obituary.TraceID, rootName)
+	for _, s := range spans {
 		options := []trace.SpanStartOption{at(s.start), trace.WithAttributes(s.attributes...)}
 		for _, l := range s.links {
 			options = append(options, trace.WithLinks(trace.Link{SpanContext: t.spanContext(l.TraceID, rootName),
@@ -44,9 +46,9 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 		}
 		parent := trace.SpanContext{}
 		if s.parent != "" {
-			parent = t.spanContext(t.id, s.parent)
+			parent = root.WithSpanID(ids[s.parent])
 		}
-		r.next = t.spanContext(t.id, s.key)
+		r.next = root.WithSpanID(ids[s.key])
 		_, started := provider.Tracer(string(s.step.Name.Owner())).Start(trace.ContextWithSpanContext(ctx, parent), s.name, options...)
 		if s.failure != "" {
 			started.SetStatus(codes.Error, s.failure)
@@ -65,9 +67,9 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 	return r.ended
 }
 
-// resource names no replica, so that every replica sends the same spans. The environment wins.
+// resource names no replica, as several may share a trace. The environment wins.
 func (t Trace) resource() *resource.Resource {
 	own := attributes{attribute.String("service.name", "nodeobit"), attribute.String("service.version", version.String())}
-	own.text("k8s.cluster.name", t.cluster)
+	own.text("k8s.cluster.name", t.obituary.Cluster)
 	return resource.NewSchemaless(append(own, resource.Environment().Attributes()...)...)
 }

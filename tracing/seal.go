@@ -2,6 +2,8 @@ package tracing
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
@@ -71,4 +73,22 @@ func group(spans []Span) (resources []*tracepb.ResourceSpans) {
 		scope.Spans = append(scope.Spans, s.span)
 	}
 	return resources
+}
+
+// Marshal returns the spans, in their order, as an OTLP TracesData message.
+func Marshal(spans []Span) ([]byte, error) {
+	return proto.Marshal(&tracepb.TracesData{ResourceSpans: group(spans)})
+}
+
+// Unmarshal is the inverse of [Marshal].
+func Unmarshal(encoded []byte) ([]Span, error) {
+	var data tracepb.TracesData
+	if err := proto.Unmarshal(encoded, &data); err != nil {
+		return nil, err
+	}
+	spans := ungroup(data.GetResourceSpans())
+	if slices.ContainsFunc(spans, func(s Span) bool { return len(s.span.GetSpanId()) != len(trace.SpanID{}) }) {
+		return nil, errors.New("a span has no valid ID")
+	}
+	return spans, nil
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
-	"go.opentelemetry.io/otel/trace"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/nodeobit/nodeobit/internal/delay"
@@ -43,14 +42,6 @@ type Sender struct {
 	client otlptrace.Client
 	// resume is the time before which the collector asked for no requests.
 	resume atomic.Pointer[time.Time]
-}
-
-// Receipt is what the collector has said of a trace's spans so far. A span that was answered is not sent again.
-type Receipt struct {
-	// Rejected says why spans were refused for good. It is nil if none was.
-	Rejected error
-
-	answered map[trace.SpanID]bool
 }
 
 // SenderFromEnvironment follows the OTEL_* variables. It returns nil if they name no collector, or
@@ -115,7 +106,7 @@ func (s *Sender) Send(ctx context.Context, t Trace) error {
 // Try makes one attempt, after any pause that the collector has asked for. It returns nil once every span
 // has been accepted or refused for good. After an error, try again with the same receipt.
 func (s *Sender) Try(ctx context.Context, spans []Span, receipt *Receipt) error {
-	left := slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return receipt.answered[s.ID()] })
+	left := slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return receipt.has(s) })
 	return s.sendEach(ctx, left, spansPerRequest, receipt)
 }
 
@@ -137,18 +128,9 @@ func (s *Sender) sendEach(ctx context.Context, all []Span, size int, receipt *Re
 		default:
 			return err
 		}
-		receipt.note(spans)
+		receipt.Note(spans)
 	}
 	return nil
-}
-
-func (r *Receipt) note(spans []Span) {
-	if r.answered == nil {
-		r.answered = map[trace.SpanID]bool{}
-	}
-	for _, s := range spans {
-		r.answered[s.ID()] = true
-	}
 }
 
 func (s *Sender) request(ctx context.Context, spans []Span) error {

@@ -1,7 +1,7 @@
 // Package tracing turns an obituary into spans, and delivers them over OTLP.
 //
-// Spans are derived from the obituary alone, IDs included, so the same obituary always gives the
-// same spans, and sending one twice is harmless.
+// A [Trace] names spans of an obituary, which can still change. Sealing it gives each [Span] its final form,
+// and only those are stored and sent.
 package tracing
 
 import (
@@ -23,15 +23,26 @@ const (
 	alertName = "alert"
 )
 
-// Trace is spans of one disruption, ready to send.
+// Trace is some or all of one disruption's spans. It costs nothing until it is sealed.
 type Trace struct {
-	id      string
-	cluster string
-	spans   []span
-	shift   time.Duration
+	obituary *rules.Obituary
+	// picks is nil for all spans.
+	picks func(*span) bool
+	// alerts is true if the alert span stands in when there is no other.
+	alerts bool
+	sealed []Span
+	salt   string
+	shift  time.Duration
 }
 
-// span is named by a key that stays the same as the disruption goes on.
+// tree is every span of an obituary. The root comes first.
+type tree struct {
+	spans []span
+	// corrected is true if times were corrected for a kubelet's clock, and so can have moved since a span was sealed.
+	corrected bool
+}
+
+// span is named by a key, from which its ID follows unless [tree.settleIDs] knows better.
 type span struct {
 	key, parent string
 	name        string
@@ -41,54 +52,82 @@ type span struct {
 	findings    []rules.Finding
 	failure     string
 	links       []lifecycle.Link
+	// repeats is true if a trace can have several like it, which only their times tell apart.
+	repeats bool
+	// taken is true for an action that was not withheld. What is withheld can read differently later.
+	taken bool
 }
 
-// Whole returns a disruption's trace. If its finished spans went ahead, early is the obituary that
-// [Early] was given: those spans are left out, and what they lack goes on the root.
-func Whole(o *rules.Obituary, early *rules.Obituary) Trace {
-	t := build(o)
-	if early == nil {
-		return t
-	}
-	root := &t.spans[0]
-	for _, sent := range Early(early).spans {
-		i := slices.IndexFunc(t.spans, func(s span) bool { return s.key == sent.key })
-		if i < 0 {
-			continue
-		}
-		for _, f := range t.spans[i].findings {
-			if !slices.ContainsFunc(sent.findings, func(had rules.Finding) bool { return had.Rule == f.Rule }) {
-				root.findings = append(root.findings, f)
-			}
-		}
-		t.spans = slices.Delete(t.spans, i, i+1)
-	}
-	return t
+// Whole returns every span of a disruption but those that were sealed before, as [Trace.After] does.
+func Whole(o *rules.Obituary, sealed []Span) Trace { return Trace{obituary: o, sealed: sealed} }
+
+// OfController returns every span in that controller's scope.
+func OfController(o *rules.Obituary, owner lifecycle.Controller) Trace {
+	return Trace{obituary: o, picks: func(s *span) bool { return s.step.Name.Owner() == owner }}
 }
 
-// Early returns the finished spans of a disruption that has stalled, so that the link in its alert
-// leads somewhere.
+// OfSteps returns the spans of those steps of the obituary, and of the actions that were taken under them.
+func OfSteps(o *rules.Obituary, steps []lifecycle.Step) Trace {
+	return Trace{obituary: o, picks: func(s *span) bool {
+		return slices.Contains(steps, s.step) && (s.taken || s.name == string(s.step.Name))
+	}}
+}
+
+// Early returns the spans that release 0.1.0 sent ahead from the obituary of a stalled disruption.
 func Early(o *rules.Obituary) Trace {
-	t := build(o)
-	t.spans = slices.DeleteFunc(t.spans, func(s span) bool { return s.key == rootName || s.step.Open })
-	if len(t.spans) == 0 {
-		t.spans = []span{{key: alertName, parent: rootName, name: alertName, start: o.Start, end: o.Start, attributes: rootAttributes(o)}}
-		t.stretchInstants()
-	}
+	return Trace{obituary: o, picks: func(s *span) bool { return s.name == string(s.step.Name) && !s.step.Open }}.OrAlert()
+}
+
+// OrAlert adds a span named alert if the trace would otherwise have none, so that the link in an alert leads somewhere.
+func (t Trace) OrAlert() Trace {
+	t.alerts = true
 	return t
 }
 
-func build(o *rules.Obituary) Trace {
+// After leaves out the spans that were sealed before. The findings that those lack go on the root.
+func (t Trace) After(sealed []Span) Trace {
+	t.sealed = sealed
+	return t
+}
+
+// Salted gives other IDs to all spans but the root. It is for spans that may have been sent before, with a content
+// that is no longer known.
+func (t Trace) Salted(salt string) Trace {
+	t.salt = salt
+	return t
+}
+
+// layOut returns the spans to seal, and the ID of each key.
+func (t Trace) layOut() ([]span, map[string]trace.SpanID) {
+	o := t.obituary
+	all := build(o)
+	picked := func(s *span) bool { return t.picks == nil || t.picks(s) }
+	ids, sealed := all.settleIDs(t.sealed, func(key string) trace.SpanID { return t.spanContext(o.TraceID, key).SpanID() }, t.salt)
+	all.makeUpFor(sealed)
+	spans := slices.DeleteFunc(all.spans, func(s span) bool {
+		_, done := sealed[s.key]
+		return done || !picked(&s)
+	})
+	if t.alerts && len(spans)+len(t.sealed) == 0 {
+		end := o.Start.Add(time.Nanosecond)
+		spans = []span{{key: alertName, parent: rootName, name: alertName, start: o.Start, end: end, attributes: rootAttributes(o)}}
+		ids[alertName] = t.spanContext(o.TraceID, alertName+t.salt).SpanID()
+	}
+	return spans, ids
+}
+
+func build(o *rules.Obituary) *tree {
 	from, to := extent(o)
 	shown, _ := o.Extent()
-	t := Trace{id: o.TraceID, cluster: o.Cluster}
-	t.spans = []span{{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o), links: o.Links}}
+	root := span{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o), links: o.Links}
+	t := &tree{spans: []span{root}, corrected: o.ClockOffsetSeconds != 0}
 	repeats := map[string]int{}
 	for _, step := range o.Steps {
 		key := string(step.Name) + "/" + step.Pod
 		s := span{
 			key: fmt.Sprint(key, "#", repeats[key]), parent: rootName, name: string(step.Name), step: step,
 			start: lifecycle.Latest(step.Start, shown), end: step.End, attributes: stepAttributes(o, step),
+			repeats: step.IsSymptom() || step.Name == lifecycle.StepEvict,
 		}
 		repeats[key]++
 		if step.Name == lifecycle.StepEvict {
@@ -107,9 +146,19 @@ func build(o *rules.Obituary) Trace {
 	return t
 }
 
+// cover stretches the span over that time.
+func (s *span) cover(from, to time.Time) {
+	if from.Before(s.start) {
+		s.start = from
+	}
+	if to.After(s.end) {
+		s.end = to
+	}
+}
+
 // stretchInstants gives a nanosecond to each span that has no length, which Jaeger would warn of, and to
 // those that end with it, so that it stays within its parent.
-func (t *Trace) stretchInstants() {
+func (t *tree) stretchInstants() {
 	instants := map[int64]bool{}
 	for _, s := range t.spans {
 		if s.end.Equal(s.start) {
@@ -125,7 +174,7 @@ func (t *Trace) stretchInstants() {
 
 // spanOf finds the step's span, the one under way at that time if it happened more than once, or
 // else the root.
-func (t *Trace) spanOf(name lifecycle.StepName, at time.Time) *span {
+func (t *tree) spanOf(name lifecycle.StepName, at time.Time) *span {
 	found := 0
 	for i, s := range t.spans {
 		if s.name == string(name) && (found == 0 || !s.start.After(at)) {
@@ -152,7 +201,7 @@ func (t Trace) Shifted(by time.Duration) Trace {
 }
 
 // ID is the trace's ID as it is sent.
-func (t Trace) ID() string { return t.traceID(t.id).String() }
+func (t Trace) ID() string { return t.traceID(t.obituary.TraceID).String() }
 
 func (t Trace) traceID(id string) trace.TraceID {
 	if parsed, err := trace.TraceIDFromHex(id); err == nil && t.shift == 0 {

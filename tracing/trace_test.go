@@ -132,7 +132,7 @@ func TestSpansThatWentEarlyAreNotSentAgainAndLateFindingsGoOnTheRoot(t *testing.
 
 	final := judged(s.Gone().At(time.Hour))
 	final.Findings = append(final.Findings, rules.Finding{Rule: rules.GracePeriodCut, Severity: rules.Warning, Step: lifecycle.StepDrain, At: story.Start})
-	rest := spansOf(t, tracing.Whole(final, early))
+	rest := spansOf(t, tracing.Whole(final, tracing.Early(early).Seal()))
 	for name := range spansOf(t, tracing.Whole(final, nil)) {
 		_, first := sent[name]
 		_, second := rest[name]

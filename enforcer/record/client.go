@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 )
@@ -33,7 +35,7 @@ type Client struct {
 
 // NewClient returns a client with a rate limit of its own.
 func NewClient(config *rest.Config) (*Client, error) {
-	heads, err := metadata.NewForConfig(config)
+	partial, err := metadata.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
@@ -52,42 +54,46 @@ func NewClient(config *rest.Config) (*Client, error) {
 		gentype.NewClientWithList(Resource, client, runtime.NewParameterCodec(scheme), metav1.NamespaceAll,
 			func() *v1alpha1.NodeDisruption { return &v1alpha1.NodeDisruption{} },
 			func() *v1alpha1.NodeDisruptionList { return &v1alpha1.NodeDisruptionList{} }),
-		heads.Resource(v1alpha1.GroupVersion.WithResource(Resource)),
+		partial.Resource(v1alpha1.GroupVersion.WithResource(Resource)),
 	}, nil
 }
 
 // Each visits every record, a page at a time, and returns the version to watch from.
 func (c *Client) Each(ctx context.Context, visit func(*v1alpha1.NodeDisruption)) (string, error) {
-	return eachPage(ctx, c.List, func(page *v1alpha1.NodeDisruptionList) {
-		for i := range page.Items {
-			visit(&page.Items[i])
-		}
-	})
+	return each(ctx, c.List, visit)
 }
 
-// EachHead is like Each, but fetches only the metadata.
-func (c *Client) EachHead(ctx context.Context, visit func(*metav1.PartialObjectMetadata)) error {
-	_, err := eachPage(ctx, c.metadata.List, func(page *metav1.PartialObjectMetadataList) {
-		for i := range page.Items {
-			visit(&page.Items[i])
-		}
-	})
+// EachMetadata is like Each, but fetches only the metadata.
+func (c *Client) EachMetadata(ctx context.Context, visit func(*metav1.PartialObjectMetadata)) error {
+	_, err := each(ctx, c.metadata.List, visit)
 	return err
 }
 
-func eachPage[L metav1.ListInterface](ctx context.Context, list func(context.Context, metav1.ListOptions) (L, error), visit func(L)) (string, error) {
-	options := metav1.ListOptions{Limit: pageSize}
-	for {
-		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := list(pageCtx, options)
-		if cancel(); err != nil {
-			return "", err
+type page interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+func each[P page, T runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (P, error), visit func(T)) (string, error) {
+	var version atomic.Pointer[string] // the pager fetches in a goroutine of its own
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+		defer cancel()
+		page, err := list(ctx, options)
+		if err == nil {
+			version.Store(new(page.GetResourceVersion()))
 		}
-		visit(page)
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return page.GetResourceVersion(), nil
-		}
+		return page, err
+	})
+	pages.PageSize, pages.PageBufferSize = pageSize, 0
+	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+		visit(item.(T))
+		return nil
+	})
+	if err != nil {
+		return "", err
 	}
+	return *version.Load(), nil
 }
 
 // ListWatch is the client in the form that a watch needs.

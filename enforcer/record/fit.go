@@ -10,22 +10,27 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// MaxSize bounds an obituary's JSON, so that its log line fits the 256 KiB that log stores take.
-const MaxSize = 240 << 10
+// These bound an obituary's JSON.
+const (
+	// MaxSize lets a record, with its spans, fit the 1.5 MiB that etcd takes once both are compressed.
+	MaxSize = 2 << 20
+	// MaxLogged lets a log line fit the 256 KiB that log stores take.
+	MaxLogged = 240 << 10
+)
 
-// fit returns the obituary's JSON, with its long lists shortened until it fits.
-func fit(whole rules.Obituary) ([]byte, error) {
+// Fit returns the obituary and its JSON, with the long lists shortened if that is over the size.
+func Fit(whole *rules.Obituary, size int) (*rules.Obituary, []byte, error) {
 	o, most := whole, max(len(whole.Pods), len(whole.Facts), len(whole.Steps), 64)
 	for {
 		text, err := json.Marshal(o)
 		switch {
-		case err != nil, len(text) <= MaxSize:
-			return text, err
+		case err != nil, len(text) <= size:
+			return o, text, err
 		case most == 0:
-			return nil, fmt.Errorf("the obituary of %.64q takes %d bytes at its shortest", o.Name(), len(text))
+			return nil, nil, fmt.Errorf("the obituary of %.64q takes %d bytes at its shortest", o.Name(), len(text))
 		}
 		most = most * 3 / 4
-		o = shortened(whole, most)
+		o = new(shortened(*whole, most))
 	}
 }
 
@@ -53,7 +58,7 @@ func shortened(o rules.Obituary, most int) rules.Obituary {
 		wait.Blockers, o.DrainWait = first(wait.Blockers, most/4+1), &wait
 	}
 	o.NotKnown = append(slices.Clone(o.NotKnown), rules.NotKnown{
-		Question: fmt.Sprintf("what was cut to fit the record, which keeps %d of %d pods", len(o.Pods), pods),
+		Question: fmt.Sprintf("what was cut to make this copy fit, which keeps %d of %d pods", len(o.Pods), pods),
 		Collect:  "a recording next time, with `nodeobit record`",
 	})
 	return o

@@ -19,7 +19,7 @@ import (
 )
 
 // mostUnpacked leaves later releases room to store more, and keeps a forged record from filling memory.
-const mostUnpacked = 16 * MaxSize
+const mostUnpacked = 8 * MaxSize
 
 // A closed disruption is logged under this message, with its obituary's JSON under this key.
 const (
@@ -35,11 +35,11 @@ var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // New returns the record of an obituary, cut down to [MaxSize].
 func New(o *rules.Obituary, state v1alpha1.State) (*v1alpha1.NodeDisruption, error) {
-	text, err := fit(*o)
+	_, text, err := Fit(o, MaxSize)
 	if err != nil {
 		return nil, err
 	}
-	r := &v1alpha1.NodeDisruption{Summary: summaryOf(o), Obituary: pack(text)}
+	r := &v1alpha1.NodeDisruption{Summary: summaryOf(o), Obituary: v1alpha1.Obituary{Encoding: v1alpha1.GzipJSON, Data: compress(text)}}
 	r.Name = o.TraceID
 	SetState(r, state)
 	if worst := o.Worst(); worst != "" {
@@ -48,14 +48,14 @@ func New(o *rules.Obituary, state v1alpha1.State) (*v1alpha1.NodeDisruption, err
 	return r, nil
 }
 
-func pack(text []byte) v1alpha1.Obituary {
+func compress(text []byte) []byte {
 	var packed bytes.Buffer
 	zipper := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(zipper)
 	zipper.Reset(&packed)
 	_, _ = zipper.Write(text) // a buffer cannot fail
 	_ = zipper.Close()
-	return v1alpha1.Obituary{Encoding: v1alpha1.GzipJSON, Data: bytes.Clone(packed.Bytes())}
+	return bytes.Clone(packed.Bytes())
 }
 
 // JSON returns a packed obituary's text.
@@ -63,24 +63,50 @@ func JSON(packed v1alpha1.Obituary) ([]byte, error) {
 	if packed.Encoding != v1alpha1.GzipJSON && packed.Encoding != "" {
 		return nil, ErrEncoding
 	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(packed.Data))
+	text, err := decompress(packed.Data)
 	if err != nil {
-		return nil, errors.New("its obituary is missing or damaged")
+		return nil, fmt.Errorf("its obituary %w", err)
+	}
+	return text, nil
+}
+
+// decompress returns errors that go on from a subject.
+func decompress(data []byte) ([]byte, error) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, errors.New("is missing or damaged")
 	}
 	text, err := io.ReadAll(io.LimitReader(unzipped, mostUnpacked+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("its obituary is damaged: %w", err)
+		return nil, fmt.Errorf("is damaged: %w", err)
 	case len(text) > mostUnpacked:
-		return nil, fmt.Errorf("its obituary is over %d bytes", mostUnpacked)
+		return nil, fmt.Errorf("is over %d bytes", mostUnpacked)
 	}
 	return text, nil
+}
+
+// PackSpans returns encoded spans in the form that a record holds.
+func PackSpans(encoded []byte, sent int) *v1alpha1.Spans {
+	return &v1alpha1.Spans{Encoding: v1alpha1.GzipOTLP, Data: compress(encoded), Sent: sent}
+}
+
+// UnpackSpans is the inverse of [PackSpans].
+func UnpackSpans(spans *v1alpha1.Spans) ([]byte, error) {
+	if spans.Encoding != v1alpha1.GzipOTLP {
+		return nil, ErrEncoding
+	}
+	encoded, err := decompress(spans.Data)
+	if err != nil {
+		return nil, fmt.Errorf("its list of spans %w", err)
+	}
+	return encoded, nil
 }
 
 // Read returns a record's obituary.
 func Read(r *v1alpha1.NodeDisruption) (*rules.Obituary, error) { return unpack(r.Name, r.Obituary) }
 
-// ReadEarly returns the obituary that spans went ahead from, or nil if there is none.
+// ReadEarly returns the obituary that release 0.1.0 sent spans ahead from, or nil if there is none.
 func ReadEarly(r *v1alpha1.NodeDisruption) (*rules.Obituary, error) {
 	if r.Early == nil {
 		return nil, nil

@@ -75,7 +75,7 @@ func TestStoringChangesNoSpan(t *testing.T) {
 	}
 }
 
-func TestAHugeObituaryIsCutDownAndSaysSo(t *testing.T) {
+func TestAHugeObituaryIsStoredWholeAndCutDownForTheLog(t *testing.T) {
 	told := story.New().Pod("asked-after", story.OwnedBy("StatefulSet", "db"))
 	for i := range 600 {
 		told.Pod(fmt.Sprint("a-", i))
@@ -88,13 +88,13 @@ func TestAHugeObituaryIsCutDownAndSaysSo(t *testing.T) {
 	before, err := json.Marshal(whole)
 	require.NoError(t, err)
 
-	r := stored(t, &whole)
+	back, err := record.Read(stored(t, &whole))
+	require.NoError(t, err)
+	assert.Len(t, back.Pods, 1201, "a record has room for them all")
 
-	text, err := record.JSON(r.Obituary)
+	o, text, err := record.Fit(&whole, record.MaxLogged)
 	require.NoError(t, err)
-	assert.LessOrEqual(t, len(text), record.MaxSize)
-	o, err := record.Read(r)
-	require.NoError(t, err)
+	assert.LessOrEqual(t, len(text), record.MaxLogged)
 	assert.Len(t, o.Findings, len(whole.Findings))
 	assert.False(t, slices.ContainsFunc(o.Pods, func(p lifecycle.Pod) bool { return p.Rejected }), "workloads come first")
 	assert.Contains(t, o.NotKnown[len(o.NotKnown)-1].Question, fmt.Sprintf("keeps %d of 1201 pods", len(o.Pods)))
@@ -119,7 +119,7 @@ func TestARecordThatCannotBeReadSaysWhy(t *testing.T) {
 		"not known to this release": func(r *v1alpha1.NodeDisruption) { r.Obituary.Encoding = "cbor" },
 		"another trace":             func(r *v1alpha1.NodeDisruption) { r.Name = "copy" },
 		"lacks a trace ID":          func(r *v1alpha1.NodeDisruption) { r.Obituary.Data = zipped([]byte("{}")) },
-		"is over":                   func(r *v1alpha1.NodeDisruption) { r.Obituary.Data = zipped(make([]byte, 8<<20)) },
+		"is over":                   func(r *v1alpha1.NodeDisruption) { r.Obituary.Data = zipped(make([]byte, 17<<20)) },
 	} {
 		r := stored(t, &o)
 		edit(r)

@@ -30,7 +30,10 @@ const (
 // GzipJSON is the encoding of an [Obituary]: an element of `nodeobit audit -o json`, compressed with gzip.
 const GzipJSON = "json+gzip"
 
-// NodeDisruption is the record of one episode in one node's life. Its name is its trace's ID.
+// GzipOTLP is the encoding of [Spans]: an OTLP TracesData message in protobuf, compressed with gzip.
+const GzipOTLP = "otlp+gzip"
+
+// NodeDisruption is the record of one disruption of one node. Its name is its trace's ID.
 // nodeobit writes it, and `nodeobit why` reads it out.
 //
 // +kubebuilder:object:root=true
@@ -50,9 +53,11 @@ type NodeDisruption struct {
 
 	// Summary repeats the main points of the obituary.
 	Summary Summary `json:"summary,omitzero"`
-	// Obituary is the whole account. It never changes once the disruption has closed.
+	// Obituary says all that is known of the disruption. It never changes once the disruption has closed.
 	Obituary Obituary `json:"obituary,omitzero"`
-	// Early is the account from which a stalled disruption's finished spans go ahead of the rest.
+	// Spans are the trace's sealed spans, in the order in which they were sealed. They are removed once the trace is sent.
+	Spans *Spans `json:"spans,omitempty"`
+	// Early is the obituary from which release 0.1.0 sent a stalled disruption's finished spans ahead of the rest.
 	Early *Obituary `json:"early,omitempty"`
 	// EarlySent is true once those spans need not be sent again.
 	EarlySent bool `json:"earlySent,omitempty"`
@@ -97,6 +102,15 @@ type Obituary struct {
 	// Encoding is json+gzip: an element of `nodeobit audit -o json`, compressed.
 	Encoding string `json:"encoding,omitempty"`
 	Data     []byte `json:"data,omitempty"`
+}
+
+// Spans are stored whole, with their resource, so that any release sends a span as the first one did.
+type Spans struct {
+	// Encoding is otlp+gzip: an OTLP TracesData message in protobuf, compressed.
+	Encoding string `json:"encoding,omitempty"`
+	Data     []byte `json:"data,omitempty"`
+	// Sent is how many of them, from the first, need not be sent again.
+	Sent int `json:"sent,omitempty"`
 }
 
 // NodeDisruptionList is a list of records.

@@ -1,5 +1,5 @@
-// Package action holds one controller for each action. Package rules says when an action is due; a
-// controller confirms that against the cluster, and asks the write path for the change.
+// Package action holds the actions, one in each file. Package rules says when an action is due; here that is
+// confirmed against the cluster, and the write path is asked for the change. Package controller says who takes it.
 package action
 
 import (
@@ -18,12 +18,11 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// Controller takes one action.
-type Controller interface {
+// Action is one thing that nodeobit can do to a cluster.
+type Action interface {
 	// Reconcile does what is due for the node. It is called whenever the node's disruptions were
 	// judged, and every second while Pending names it.
 	Reconcile(ctx context.Context, node string)
@@ -33,13 +32,15 @@ type Controller interface {
 	Workers() int
 }
 
-// Ledger is the part of [ledger.Ledger] that the controllers read.
+// Ledger is the part of [ledger.Ledger] that the actions read.
 type Ledger interface {
 	Of(lifecycle.Machine) []ledger.Entry
-	With(func(*tracker.Tracker))
+	PodsOn(node string) []lifecycle.Pod
+	HasAttachments(node string) bool
+	InProgress(lifecycle.Machine) bool
 }
 
-// Env is what every controller works with.
+// Env is what every action works with.
 type Env struct {
 	Client kubernetes.Interface
 	// Claim reads a NodeClaim afresh.
@@ -52,8 +53,8 @@ type Env struct {
 	Settings rules.Settings
 }
 
-// New returns the controller of that action.
-func New(name rules.ActionName, env Env) (Controller, error) {
+// New returns the action of that name.
+func New(name rules.ActionName, env Env) (Action, error) {
 	switch name {
 	case rules.ReleaseNode.Name:
 		return releaseNode{env}, nil

@@ -2,9 +2,7 @@ package action
 
 import (
 	"context"
-	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +12,6 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -48,16 +45,8 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 }
 
 // isUndisrupted asks the evidence itself: just after a start, the ledger has yet to judge it.
-func (c announce) isUndisrupted(node string) (undisrupted bool) {
-	if c.Current() != nil {
-		return false
-	}
-	c.Ledger.With(func(t *tracker.Tracker) {
-		undisrupted = !slices.ContainsFunc(t.Of(lifecycle.Machine{Node: node}, time.Now()), func(d lifecycle.Disruption) bool {
-			return d.Outcome == lifecycle.OutcomeInProgress
-		})
-	})
-	return undisrupted
+func (c announce) isUndisrupted(node string) bool {
+	return c.Current() == nil && !c.Ledger.InProgress(lifecycle.Machine{Node: node})
 }
 
 // setCondition patches one entry of the list and names no resourceVersion, so it neither loses to

@@ -18,7 +18,6 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -73,9 +72,8 @@ func (c drainFirst) Reconcile(ctx context.Context, name string) {
 	case !node.Draining.IsZero() && (node.Excluded != "" || node.Registered && !waiting):
 		c.Path.Do(ctx, c.unmark(about, func(ctx context.Context) (*corev1.Node, error) { return c.node(ctx, name) }))
 	case waiting:
-		var pods []lifecycle.Pod
-		c.Ledger.With(func(t *tracker.Tracker) { pods = t.PodsOn(name) })
-		c.follow(ctx, rules.PlanDrain(claim.Created, pods, time.Now(), c.Settings), unregistered{about, claim.Name}, node.Draining)
+		plan := rules.PlanDrain(claim.Created, c.Ledger.PodsOn(name), time.Now(), c.Settings)
+		c.follow(ctx, plan, unregistered{about, claim.Name}, node.Draining)
 	}
 }
 

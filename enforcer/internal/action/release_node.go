@@ -13,7 +13,6 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -40,8 +39,7 @@ func (c releaseNode) Reconcile(ctx context.Context, node string) {
 // pace. The Node is read last, since its resourceVersion guards the patch.
 func (c releaseNode) confirm(ctx context.Context, o *rules.Obituary) (write.Request, error) {
 	about := o.Subject
-	var attached bool
-	if c.Ledger.With(func(t *tracker.Tracker) { attached = t.HasAttachments(about.Node) }); attached {
+	if c.Ledger.HasAttachments(about.Node) {
 		return nil, write.Refusal("a VolumeAttachment still names the node")
 	}
 	claim, err := c.Claim(ctx, about.Claim)

@@ -37,8 +37,8 @@ import (
 type world struct {
 	Env
 	t          *testing.T
-	controller Controller
-	store      *tracker.Tracker
+	controller Action
+	tracker    *tracker.Tracker
 	objects    map[string]kube.Object // by resource/name
 	played     map[*story.Story]int
 
@@ -58,7 +58,7 @@ func inWorld(t *testing.T, a rules.Action, cases map[string]func(*testing.T, *wo
 }
 
 func newWorld(t *testing.T, a rules.Action) *world {
-	w := &world{t: t, store: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
+	w := &world{t: t, tracker: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
 	client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
 	require.NoError(t, err)
 	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: sighting.New(sighting.Scope{}), Settings: rules.DefaultSettings()}
@@ -75,13 +75,18 @@ func newWorld(t *testing.T, a rules.Action) *world {
 }
 
 func (w *world) Of(m lifecycle.Machine) (entries []ledger.Entry) {
-	for _, d := range w.store.Of(m, time.Now()) {
+	for _, d := range w.tracker.Of(m, time.Now()) {
 		entries = append(entries, ledger.Entry{Obituary: new(rules.Judge(d, w.Settings)), Pinned: true})
 	}
 	return entries
 }
 
-func (w *world) With(use func(*tracker.Tracker)) { use(w.store) }
+func (w *world) PodsOn(node string) []lifecycle.Pod { return w.tracker.PodsOn(node) }
+func (w *world) HasAttachments(node string) bool    { return w.tracker.HasAttachments(node) }
+
+func (w *world) InProgress(m lifecycle.Machine) bool {
+	return slices.ContainsFunc(w.Of(m), func(d ledger.Entry) bool { return d.Outcome == lifecycle.OutcomeInProgress })
+}
 
 func (w *world) news(s *story.Story) []kube.Change {
 	time.Sleep(time.Until(s.Now()))
@@ -122,7 +127,7 @@ func (w *world) see(changes ...kube.Change) {
 		o, err := story.Translator.Translate(c)
 		require.NoError(w.t, err)
 		w.Index.See(c, o)
-		w.store.Observe(o)
+		w.tracker.Observe(o)
 	}
 }
 

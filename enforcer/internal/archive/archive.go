@@ -1,17 +1,16 @@
 // Package archive keeps each disruption as a NodeDisruption record, and delivers its trace from there.
 //
-//	        pinned             closed                accepted or refused
-//	ledger ────────> open ──────────────> unsent ───────────────────────> done ───> retention
+// The controllers emit spans as their steps settle. The record's next write seals them, and only what a record
+// holds is sent. Each write is guarded by the record's version, so one process wins it, and every later
+// attempt, by any replica or release, sends the same bytes. state.go has the life of a record.
 //
-// The write that closes a record freezes its obituary, and only what was frozen is sent. That write is
-// guarded by the record's version, so one process wins it, and every later attempt sends the same spans.
-// Every replica follows the records, and only the leader writes them. Where there can be none, the
-// frozen obituary waits in memory instead.
+// Every replica follows the records, and only the leader writes them. Where there can be none, the sealed
+// spans wait in memory instead.
 package archive
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -20,19 +19,29 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
-	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 
+// Client is what the archive asks of the API server.
+type Client interface {
+	Get(context.Context, string, metav1.GetOptions) (*v1alpha1.NodeDisruption, error)
+	Create(context.Context, *v1alpha1.NodeDisruption, metav1.CreateOptions) (*v1alpha1.NodeDisruption, error)
+	Update(context.Context, *v1alpha1.NodeDisruption, metav1.UpdateOptions) (*v1alpha1.NodeDisruption, error)
+	Delete(context.Context, string, metav1.DeleteOptions) error
+	EachMetadata(context.Context, func(*metav1.PartialObjectMetadata)) error
+	ListWatch() *cache.ListWatch
+}
+
 // Options configure an [Archive].
 type Options struct {
-	Client *record.Client
+	Client Client
 	Ledger *ledger.Ledger
 	Log    *slog.Logger
 	// Sender may be nil.
@@ -42,7 +51,9 @@ type Options struct {
 	// Installation is the namespace in which replicas elect a leader. It is empty for a `run` that is on its own.
 	Installation string
 	Leads        func() bool
-	// Closed is given each obituary that this process froze.
+	// OtherLed is when another replica was last seen to lead.
+	OtherLed func() time.Time
+	// Closed is given each obituary that this process closed.
 	Closed func(*rules.Obituary)
 }
 
@@ -57,34 +68,44 @@ type Archive struct {
 	// guest is true if the records are another nodeobit's business, and wrote once one was written.
 	guest, wrote atomic.Bool
 	count        atomic.Int64
+	// parked is the size of the closed records that wait in memory because writes fail.
+	parked atomic.Int64
+	// salt tells this process's span IDs from an earlier one's, where no record says what that one sent.
+	salt       string
+	warnOldCRD sync.Once
 
-	mutex sync.Mutex
-	files map[string]*file // by trace ID
+	mutex       sync.Mutex
+	disruptions map[string]*disruption // by trace ID
 }
 
-// file is what is known of the record of a disruption that is open, or that the ledger still holds.
+// disruption is what the archive knows of one whose record is open, or that the ledger still holds.
 // Its lock is held during a write.
-type file struct {
+type disruption struct {
 	sync.Mutex
-	// stored is the record's metadata; it has no UID while there is no record.
-	stored metav1.ObjectMeta
-	closed bool
-	// foreign is true if the record must be left as it is.
-	foreign bool
-	early   *v1alpha1.Obituary
-	// closing is the frozen record, until it is known to be stored.
-	closing *v1alpha1.NodeDisruption
+	state state
+	// stored is the record as it was last stored, without its summary and obituary. It has no UID while the cluster has none.
+	stored v1alpha1.NodeDisruption
+	// final is the closed record, without its spans, from when the obituary is final until that is stored.
+	final *v1alpha1.NodeDisruption
+	// parked is its share of [Archive.parked].
+	parked int64
+	// closedAt is when a follower first saw it closed.
+	closedAt time.Time
 	pace
 
-	// These are read and set without the lock.
-	earlySent, earlyRejected atomic.Bool
+	// These need no lock, so that a slow write holds up no controller.
+	emitted emitted
+	receipt *tracing.Receipt
 	// held is when the ledger last held the disruption, in Unix seconds.
 	held atomic.Int64
 }
 
 // New returns an archive that has not yet touched the cluster.
 func New(options Options) *Archive {
-	return &Archive{Options: options, throttle: newThrottle(), outbox: newOutbox(), files: map[string]*file{}}
+	return &Archive{
+		Options: options, throttle: newThrottle(), outbox: newOutbox(), disruptions: map[string]*disruption{},
+		salt: time.Now().Format(time.RFC3339Nano),
+	}
 }
 
 // Loaded returns nil once the records were read. A verdict before then could contradict them.
@@ -106,46 +127,37 @@ func (a *Archive) StandAside(reason string) {
 
 func (a *Archive) available() bool { return a.present.Load() && !a.guest.Load() }
 
-// read also fails for a record that is not this process's to change.
-func (a *Archive) read(r *v1alpha1.NodeDisruption) (*rules.Obituary, error) {
-	if owner := r.Annotations[v1alpha1.InstallationAnnotation]; owner != "" && a.Installation == "" {
-		return nil, fmt.Errorf("the installation in the namespace %q keeps it", owner)
-	}
-	if _, err := record.ReadEarly(r); err != nil {
-		return nil, err
-	}
-	return record.Read(r)
-}
+func (a *Archive) inMemory(d *disruption) bool { return !a.available() || d.state.isForeign() }
 
-// fileOf makes the file if there is none.
-func (a *Archive) fileOf(traceID string) *file {
+// track returns the disruption, which it adds if it is new.
+func (a *Archive) track(traceID string) *disruption {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	f := a.files[traceID]
-	if f == nil {
-		f = &file{}
-		f.held.Store(time.Now().Unix())
-		a.files[traceID] = f
+	d := a.disruptions[traceID]
+	if d == nil {
+		d = &disruption{receipt: &tracing.Receipt{}}
+		a.disruptions[traceID] = d
 	}
-	return f
+	d.held.Store(time.Now().Unix())
+	return d
 }
 
-func (a *Archive) lookUp(traceID string) *file {
+func (a *Archive) lookUp(traceID string) *disruption {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return a.files[traceID]
+	return a.disruptions[traceID]
 }
 
-func (a *Archive) allFiles() map[string]*file {
+func (a *Archive) all() map[string]*disruption {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return maps.Clone(a.files)
+	return maps.Clone(a.disruptions)
 }
 
 func (a *Archive) forget(traceID string) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	delete(a.files, traceID)
+	delete(a.disruptions, traceID)
 }
 
 // withLinks relates a disruption to the others that the ledger still holds.
@@ -154,7 +166,8 @@ func (a *Archive) withLinks(o rules.Obituary) *rules.Obituary {
 	related := []*lifecycle.Disruption{&o.Disruption}
 	for _, other := range a.Ledger.All() {
 		near := other.Start.Sub(o.Start).Abs() <= lifecycle.Tolerance
-		if other.TraceID != o.TraceID && (near || slices.Contains(o.Replacements, other.Claim) || slices.Contains(other.Replacements, o.Claim)) {
+		replaces := slices.Contains(o.Replacements, other.Claim) || slices.Contains(other.Replacements, o.Claim)
+		if other.TraceID != o.TraceID && (near || replaces) {
 			d := other.Disruption
 			d.Links = nil
 			related = append(related, &d)

@@ -12,6 +12,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/internal/delay"
+	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 
@@ -20,49 +21,53 @@ const longestSendPause = 15 * time.Second
 // Deliver empties the outbox until the context ends. Only the leader calls it. It shares nothing slow
 // with the rest, so a collector that hangs delays only traces.
 func (a *Archive) Deliver(ctx context.Context) {
-	for pause := firstPause; ctx.Err() == nil; {
-		if err := a.deliverAll(ctx, func() { pause = firstPause }); err != nil {
-			delay.For(ctx, wait.Jitter(pause, 0.25))
-			pause = min(2*pause, longestSendPause)
+	queue, pause := a.outbox.watch(ctx), firstPause
+	for {
+		traceID, stopped := queue.Get()
+		if stopped || ctx.Err() != nil {
+			return
+		}
+		err := a.deliver(ctx, traceID)
+		queue.Done(traceID)
+		if err == nil {
+			pause = firstPause
 			continue
 		}
-		select {
-		case <-ctx.Done():
-		case <-a.outbox.wake:
-		}
+		// It goes to the back, so that one that always fails holds up no other. The pause is for all: the collector is at fault.
+		queue.Add(traceID)
+		delay.For(ctx, wait.Jitter(pause, 0.25))
+		pause = min(2*pause, longestSendPause)
 	}
 }
 
-// deliverAll stops at the first failure.
-func (a *Archive) deliverAll(ctx context.Context, delivered func()) error {
-	for l, unstored := a.outbox.take(); l != nil; l, unstored = a.outbox.take() {
-		var err error
-		if unstored != nil {
-			_, err = a.send(ctx, l, unstored)
-		} else {
-			err = a.deliverStored(ctx, l)
-		}
-		if err != nil {
-			if !errors.Is(err, context.Canceled) {
-				a.Log.Warn("cannot deliver a trace; it will be tried again", "traceID", l.traceID, "error", err)
-			}
-			return err
-		}
-		a.outbox.finish(l)
-		delivered()
+func (a *Archive) deliver(ctx context.Context, traceID string) error {
+	d, waits := a.outbox.get(traceID)
+	if !waits {
+		return nil
 	}
-	return nil
+	var err error
+	if d.unstored != nil {
+		err = a.send(ctx, d.unstored, d.receipt, record.StateOf(d.unstored) != v1alpha1.Open)
+	} else {
+		err = a.deliverStored(ctx, d)
+	}
+	if err == nil {
+		a.outbox.finish(d)
+	} else if !errors.Is(err, context.Canceled) {
+		a.Log.Warn("cannot deliver a trace; it will be tried again", "traceID", traceID, "error", err)
+	}
+	return err
 }
 
-func (a *Archive) deliverStored(ctx context.Context, l *letter) error {
+func (a *Archive) deliverStored(ctx context.Context, d delivery) error {
 	getting, cancel := context.WithTimeout(ctx, requestTimeout)
-	r, err := a.Client.Get(getting, l.traceID, metav1.GetOptions{})
+	r, err := a.Client.Get(getting, d.traceID, metav1.GetOptions{})
 	cancel()
 	switch {
 	case apierrors.IsNotFound(err):
 		// An open one is written again, and comes back here.
-		if f := a.lookUp(l.traceID); f == nil && a.outbox.remove(l.traceID) && !l.sent {
-			a.lose(l.traceID, err)
+		if a.lookUp(d.traceID) == nil && a.outbox.remove(d.traceID) {
+			a.lose(d.traceID, err)
 		}
 		return nil
 	case err != nil:
@@ -70,59 +75,68 @@ func (a *Archive) deliverStored(ctx context.Context, l *letter) error {
 	case record.StateOf(r) == v1alpha1.Done:
 		return nil
 	}
-	if !l.sent {
-		if l.sent, err = a.send(ctx, l, r); !l.sent {
-			return err
-		}
-	}
-	if err := a.throttle.wait(ctx); err != nil {
-		return err
-	}
-	marking, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	record.SetState(r, v1alpha1.Done)
-	r.EarlySent = r.Early != nil
-	_, err = a.put(marking, r.ObjectMeta, r)
-	return err
-}
-
-// send sends what is due of a record, and reports whether that was the last of it.
-func (a *Archive) send(ctx context.Context, l *letter, r *v1alpha1.NodeDisruption) (finished bool, err error) {
 	o, err := a.read(r)
 	if err != nil {
 		a.Log.Warn("leaving a record as it is", "record", r.Name, "reason", err)
-		return false, nil
+		return nil
 	}
-	early, _ := record.ReadEarly(r) // which read has checked
-	f := a.lookUp(r.Name)
-	if early != nil && !r.EarlySent && (f == nil || !f.earlySent.Load()) {
-		if err := a.post(ctx, l, tracing.Early(early)); err != nil {
-			return false, err
-		}
-		if f != nil { // the record's next write says so
-			f.earlySent.Store(true)
-			f.earlyRejected.Store(l.receipt.Rejected != nil)
+	if o.Closed && r.Spans == nil {
+		if err := a.sealOldRecord(ctx, r, o, d.receipt); err != nil {
+			return err
 		}
 	}
-	if !o.Closed {
-		return false, nil
+	if r.Spans == nil {
+		return nil
 	}
-	if err := a.post(ctx, l, tracing.Whole(o, early)); err != nil {
-		return false, err
+	if err := a.send(ctx, r, d.receipt, o.Closed); err != nil || !o.Closed {
+		return err
 	}
-	if l.receipt.Rejected != nil || f != nil && f.earlyRejected.Load() {
-		tracesDropped.WithLabelValues(droppedRejected).Inc()
-	} else {
-		tracesSent.Inc()
-	}
-	return true, nil
+	record.SetState(r, v1alpha1.Done)
+	r.Spans, r.EarlySent = nil, r.Early != nil
+	return a.update(ctx, r)
 }
 
-func (a *Archive) post(ctx context.Context, l *letter, trace tracing.Trace) error {
-	err := a.Sender.Try(ctx, trace.Seal(), &l.receipt)
-	if err == nil && l.receipt.Rejected != nil {
-		a.Log.Error("the collector refused spans for good", "traceID", trace.ID(), "error", l.receipt.Rejected)
-	} else if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+// sealOldRecord stores the spans of a closed record that has none, as release 0.1.0 left them.
+func (a *Archive) sealOldRecord(ctx context.Context, r *v1alpha1.NodeDisruption, o *rules.Obituary, receipt *tracing.Receipt) error {
+	spans, _, err := seal(r, receipt, true, tracing.Whole(o, nil))
+	if err != nil {
+		return err
+	}
+	r.Spans = spans
+	return a.update(ctx, r)
+}
+
+// update stores a change to a record that was just read, and gives the record its new version.
+func (a *Archive) update(ctx context.Context, r *v1alpha1.NodeDisruption) error {
+	if err := a.throttle.wait(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stored, err := a.put(ctx, r.ObjectMeta, r)
+	if err == nil {
+		r.ObjectMeta = stored.ObjectMeta
+	}
+	return err
+}
+
+// send sends those of a record's spans that the collector has not answered. A trace is counted once: when its
+// first span is refused, or else when its last is accepted.
+func (a *Archive) send(ctx context.Context, r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, whole bool) error {
+	spans, err := sealedSpans(r, receipt)
+	if err != nil || receipt.Answered(spans) == len(spans) {
+		return err
+	}
+	intact := receipt.Rejected == nil
+	err = a.Sender.Try(ctx, spans, receipt)
+	if intact && receipt.Rejected != nil {
+		a.Log.Error("the collector refused spans for good", "traceID", r.Name, "error", receipt.Rejected)
+		tracesDropped.WithLabelValues(droppedRejected).Inc()
+	}
+	switch {
+	case err == nil && whole && receipt.Rejected == nil:
+		tracesSent.Inc()
+	case err != nil && !errors.Is(ctx.Err(), context.Canceled):
 		traceFailures.Inc()
 	}
 	return err

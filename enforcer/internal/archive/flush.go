@@ -25,9 +25,9 @@ func (a *Archive) Flush(ctx context.Context) {
 	defer cancel()
 	var writers errgroup.Group
 	writers.SetLimit(Writers)
-	for _, e := range a.Ledger.All() {
+	for _, live := range a.Ledger.All() {
 		writers.Go(func() error {
-			a.flush(writing, e)
+			a.flush(writing, live)
 			return nil
 		})
 	}
@@ -35,31 +35,40 @@ func (a *Archive) Flush(ctx context.Context) {
 
 	sending, cancel := context.WithTimeout(ctx, flushTime)
 	defer cancel()
-	if err := a.deliverAll(sending, func() {}); err != nil && !a.available() {
+	for _, d := range a.outbox.all() {
+		if a.deliver(sending, d.traceID) != nil {
+			break
+		}
+	}
+	unstored := slices.ContainsFunc(a.outbox.all(), func(d delivery) bool { return d.unstored != nil })
+	if unstored || a.parked.Load() > 0 {
 		a.Log.Error("stopping with traces that were not delivered, and have no record")
 	}
 }
 
-func (a *Archive) flush(ctx context.Context, e ledger.Entry) {
-	f := a.fileOf(e.TraceID)
-	f.Lock()
-	defer f.Unlock()
+func (a *Archive) flush(ctx context.Context, live ledger.Entry) {
+	d := a.track(live.TraceID)
+	d.Lock()
+	defer d.Unlock()
 	switch {
-	case f.closed:
-	case a.available() && !f.foreign:
-		unwritten := e.Closed || f.stored.UID == "" || f.written != progressOf(e.Obituary)
-		if (unwritten || !e.FailedFirst) && a.throttle.wait(ctx) == nil {
-			a.write(ctx, f, e.Obituary)
+	case d.state == closed, d.state.isClosing():
+	case live.Closed:
+		a.finalize(d, a.withLinks(*live.Obituary))
+	case !a.inMemory(d):
+		unwritten := d.state == unstored || d.written != progressOf(live.Obituary)
+		if (unwritten || !live.FailedFirst) && a.throttle.wait(ctx) == nil {
+			a.writeOpen(ctx, live.Obituary, d, d.emitted.snapshot(), true)
 		}
-	case e.Closed:
-		a.keepInMemory(f, e.Obituary)
-	case a.Installation == "" && leavesNoSign(e):
-		a.keepInMemory(f, cutShort(*e.Obituary, "what followed its end, as nodeobit stopped"))
+	case a.Installation == "" && leavesNoSign(live):
+		a.finalize(d, a.withLinks(*cutShort(*live.Obituary, "what followed its end, as nodeobit stopped")))
+	}
+	if d.state.isClosing() && (a.inMemory(d) || a.throttle.wait(ctx) == nil) {
+		a.close(ctx, d, d.emitted.snapshot())
 	}
 }
 
 // leavesNoSign reports whether the next process could not find the disruption in the cluster.
-func leavesNoSign(e ledger.Entry) bool {
-	terminating := slices.ContainsFunc(e.Steps, func(s lifecycle.Step) bool { return s.Name == lifecycle.StepTerminate && s.Open })
-	return !e.End.IsZero() && !terminating
+func leavesNoSign(live ledger.Entry) bool {
+	terminating := slices.ContainsFunc(live.Steps, func(s lifecycle.Step) bool { return s.Name == lifecycle.StepTerminate && s.Open })
+	return !live.End.IsZero() && !terminating
 }

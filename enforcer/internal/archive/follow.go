@@ -1,8 +1,10 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,7 +18,8 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/lifecycle/tracker"
+	"github.com/nodeobit/nodeobit/rules"
+	"github.com/nodeobit/nodeobit/tracing"
 )
 
 // Follow watches the records until the context ends. Call it once the cluster has been listed, as only
@@ -69,11 +72,11 @@ func (a *Archive) listed(absent error, count int64) {
 }
 
 func (a *Archive) changed(change apiwatch.EventType, r *v1alpha1.NodeDisruption) {
-	f, state := a.lookUp(r.Name), record.StateOf(r)
+	d, state := a.lookUp(r.Name), record.StateOf(r)
 	switch change {
 	case apiwatch.Deleted:
 		recordsKept.Set(float64(a.count.Add(-1)))
-		a.deleted(f, r)
+		a.deleted(d, r)
 		return
 	case apiwatch.Added:
 		recordsKept.Set(float64(a.count.Add(1)))
@@ -82,34 +85,40 @@ func (a *Archive) changed(change apiwatch.EventType, r *v1alpha1.NodeDisruption)
 		a.outbox.remove(r.Name)
 	}
 	// Thousands can be over and done with, and those are neither unpacked nor remembered.
-	if f == nil && (state == v1alpha1.Done || state == v1alpha1.Unsent) && !a.stillMatters(r.Summary) {
+	if d == nil && (state == v1alpha1.Done || state == v1alpha1.Unsent) && !a.stillMatters(r.Summary) {
 		if state == v1alpha1.Unsent && a.Sender != nil {
-			a.outbox.add(r.Name, nil)
+			a.outbox.add(r.Name, nil, &tracing.Receipt{})
 		}
 		a.retire(r)
 		return
 	}
-	f = a.fileOf(r.Name)
-	f.Lock()
-	defer f.Unlock()
-	echo := r.UID == f.stored.UID && (r.Generation < f.stored.Generation || r.ResourceVersion == f.stored.ResourceVersion)
+	d = a.track(r.Name)
+	d.Lock()
+	defer d.Unlock()
+	echo := r.UID == d.stored.UID && (r.Generation < d.stored.Generation || r.ResourceVersion == d.stored.ResourceVersion)
 	if !echo {
-		a.takeIn(f, r)
+		a.takeIn(d, r)
 	}
 }
 
-func (a *Archive) deleted(f *file, r *v1alpha1.NodeDisruption) {
+func (a *Archive) deleted(d *disruption, r *v1alpha1.NodeDisruption) {
 	if record.StateOf(r) == v1alpha1.Unsent && a.outbox.remove(r.Name) && a.Leads() {
 		a.lose(r.Name, errors.New("it was deleted"))
 	}
-	if f == nil {
+	if d == nil {
 		return
 	}
-	f.Lock()
-	defer f.Unlock()
-	if f.stored.UID == r.UID {
-		f.stored, f.foreign = metav1.ObjectMeta{}, false
+	d.Lock()
+	defer d.Unlock()
+	if d.stored.UID == r.UID {
+		a.noteDeleted(d)
 	}
+}
+
+// noteDeleted keeps the spans that were sealed, for the record that is written in its place.
+func (a *Archive) noteDeleted(d *disruption) {
+	d.stored.ObjectMeta = metav1.ObjectMeta{}
+	a.move(d, deleted)
 }
 
 func subjectOf(s v1alpha1.Summary) lifecycle.Subject {
@@ -119,9 +128,8 @@ func subjectOf(s v1alpha1.Summary) lifecycle.Subject {
 // stillMatters reports whether a closed disruption's symptoms are still expected, or the ledger holds it
 // under another trace ID.
 func (a *Archive) stillMatters(s v1alpha1.Summary) bool {
-	return time.Now().Before(s.ExpectedUntil.Time) || slices.ContainsFunc(a.Ledger.Of(subjectOf(s).Machine()), func(e ledger.Entry) bool {
-		return e.NodeUID == s.NodeUID && e.Start.Before(s.End.Time)
-	})
+	overlaps := func(live ledger.Entry) bool { return live.NodeUID == s.NodeUID && live.Start.Before(s.End.Time) }
+	return time.Now().Before(s.ExpectedUntil.Time) || slices.ContainsFunc(a.Ledger.Of(subjectOf(s).Machine()), overlaps)
 }
 
 // retire keeps what is left of a closed disruption in the cluster from being read as a new one.
@@ -130,26 +138,55 @@ func (a *Archive) retire(r *v1alpha1.NodeDisruption) {
 	if s.End.After(time.Now().Add(time.Minute)) { // an edit, which would hide every disruption until then
 		return
 	}
-	a.Ledger.With(func(t *tracker.Tracker) {
-		t.Retire(&lifecycle.Disruption{Subject: subjectOf(s), TraceID: r.Name, Outcome: lifecycle.Outcome(s.Outcome),
-			Start: s.Start.UTC(), End: s.End.UTC(), Replacements: s.Replacements})
-	})
+	a.Ledger.Retire(&lifecycle.Disruption{Subject: subjectOf(s), TraceID: r.Name, Outcome: lifecycle.Outcome(s.Outcome),
+		Start: s.Start.UTC(), End: s.End.UTC(), Replacements: s.Replacements})
+}
+
+// read also fails for a record that is not this process's to change.
+func (a *Archive) read(r *v1alpha1.NodeDisruption) (*rules.Obituary, error) {
+	if owner := r.Annotations[v1alpha1.InstallationAnnotation]; owner != "" && a.Installation == "" {
+		return nil, fmt.Errorf("the installation in the namespace %q keeps it", owner)
+	}
+	if _, err := sealedSpans(r, &tracing.Receipt{}); err != nil {
+		return nil, err
+	}
+	return record.Read(r)
 }
 
 // takeIn adopts a record that this process did not just write. Its obituary counts, not its labels.
-func (a *Archive) takeIn(f *file, r *v1alpha1.NodeDisruption) {
+func (a *Archive) takeIn(d *disruption, r *v1alpha1.NodeDisruption) {
 	o, err := a.read(r)
-	f.foreign = err != nil
-	if f.foreign {
+	if err != nil {
 		a.Log.Warn("leaving a record as it is", "record", r.Name, "reason", err)
-		f.stored = r.ObjectMeta
+		d.stored.ObjectMeta = r.ObjectMeta
+		a.move(d, foundForeign)
 		return
 	}
-	if !f.closed {
-		a.Ledger.With(func(t *tracker.Tracker) { t.Restore(&o.Disruption) })
+	if d.state != closed {
+		a.Ledger.Restore(&o.Disruption)
 	}
-	a.adopt(f, r, o.Closed)
-	if !o.Closed && record.IsIntact(r, o) {
-		f.written, f.wroteAt = progressOf(o), o.AsOf
+	a.adopt(d, r, o.Closed)
+	if !o.Closed && record.IsIntact(r, o) && (r.Early == nil || r.Spans != nil) {
+		d.written, d.wroteAt = progressOf(o), o.AsOf
+	}
+}
+
+// adopt notes a record as the server has it.
+func (a *Archive) adopt(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool) {
+	d.stored = v1alpha1.NodeDisruption{ObjectMeta: r.ObjectMeta, Spans: r.Spans, Early: r.Early, EarlySent: r.EarlySent}
+	d.stored.ManagedFields, d.written = nil, progress{}
+	unsent := record.StateOf(r) != v1alpha1.Done
+	if isClosed {
+		if d.final != nil && bytes.Equal(d.final.Obituary.Data, r.Obituary.Data) {
+			a.announce(d)
+		}
+		a.move(d, storedClosed)
+	} else {
+		a.move(d, storedOpen)
+		spans, _ := sealedSpans(r, d.receipt) // which were just sealed, or read
+		unsent = r.Spans != nil && d.receipt.Answered(spans) < len(spans)
+	}
+	if unsent && a.Sender != nil {
+		a.outbox.add(r.Name, nil, d.receipt)
 	}
 }

@@ -1,114 +1,130 @@
 package archive
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"sync"
+
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 
-// mostUnstored bounds the bytes of the obituaries that wait in memory. One is usually under 4 KiB.
-const mostUnstored = 16 << 20
+// mostInMemory bounds the bytes of the packed records that wait in memory. One is usually under 4 KiB.
+const mostInMemory = 16 << 20
 
-// outbox is the traces that wait, oldest first. Of one that has a record it holds only the name.
+var errFull = fmt.Errorf("%d MiB of others are waiting in memory", mostInMemory>>20)
+
+// outbox is the traces that have spans to send. Of one that has a record it holds only the name.
 type outbox struct {
-	wake chan struct{}
-
-	mutex    sync.Mutex
-	letters  []*letter
-	byID     map[string]*letter
-	unstored int
+	mutex   sync.Mutex
+	waiting map[string]delivery // by trace ID
+	added   int
+	size    int
+	// queue is that of the latest term as the leader, and nil before the first.
+	queue workqueue.TypedInterface[string]
 }
 
-type letter struct {
+type delivery struct {
 	traceID string
+	// number counts the additions to the outbox, so it changes whenever there is more to send.
+	number int
 	// unstored is nil if the record is in the cluster.
 	unstored *v1alpha1.NodeDisruption
-	// stale is set if the record may have changed since the letter was last taken.
-	stale bool
-	// sent is true if only the mark on the record is left to make. It is the sender's own.
-	sent bool
-	// receipt keeps a retry from repeating the spans that were answered.
-	receipt tracing.Receipt
+	receipt  *tracing.Receipt
 }
 
-func newOutbox() *outbox { return &outbox{wake: make(chan struct{}, 1), byID: map[string]*letter{}} }
+func newOutbox() *outbox { return &outbox{waiting: map[string]delivery{}} }
 
 func sizeOf(r *v1alpha1.NodeDisruption) int {
 	const overhead = 1 << 10
 	switch {
 	case r == nil:
 		return 0
-	case r.Early == nil:
+	case r.Spans == nil:
 		return overhead + len(r.Obituary.Data)
 	}
-	return overhead + len(r.Obituary.Data) + len(r.Early.Data)
+	return overhead + len(r.Obituary.Data) + len(r.Spans.Data)
 }
 
-func (b *outbox) add(traceID string, unstored *v1alpha1.NodeDisruption) {
+// add keeps the receipt of a trace that waits already.
+func (b *outbox) add(traceID string, unstored *v1alpha1.NodeDisruption, receipt *tracing.Receipt) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.unstored+sizeOf(unstored) > mostUnstored {
-		if record.StateOf(unstored) != v1alpha1.Open { // early spans go with the rest
+	before := b.waiting[traceID]
+	size := b.size + sizeOf(unstored) - sizeOf(before.unstored)
+	if size > mostInMemory {
+		if record.StateOf(unstored) != v1alpha1.Open { // an open one's spans come again with the rest
 			tracesDropped.WithLabelValues(droppedFull).Inc()
 		}
 		return
 	}
-	l := b.byID[traceID]
-	if l == nil {
-		l = &letter{traceID: traceID}
-		b.letters, b.byID[traceID] = append(b.letters, l), l
-	}
-	b.unstored += sizeOf(unstored) - sizeOf(l.unstored)
-	l.unstored, l.stale = unstored, true
-	tracesWaiting.Set(float64(len(b.letters)))
-	select {
-	case b.wake <- struct{}{}:
-	default:
+	b.size = size
+	b.added++
+	b.waiting[traceID] = delivery{traceID, b.added, unstored, cmp.Or(before.receipt, receipt)}
+	tracesWaiting.Set(float64(len(b.waiting)))
+	if b.queue != nil {
+		b.queue.Add(traceID)
 	}
 }
 
-// take returns the next letter and moves it to the back, so that one that always fails holds up no other.
-func (b *outbox) take() (*letter, *v1alpha1.NodeDisruption) {
+func (b *outbox) get(traceID string) (delivery, bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if len(b.letters) == 0 {
-		return nil, nil
-	}
-	l := b.letters[0]
-	b.letters, l.stale = append(b.letters[1:], l), false
-	return l, l.unstored
+	d, waits := b.waiting[traceID]
+	return d, waits
 }
 
-// finish removes a letter that was dealt with, unless it was added again meanwhile.
-func (b *outbox) finish(done *letter) {
-	b.removeIf(func(l *letter) bool { return l == done && !l.stale })
-}
-
-// remove drops the letter of a record that is done or gone, and reports whether there was one.
-func (b *outbox) remove(traceID string) bool {
+// all returns the oldest first.
+func (b *outbox) all() []delivery {
 	b.mutex.Lock()
-	known := b.byID[traceID]
+	defer b.mutex.Unlock()
+	return slices.SortedFunc(maps.Values(b.waiting), func(a, b delivery) int { return cmp.Compare(a.number, b.number) })
+}
+
+// watch returns a queue of the traces that wait, now and later. It shuts down when the context ends.
+func (b *outbox) watch(ctx context.Context) workqueue.TypedInterface[string] {
+	queue := workqueue.NewTyped[string]()
+	context.AfterFunc(ctx, queue.ShutDown) // after which it ignores what is added
+	b.mutex.Lock()
+	b.queue = queue
 	b.mutex.Unlock()
-	return known != nil && b.removeIf(func(l *letter) bool { return l == known && l.unstored == nil })
+	for _, d := range b.all() {
+		queue.Add(d.traceID)
+	}
+	return queue
 }
 
-func (b *outbox) keepOnlyUnstored() { b.removeIf(func(l *letter) bool { return l.unstored == nil }) }
+// finish removes a trace that was dealt with, unless it was added again meanwhile.
+func (b *outbox) finish(done delivery) {
+	b.removeIf(done.traceID, func(d delivery) bool { return d.number == done.number })
+}
 
-func (b *outbox) removeIf(unwanted func(*letter) bool) bool {
+// remove drops the trace of a record that is done or gone, and reports whether it was waiting.
+func (b *outbox) remove(traceID string) bool {
+	return b.removeIf(traceID, func(d delivery) bool { return d.unstored == nil })
+}
+
+func (b *outbox) keepOnlyUnstored() {
+	for _, d := range b.all() {
+		b.remove(d.traceID)
+	}
+}
+
+func (b *outbox) removeIf(traceID string, unwanted func(delivery) bool) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	before := len(b.letters)
-	b.letters = slices.DeleteFunc(b.letters, func(l *letter) bool {
-		if !unwanted(l) {
-			return false
-		}
-		delete(b.byID, l.traceID)
-		b.unstored -= sizeOf(l.unstored)
-		return true
-	})
-	tracesWaiting.Set(float64(len(b.letters)))
-	return len(b.letters) < before
+	d, waits := b.waiting[traceID]
+	if !waits || !unwanted(d) {
+		return false
+	}
+	delete(b.waiting, traceID)
+	b.size -= sizeOf(d.unstored)
+	tracesWaiting.Set(float64(len(b.waiting)))
+	return true
 }

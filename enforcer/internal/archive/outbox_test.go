@@ -5,40 +5,35 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 )
 
 func TestTheOutboxBoundsWhatHasNoRecord(t *testing.T) {
-	box, large := newOutbox(), &v1alpha1.NodeDisruption{Obituary: v1alpha1.Obituary{Data: make([]byte, 1<<20)}}
+	box, large := newOutbox(), &v1alpha1.NodeDisruption{Spans: &v1alpha1.Spans{Data: make([]byte, 1<<20)}}
 	for i := range 100 {
-		box.add(fmt.Sprint("unstored-", i), large)
+		box.add(fmt.Sprint("unstored-", i), large, nil)
 	}
-	assert.Len(t, box.letters, mostUnstored/sizeOf(large))
-	box.add("stored", nil)
+	assert.Len(t, box.all(), mostInMemory/sizeOf(large))
+	box.add("stored", nil, nil)
 	assert.True(t, box.remove("stored"), "a name always fits")
 
-	for l, _ := box.take(); l != nil; l, _ = box.take() {
-		box.finish(l)
+	for _, d := range box.all() {
+		box.finish(d)
 	}
-	assert.Zero(t, box.unstored)
-	assert.Empty(t, box.byID)
+	assert.Zero(t, box.size)
+	assert.Empty(t, box.all())
 }
 
-func TestATraceThatClosesWhileItsEarlySpansGoIsTakenAgain(t *testing.T) {
+func TestATraceThatGrowsWhileItIsSentKeepsWaiting(t *testing.T) {
 	box := newOutbox()
-	box.add("stalled", nil)
-	box.add("other", nil)
-	early, _ := box.take()
-	box.add("stalled", nil)
-	box.finish(early)
+	box.add("growing", nil, nil)
+	sending, _ := box.get("growing")
+	box.add("growing", nil, nil)
+	box.finish(sending)
 
-	for _, want := range []string{"other", "stalled"} {
-		l, _ := box.take()
-		require.NotNil(t, l)
-		assert.Equal(t, want, l.traceID)
-		box.finish(l)
-	}
-	assert.Empty(t, box.letters)
+	rest, waits := box.get("growing")
+	assert.True(t, waits)
+	box.finish(rest)
+	assert.Empty(t, box.all())
 }

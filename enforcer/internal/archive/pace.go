@@ -18,6 +18,8 @@ const (
 	// A record's milestones are written promptly this many times, and then one a minute, as its details are.
 	promptWrites = 4
 	slowWrite    = time.Minute
+	// promptSpans is how long spans that someone may be waiting for wait to share a write.
+	promptSpans = 10 * time.Second
 )
 
 // pace coalesces the writes of one open record.
@@ -26,24 +28,44 @@ type pace struct {
 	written          progress
 	wroteAt, changed time.Time
 	prompt           *rate.Limiter
+	// spans is what had been emitted at the last write, and promptSince when prompt spans began to wait for the next.
+	spans       spanCount
+	promptSince time.Time
+}
+
+type spanCount struct{ steps, prompt, last int }
+
+func countOf(emitted emissions) (n spanCount) {
+	for _, e := range emitted {
+		n.steps += e.Steps
+		if e.Last {
+			n.last++
+		} else if e.Prompt {
+			n.prompt++
+		}
+	}
+	return n
 }
 
 // progress is the part of an obituary whose change is worth a write. The clock moves the rest.
 type progress struct {
-	milestone, detail string
+	// stage is the outcome, or the step that it waits on. A change of it is a milestone too.
+	stage, milestone, detail string
+	// awaitsClaim is true while the Node has just gone and its NodeClaim is likely to follow. One write can tell of both.
+	awaitsClaim bool
 	// trailing counts the steps that are still open after the end: the instance and the Lease can outlive the Node.
 	trailing int
 }
 
 func progressOf(o *rules.Obituary) progress {
 	var milestone, detail strings.Builder
-	trailing := 0
-	fmt.Fprint(&milestone, o.Cause, o.Outcome)
+	p := progress{stage: string(o.Outcome)}
+	fmt.Fprint(&milestone, o.Cause)
 	if step, _ := o.Waiting(); o.End.IsZero() {
 		if step.Name == "" && o.DrainedByKarpenter() { // its terminate call follows the drain within seconds
 			step.Name = lifecycle.StepDrain
 		}
-		fmt.Fprint(&milestone, step.Name)
+		p.stage = string(step.Name)
 		stopped := 0
 		for i := range o.Pods {
 			if !o.Pods[i].Stopped().IsZero() {
@@ -54,7 +76,8 @@ func progressOf(o *rules.Obituary) progress {
 	} else {
 		for _, s := range o.Steps {
 			if s.Open {
-				trailing++
+				p.trailing++
+				p.awaitsClaim = p.awaitsClaim || s.Name == lifecycle.StepTerminate && o.AsOf.Sub(o.End) < promptSpans
 			}
 		}
 	}
@@ -71,17 +94,19 @@ func progressOf(o *rules.Obituary) progress {
 			fmt.Fprint(&milestone, a.Name)
 		}
 	}
-	return progress{milestone.String(), detail.String(), trailing}
+	p.milestone, p.detail = milestone.String(), detail.String()
+	return p
 }
 
 func (p *pace) due(next progress, now time.Time) bool {
-	if next.milestone == p.written.milestone {
+	waits := next.awaitsClaim && p.written.stage == string(lifecycle.StepTerminate) && p.prompt != nil
+	if next.milestone == p.written.milestone && (next.stage == p.written.stage || waits) {
 		p.changed = time.Time{}
 		// Each new process would date an end that it missed anew, and one that keeps dying would never see it settle.
 		if p.prompt == nil && next.trailing < p.written.trailing {
 			return true
 		}
-		return next.detail != p.written.detail && now.Sub(p.wroteAt) >= slowWrite
+		return !waits && next.detail != p.written.detail && now.Sub(p.wroteAt) >= slowWrite
 	}
 	if p.changed.IsZero() {
 		p.changed = now
@@ -90,15 +115,30 @@ func (p *pace) due(next progress, now time.Time) bool {
 	return p.prompt == nil || now.Sub(p.changed) >= gather && p.prompt.TokensAt(now) >= 1
 }
 
-func (p *pace) wrote(written progress, now time.Time) {
+// spansDue reports whether spans have waited too long to share a write.
+func (p *pace) spansDue(emitted emissions, now time.Time) bool {
+	n := countOf(emitted)
+	if n.prompt <= p.spans.prompt && n.last <= p.spans.last {
+		p.promptSince = time.Time{}
+		return n.steps > p.spans.steps && now.Sub(p.wroteAt) >= slowWrite
+	}
+	p.promptSince = lifecycle.Earliest(p.promptSince, now)
+	return now.Sub(p.promptSince) >= promptSpans
+}
+
+func (p *pace) wrote(written progress, emitted emissions, now time.Time) {
 	if p.prompt == nil {
 		p.prompt = rate.NewLimiter(rate.Every(slowWrite), promptWrites)
 	} else {
 		p.prompt.AllowN(now, 1)
 	}
 	p.written, p.wroteAt, p.changed = written, now, time.Time{}
+	p.sealed(emitted)
 }
 
-func isStalled(o *rules.Obituary) bool {
+func (p *pace) sealed(emitted emissions) { p.spans, p.promptSince = countOf(emitted), time.Time{} }
+
+// IsStalled reports whether a finding is still going on, so that an alert may be firing.
+func IsStalled(o *rules.Obituary) bool {
 	return slices.ContainsFunc(o.Findings, func(f rules.Finding) bool { return f.Ongoing })
 }

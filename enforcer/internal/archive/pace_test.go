@@ -25,7 +25,7 @@ func writesOf(told *story.Story, lasts time.Duration) (writes int) {
 		for _, d := range store.Of(lifecycle.Machine{Node: story.Node}, now) {
 			progress := progressOf(new(rules.Judge(d, rules.DefaultSettings())))
 			if !d.Closed && (writes == 0 || p.due(progress, now)) {
-				p.wrote(progress, now)
+				p.wrote(progress, nil, now)
 				writes++
 			}
 		}
@@ -60,7 +60,7 @@ func TestAnEndFoundOnTakingOverIsWrittenAtOnce(t *testing.T) {
 	assert.True(t, resumed.due(progressOf(&o), story.Start))
 
 	var steady pace
-	steady.wrote(stored, story.Start)
+	steady.wrote(stored, nil, story.Start)
 	assert.False(t, steady.due(progressOf(&o), story.Start), "the closing write will hold it")
 }
 
@@ -97,7 +97,7 @@ func TestWritesPauseWhileTheServerFails(t *testing.T) {
 
 func TestRetentionTakesTheLeastValuableFirst(t *testing.T) {
 	day := func(n int) time.Time { return story.Start.AddDate(0, 0, n) }
-	heads := []head{
+	candidates := []candidate{
 		{name: "unsent", state: v1alpha1.Unsent, closed: day(1)},
 		{name: "ticket", state: v1alpha1.Done, severity: rules.Warning, closed: day(2)},
 		{name: "info", state: v1alpha1.Done, severity: rules.Info, closed: day(3)},
@@ -106,11 +106,11 @@ func TestRetentionTakesTheLeastValuableFirst(t *testing.T) {
 		{name: "expired", state: v1alpha1.Unsent, severity: rules.Critical, closed: day(-1)},
 	}
 	order := []string{"expired", "old", "new", "info", "ticket", "unsent"}
-	for room := -1; room <= len(heads); room++ {
-		doomed, kept := choose(heads, day(0), room)
-		assert.Len(t, kept, min(max(room, 0), len(heads)-1))
-		for i, h := range doomed {
-			assert.Equal(t, order[i], h.name)
+	for room := -1; room <= len(candidates); room++ {
+		doomed, kept := choose(candidates, day(0), room)
+		assert.Len(t, kept, min(max(room, 0), len(candidates)-1))
+		for i, c := range doomed {
+			assert.Equal(t, order[i], c.name)
 		}
 	}
 }

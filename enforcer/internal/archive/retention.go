@@ -24,8 +24,8 @@ const (
 	longestSweepPause   = time.Hour
 )
 
-// head is what retention knows of a record.
-type head struct {
+// candidate is what retention knows of a record.
+type candidate struct {
 	name, version string
 	uid           types.UID
 	state         v1alpha1.State
@@ -33,22 +33,22 @@ type head struct {
 	closed        time.Time
 }
 
-func headOf(r metav1.Object) head {
+func candidateOf(r metav1.Object) candidate {
 	closed, _ := time.Parse(time.RFC3339, r.GetAnnotations()[v1alpha1.ClosedAnnotation])
-	return head{
+	return candidate{
 		name: r.GetName(), version: r.GetResourceVersion(), uid: r.GetUID(), state: record.StateOf(r),
 		severity: rules.Severity(r.GetLabels()[v1alpha1.SeverityLabel]), closed: cmp.Or(closed, r.GetCreationTimestamp().Time),
 	}
 }
 
 // worth orders the records that are too many: the least goes first.
-func (h head) worth() int {
+func (c candidate) worth() int {
 	switch {
-	case h.state == v1alpha1.Unsent:
+	case c.state != v1alpha1.Done:
 		return 3
-	case h.severity.AtLeast(rules.Warning):
+	case c.severity.AtLeast(rules.Warning):
 		return 2
-	case h.severity != "":
+	case c.severity != "":
 		return 1
 	}
 	return 0
@@ -75,70 +75,70 @@ func (a *Archive) Retain(ctx context.Context) {
 
 // sweep returns when the next record expires.
 func (a *Archive) sweep(ctx context.Context) (time.Time, error) {
-	var heads []head
+	var candidates []candidate
 	room, now := a.MaxRecords, time.Now()
-	err := a.Client.EachHead(ctx, func(r *metav1.PartialObjectMetadata) {
-		h := headOf(r)
-		// An open record that has no file is a later release's. Only its age removes it.
-		if h.state == v1alpha1.Open && now.Sub(h.closed) < a.Retention || a.isOpen(h.name) {
+	err := a.Client.EachMetadata(ctx, func(r *metav1.PartialObjectMetadata) {
+		c := candidateOf(r)
+		// An open record that is not tracked cannot be read. Only its age removes it.
+		if c.state == v1alpha1.Open && now.Sub(c.closed) < a.Retention || a.isOpen(c.name) {
 			room--
 		} else if r.DeletionTimestamp == nil {
-			heads = append(heads, h)
+			candidates = append(candidates, c)
 		}
 	})
 	if err != nil {
 		return time.Time{}, err
 	}
-	doomed, kept := choose(heads, now.Add(-a.Retention), room)
-	for _, h := range doomed {
-		if err := cmp.Or(a.throttle.wait(ctx), a.remove(ctx, h)); err != nil {
+	doomed, kept := choose(candidates, now.Add(-a.Retention), room)
+	for _, c := range doomed {
+		if err := cmp.Or(a.throttle.wait(ctx), a.remove(ctx, c)); err != nil {
 			return time.Time{}, err
 		}
 	}
 	next := now.Add(min(a.Retention, longestSweepPause))
-	for _, h := range kept {
-		next = lifecycle.Earliest(next, h.closed.Add(a.Retention))
+	for _, c := range kept {
+		next = lifecycle.Earliest(next, c.closed.Add(a.Retention))
 	}
 	return next, nil
 }
 
 func (a *Archive) isOpen(traceID string) bool {
-	f := a.lookUp(traceID)
-	if f == nil {
+	d := a.lookUp(traceID)
+	if d == nil {
 		return false
 	}
-	f.Lock()
-	defer f.Unlock()
-	return !f.closed
+	d.Lock()
+	defer d.Unlock()
+	return d.state != closed
 }
 
 // choose dooms the records that closed before that time, and then those that there is no room for.
-func choose(heads []head, before time.Time, room int) (doomed, kept []head) {
-	for _, h := range heads {
-		if h.closed.Before(before) {
-			doomed = append(doomed, h)
+func choose(candidates []candidate, before time.Time, room int) (doomed, kept []candidate) {
+	for _, c := range candidates {
+		if c.closed.Before(before) {
+			doomed = append(doomed, c)
 		} else {
-			kept = append(kept, h)
+			kept = append(kept, c)
 		}
 	}
-	slices.SortFunc(kept, func(a, b head) int { return cmp.Or(cmp.Compare(a.worth(), b.worth()), a.closed.Compare(b.closed)) })
+	slices.SortFunc(kept, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.worth(), b.worth()), a.closed.Compare(b.closed)) })
 	excess := max(len(kept)-max(room, 0), 0)
 	return append(doomed, kept[:excess]...), kept[excess:]
 }
 
 // remove deletes the record, unless it has changed.
-func (a *Archive) remove(ctx context.Context, h head) error {
+func (a *Archive) remove(ctx context.Context, c candidate) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := a.Client.Delete(ctx, h.name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &h.uid, ResourceVersion: &h.version}})
+	err := a.Client.Delete(ctx, c.name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &c.uid, ResourceVersion: &c.version}})
 	a.throttle.note(err, time.Now())
 	switch {
 	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 	case err != nil:
 		return err
-	case h.state == v1alpha1.Unsent:
+	case c.state == v1alpha1.Unsent:
 		recordsDropped.WithLabelValues(heldUnsent).Inc()
-	case h.severity != "":
+	case c.severity != "":
 		recordsDropped.WithLabelValues(heldFindings).Inc()
 	default:
 		recordsDropped.WithLabelValues(heldPlain).Inc()

@@ -20,7 +20,7 @@ const (
 	failureBurst           = 12
 	firstPause             = time.Second
 	longestPause           = 30 * time.Second
-	// giveUpAfter is for how long all writes must fail before closed disruptions stop waiting for them.
+	// giveUpAfter is for how long all writes must fail before closed disruptions are parked.
 	giveUpAfter = 2 * time.Minute
 )
 

@@ -1,9 +1,7 @@
 package archive
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"maps"
 	"time"
 
@@ -11,137 +9,126 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
-	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
+	"github.com/nodeobit/nodeobit/tracing"
 )
 
-const (
-	requestTimeout = 10 * time.Second
-	// unclaimedAfter is how long a follower holds a closed disruption of which the leader made no record.
-	unclaimedAfter = 10 * time.Minute
-)
+const requestTimeout = 10 * time.Second
 
-// Keep brings a machine's records up to date, if that is due. Only the leader calls it.
-func (a *Archive) Keep(ctx context.Context, m lifecycle.Machine) {
-	a.eachFile(m, func(e ledger.Entry, f *file) {
-		now := time.Now()
-		switch {
-		case !a.available(), f.foreign, e.Closed && a.throttle.hopeless(now):
-			a.keepInMemory(f, e.Obituary)
-		case e.Closed, f.stored.UID == "":
-			if a.throttle.allow(e.Obituary, true, now) {
-				a.write(ctx, f, e.Obituary)
-			}
-		case f.due(progressOf(e.Obituary), now), f.early == nil && a.sendsEarly(e.Obituary):
-			if a.throttle.allow(e.Obituary, false, now) {
-				a.write(ctx, f, e.Obituary)
-			}
-		}
-	})
-}
-
-// Shadow is what a follower does instead: it lets go of what the leader has closed.
-func (a *Archive) Shadow(m lifecycle.Machine) {
-	a.eachFile(m, func(e ledger.Entry, f *file) {
-		_, last := e.Extent()
-		f.closed = e.Closed && (!a.available() || f.foreign || f.stored.UID == "" && time.Since(last) > unclaimedAfter)
-	})
-}
-
-// eachFile visits, under their locks, the files of a machine that are not closed.
-func (a *Archive) eachFile(m lifecycle.Machine, visit func(ledger.Entry, *file)) {
-	for _, e := range a.Ledger.Of(m) {
-		if !e.Pinned {
-			continue
-		}
-		f := a.fileOf(e.TraceID)
-		f.held.Store(time.Now().Unix())
-		f.Lock()
-		if !f.closed {
-			visit(e, f)
-		}
-		if f.closed {
-			a.Ledger.Release(e)
-		}
-		f.Unlock()
+// writeOpen stores an open disruption with the spans that were emitted. Unless it is for the obituary's sake,
+// it writes only if a span is new.
+func (a *Archive) writeOpen(ctx context.Context, o *rules.Obituary, d *disruption, emitted emissions, forObituary bool) {
+	spans, grew, err := seal(&d.stored, d.receipt, false, emitted.inOrder()...)
+	if err == nil && !grew && !forObituary {
+		d.sealed(emitted)
+		return
 	}
-}
-
-func (a *Archive) sendsEarly(o *rules.Obituary) bool {
-	return a.Sender != nil && !o.Closed && isStalled(o)
-}
-
-// draft returns the record that the obituary calls for, or nil if it cannot have one.
-func (a *Archive) draft(f *file, o *rules.Obituary) *v1alpha1.NodeDisruption {
-	if f.closing != nil {
-		return f.closing
+	var r *v1alpha1.NodeDisruption
+	if err == nil {
+		r, err = record.New(o, v1alpha1.Open)
 	}
-	state := v1alpha1.Open
-	if o.Closed {
-		if o, state = a.withLinks(*o), v1alpha1.Unsent; a.Sender == nil {
-			state = v1alpha1.Done
-		}
-	}
-	r, err := record.New(o, state)
 	if err != nil {
-		if f.closed = o.Closed; f.closed {
-			a.Log.Error("dropped a disruption that cannot be stored", "traceID", o.TraceID, "error", err)
-			tracesDropped.WithLabelValues(droppedLost).Inc()
+		a.Log.Warn("cannot write a record", "node", o.Name(), "traceID", o.TraceID, "error", err)
+		return
+	}
+	r.Spans = spans
+	if a.write(ctx, d, r) {
+		d.wrote(progressOf(o), emitted, time.Now())
+	}
+}
+
+// sendAhead is writeOpen for a disruption that is kept in memory, where no other process can know what was sent.
+func (a *Archive) sendAhead(o *rules.Obituary, d *disruption, emitted emissions) {
+	if a.Installation != "" && !IsStalled(o) { // another replica may take over, and send the whole trace
+		return
+	}
+	spans, grew, err := seal(&d.stored, d.receipt, false, a.salted(o, emitted.inOrder())...)
+	if err == nil && grew { // an error is told of at the close
+		d.stored.Spans = spans
+		r := &v1alpha1.NodeDisruption{ObjectMeta: metav1.ObjectMeta{Name: o.TraceID}, Spans: spans}
+		record.SetState(r, v1alpha1.Open)
+		a.outbox.add(r.Name, r, d.receipt)
+	}
+}
+
+// salted keeps spans that have no record from taking the IDs under which an earlier process may have sent others.
+func (a *Archive) salted(o *rules.Obituary, traces []tracing.Trace) []tracing.Trace {
+	if o.Facts.Has(lifecycle.Unobserved) {
+		for i := range traces {
+			traces[i] = traces[i].Salted(a.salt)
 		}
-		return nil
 	}
-	if o.Closed {
-		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.ClosedAnnotation, time.Now().UTC().Format(time.RFC3339))
-		f.closing = r
-		a.logClosed(r, o.Cluster, o.Name())
-	}
-	if r.Early, r.EarlySent = f.early, f.earlySent.Load(); r.Early == nil && a.sendsEarly(o) {
-		r.Early = new(r.Obituary)
-	}
-	return r
+	return traces
 }
 
-func (a *Archive) keepInMemory(f *file, o *rules.Obituary) {
-	if !o.Closed && (f.early != nil || !a.sendsEarly(o)) {
+// close stores the final obituary with every span. If the controllers have not emitted them all, as when they have
+// stopped, it takes them from the obituary itself.
+func (a *Archive) close(ctx context.Context, d *disruption, emitted emissions) {
+	r := d.final.DeepCopy()
+	if a.Sender != nil {
+		var err error
+		if r.Spans, err = a.sealRest(d, emitted); err != nil {
+			a.drop(d, r.Name, droppedLost, err)
+			return
+		}
+	}
+	if !a.inMemory(d) {
+		a.write(ctx, d, r)
 		return
 	}
-	r := a.draft(f, o)
-	if r == nil {
-		return
+	if a.Sender != nil {
+		r.Obituary = v1alpha1.Obituary{}
+		a.outbox.add(r.Name, r, d.receipt)
 	}
-	if f.early = r.Early; a.Sender != nil {
-		a.outbox.add(r.Name, r)
-	}
-	if r == f.closing {
-		a.announce(f, r)
-	}
+	a.announce(d)
+	a.move(d, letGo)
 }
 
-func (a *Archive) write(ctx context.Context, f *file, o *rules.Obituary) {
-	r := a.draft(f, o)
-	if r == nil {
-		return
+func (a *Archive) sealRest(d *disruption, emitted emissions) (*v1alpha1.Spans, error) {
+	o := d.emitted.obituary()
+	if o == nil { // it was parked
+		var err error
+		if o, err = record.Read(d.final); err != nil {
+			return nil, err
+		}
 	}
+	traces := []tracing.Trace{tracing.Whole(o, nil)}
+	if emitted.complete() {
+		traces = emitted.inOrder()
+	}
+	if a.inMemory(d) {
+		traces = a.salted(o, traces)
+	}
+	spans, _, err := seal(&d.stored, d.receipt, true, traces...)
+	return spans, err
+}
+
+// write reports whether the record was stored.
+func (a *Archive) write(ctx context.Context, d *disruption, r *v1alpha1.NodeDisruption) bool {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	switch stored, err := a.put(ctx, f.stored, r.DeepCopy()); {
+	r.Early, r.EarlySent = d.stored.Early, d.stored.EarlySent
+	stored, err := a.put(ctx, d.stored.ObjectMeta, r)
+	switch {
 	case err == nil:
-		a.adopt(f, stored, r == f.closing)
-		f.wrote(progressOf(o), time.Now())
+		a.adopt(d, stored, record.StateOf(r) != v1alpha1.Open)
 	case isOutdated(err):
-		a.refresh(ctx, f, r.Name)
+		a.refresh(ctx, d, r.Name)
 	case a.available():
-		a.Log.Warn("cannot write a record", "node", o.Name(), "traceID", o.TraceID, "error", err)
+		a.Log.Warn("cannot write a record", "node", r.Summary.Node, "traceID", r.Name, "error", err)
 	}
+	return err == nil
 }
 
 // put creates the record, or replaces that version of it. Others' labels and annotations stay.
-func (a *Archive) put(ctx context.Context, over metav1.ObjectMeta, r *v1alpha1.NodeDisruption) (stored *v1alpha1.NodeDisruption, err error) {
+func (a *Archive) put(ctx context.Context, over metav1.ObjectMeta, r *v1alpha1.NodeDisruption) (*v1alpha1.NodeDisruption, error) {
 	if a.Installation != "" {
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.InstallationAnnotation, a.Installation)
 	}
+	var stored *v1alpha1.NodeDisruption
+	var err error
 	if over.UID == "" {
 		stored, err = a.Client.Create(ctx, r, metav1.CreateOptions{})
 	} else {
@@ -151,12 +138,20 @@ func (a *Archive) put(ctx context.Context, over metav1.ObjectMeta, r *v1alpha1.N
 		r.Labels, r.Annotations = merged(r.Labels, own.Labels), merged(r.Annotations, own.Annotations)
 		stored, err = a.Client.Update(ctx, r, metav1.UpdateOptions{})
 	}
-	if a.throttle.note(err, time.Now()); err == nil {
-		a.wrote.Store(true)
-	} else if apierrors.IsForbidden(err) && a.Installation == "" && !a.wrote.Load() {
-		a.StandAside("no permission to write " + record.Resource)
+	a.throttle.note(err, time.Now())
+	if err != nil {
+		if apierrors.IsForbidden(err) && a.Installation == "" && !a.wrote.Load() {
+			a.StandAside("no permission to write " + record.Resource)
+		}
+		return nil, err
 	}
-	return stored, err
+	a.wrote.Store(true)
+	if r.Spans != nil && stored.Spans == nil {
+		a.warnOldCRD.Do(func() {
+			a.Log.Warn("the NodeDisruption CRD is an older release's and holds no spans, so each trace waits for its close; apply deploy/crds")
+		})
+	}
+	return stored, nil
 }
 
 func merged(theirs, ours map[string]string) map[string]string {
@@ -167,57 +162,11 @@ func merged(theirs, ours map[string]string) map[string]string {
 }
 
 // refresh learns what the record is now, after a write found it changed.
-func (a *Archive) refresh(ctx context.Context, f *file, traceID string) {
-	switch r, err := a.Client.Get(ctx, traceID, metav1.GetOptions{}); {
-	case apierrors.IsNotFound(err):
-		f.stored = metav1.ObjectMeta{}
-	case err == nil:
-		a.takeIn(f, r)
+func (a *Archive) refresh(ctx context.Context, d *disruption, traceID string) {
+	r, err := a.Client.Get(ctx, traceID, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		a.noteDeleted(d)
+	} else if err == nil {
+		a.takeIn(d, r)
 	}
-}
-
-// adopt notes a record as the server has it.
-func (a *Archive) adopt(f *file, r *v1alpha1.NodeDisruption, closed bool) {
-	f.stored, f.written = r.ObjectMeta, progress{}
-	f.stored.ManagedFields = nil
-	if _, err := record.ReadEarly(r); err == nil && r.Early != nil {
-		f.early = r.Early
-	}
-	if r.EarlySent {
-		f.earlySent.Store(true)
-	}
-	if closed && !f.closed && f.closing != nil && bytes.Equal(f.closing.Obituary.Data, r.Obituary.Data) {
-		a.announce(f, r)
-	}
-	if closed {
-		f.closed, f.closing, f.early = true, nil, nil
-	} else if f.closing != nil && !f.closed {
-		f.closing.Early = f.early
-	}
-	unsent := closed && record.StateOf(r) != v1alpha1.Done
-	if a.Sender != nil && (unsent || !closed && r.Early != nil && !f.earlySent.Load()) {
-		a.outbox.add(r.Name, nil)
-	}
-}
-
-// logClosed precedes the closing write, so that a kill between the two repeats the line and cannot lose it.
-func (a *Archive) logClosed(r *v1alpha1.NodeDisruption, cluster, node string) {
-	text, err := record.JSON(r.Obituary)
-	if err != nil {
-		a.Log.Error("cannot read back an obituary", "traceID", r.Name, "error", err)
-		return
-	}
-	a.Log.Info(record.LogMessage, "cluster", cluster, "node", node, "cause", r.Summary.Cause, "outcome", r.Summary.Outcome,
-		"findings", r.Summary.Findings, "traceID", r.Name, record.LogKey, json.RawMessage(text))
-}
-
-// announce tells of a disruption that this process closed.
-func (a *Archive) announce(f *file, r *v1alpha1.NodeDisruption) {
-	f.closed = true
-	o, err := record.Read(r)
-	if err != nil {
-		a.Log.Error("cannot read back a record", "traceID", r.Name, "error", err)
-		return
-	}
-	a.Closed(o)
 }

@@ -20,15 +20,15 @@ func observePods(l *Ledger, node string, count int) {
 
 func TestAWatchDoesNotWaitForAJudgement(t *testing.T) {
 	l := New(lifecycle.DefaultOptions(), nil, nil)
-	l.With(func(*tracker.Tracker) { observePods(l, "node", inboxSize) })
+	l.withTracker(func(*tracker.Tracker) { observePods(l, "node", inboxSize) })
 	assert.Len(t, l.wake, 1)
-	l.With(func(store *tracker.Tracker) { assert.Len(t, store.PodsOn("node"), inboxSize) })
+	l.withTracker(func(store *tracker.Tracker) { assert.Len(t, store.PodsOn("node"), inboxSize) })
 }
 
 func TestAFullInboxLosesNothingAndKeepsTheOrder(t *testing.T) {
 	l := New(lifecycle.DefaultOptions(), nil, nil)
 	var watching sync.WaitGroup
-	l.With(func(*tracker.Tracker) {
+	l.withTracker(func(*tracker.Tracker) {
 		observePods(l, "node", inboxSize)
 		// A list ends only the pods that were folded before it.
 		later := time.Now().Add(time.Minute)
@@ -37,7 +37,7 @@ func TestAFullInboxLosesNothingAndKeepsTheOrder(t *testing.T) {
 		})
 	})
 	watching.Wait()
-	l.With(func(store *tracker.Tracker) {
+	l.withTracker(func(store *tracker.Tracker) {
 		removed := 0
 		for _, p := range store.PodsOn("node") {
 			if p.Removed {

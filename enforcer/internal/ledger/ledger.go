@@ -127,7 +127,7 @@ func (l *Ledger) Run(ctx context.Context) {
 			l.renew()
 		case <-prunes.C:
 			if l.update() {
-				l.With(func(t *tracker.Tracker) { t.Prune(time.Now(), l.oldestStart) })
+				l.withTracker(func(t *tracker.Tracker) { t.Prune(time.Now(), l.oldestStart) })
 			}
 		}
 	}
@@ -160,7 +160,7 @@ func (l *Ledger) update() bool {
 		return false
 	}
 	var changed []lifecycle.Machine
-	l.With(func(t *tracker.Tracker) { changed = t.TakeChanged() })
+	l.withTracker(func(t *tracker.Tracker) { changed = t.TakeChanged() })
 	for _, m := range changed {
 		l.rejudge(m, time.Now().UTC())
 	}
@@ -207,7 +207,7 @@ func (l *Ledger) awaitRelease(entries []Entry) bool {
 
 func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 	var disruptions []lifecycle.Disruption
-	l.With(func(t *tracker.Tracker) { disruptions = t.Of(m, now) })
+	l.withTracker(func(t *tracker.Tracker) { disruptions = t.Of(m, now) })
 	before := l.Of(m)
 	if len(before) == 0 && len(disruptions) == 0 {
 		return
@@ -219,7 +219,7 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 			e.opened = before[i].opened
 		}
 		if e.Pinned = now.Sub(e.opened) >= pinAfter || cannotWait(&d); e.Pinned {
-			l.With(func(t *tracker.Tracker) { t.Pin(&d) })
+			l.withTracker(func(t *tracker.Tracker) { t.Pin(&d) })
 		}
 		if len(entries) > 0 || !l.retire(e) { // in order, since retiring one drops all that came before
 			entries = append(entries, e)
@@ -238,7 +238,7 @@ func (l *Ledger) retire(e Entry) bool {
 	due := l.released[e.TraceID] && e.Closed && !e.Symptoms.Expected
 	l.verdicts.RUnlock()
 	if due {
-		l.With(func(t *tracker.Tracker) { t.Retire(&e.Disruption) })
+		l.Retire(&e.Disruption)
 	}
 	return due
 }
@@ -253,8 +253,15 @@ func (l *Ledger) publish(m lifecycle.Machine, entries []Entry) {
 	if l.entries[m] = entries; len(entries) == 0 {
 		delete(l.entries, m)
 	}
-	queues := l.queues
 	l.verdicts.Unlock() // first, since those who are woken read at once
+	l.Wake(m)
+}
+
+// Wake has the controllers look at the machine again.
+func (l *Ledger) Wake(m lifecycle.Machine) {
+	l.verdicts.RLock()
+	queues := l.queues
+	l.verdicts.RUnlock()
 	for _, queue := range queues {
 		queue.Add(m)
 	}

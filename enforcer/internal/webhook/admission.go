@@ -1,24 +1,37 @@
-// Package webhook is the mutating webhook of hold-daemonsets: its answers, its certificate, and the
-// probe that shows whether the API server reaches it.
+// Package webhook serves the admission routes that the controllers register. It also keeps their certificate
+// and their configuration, and probes whether the API server reaches them.
 package webhook
 
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
-	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const (
-	holdPath  = "/hold-daemonsets"
-	probePath = "/probe"
-	// largestReview is above the largest request that the API server takes.
-	largestReview = 4 << 20
-)
+// largestReview is above the largest request that the API server takes.
+const largestReview = 4 << 20
+
+// Route is one mutating webhook, which is called when an object is created.
+type Route struct {
+	// Name is its path, and the first part of its name in the configuration.
+	Name string
+	// Group and Resource say for what it is called, such as "" and "pods/eviction". The other two narrow that.
+	Group, Resource string
+	MatchConditions []registrationv1.MatchCondition
+	ObjectSelector  *metav1.LabelSelector
+	// Admit runs on every replica, and must answer from memory.
+	Admit func(*admissionv1.AdmissionRequest) Answer
+}
+
+// Answer is what a route says of a request. The zero one allows it as it is.
+type Answer struct {
+	patch   []addition
+	refusal *metav1.Status
+}
 
 // addition is a JSON patch operation.
 type addition struct {
@@ -27,44 +40,39 @@ type addition struct {
 	Value any    `json:"value"`
 }
 
-func add(path string, value any) []addition { return []addition{{"add", path, value}} }
+// Add allows the request, with the value put at that JSON pointer.
+func Add(path string, value any) Answer { return Answer{patch: []addition{{"add", path, value}}} }
 
-// Handler gates the DaemonSet pods of the nodes that holds picks. It cannot deny anything: the library's
-// handler turns an error or a panic into a denial, while here either fails the call, which the API server ignores.
-func Handler(holds func(node string) bool) http.Handler {
+// Refuse denies the request. Its sender gets the HTTP code and the message.
+func Refuse(code int32, message string) Answer {
+	return Answer{refusal: &metav1.Status{Status: metav1.StatusFailure, Code: code, Message: message}}
+}
+
+// Handler serves the routes and the probe. Only [Refuse] denies anything: the library's handler turns an error
+// or a panic into a denial, while here either fails the call, which the API server ignores.
+func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST "+holdPath, admit(func(request *admissionv1.AdmissionRequest) []addition { return gate(request, holds) }))
-	mux.Handle("POST "+probePath, admit(markProbe))
+	for _, route := range s.routes() {
+		mux.HandleFunc("POST /"+route.Name, route.serve)
+	}
 	return mux
 }
 
-func admit(mutate func(*admissionv1.AdmissionRequest) []addition) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var review admissionv1.AdmissionReview
-		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestReview)).Decode(&review); err != nil || review.Request == nil {
-			http.Error(w, "the body is not an AdmissionReview of at most 4 MiB", http.StatusBadRequest)
-			return
-		}
-		response := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
-		if additions := mutate(review.Request); additions != nil {
-			if patch, err := json.Marshal(additions); err == nil {
-				response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
-			}
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response}) // the caller has gone
-	}
-}
+func (s *Server) routes() []Route { return append(slices.Clone(s.Routes), probeRoute) }
 
-func gate(request *admissionv1.AdmissionRequest, holds func(string) bool) []addition {
-	var pod corev1.Pod
-	if request.Operation != admissionv1.Create || request.Kind.Kind != "Pod" || json.Unmarshal(request.Object.Raw, &pod) != nil {
-		return nil
+func (route Route) serve(w http.ResponseWriter, r *http.Request) {
+	var review admissionv1.AdmissionReview
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestReview)).Decode(&review); err != nil || review.Request == nil {
+		http.Error(w, "the body is not an AdmissionReview of at most 4 MiB", http.StatusBadRequest)
+		return
 	}
-	// A pod with both a gate and a node is invalid. Of the others, only a DaemonSet's names a node.
-	node := kube.NodeOf(&pod)
-	if _, held := sighting.Held(&pod); held || pod.Spec.NodeName != "" || node == "" || !holds(node) {
-		return nil
+	answer := route.Admit(review.Request)
+	response := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: answer.refusal == nil, Result: answer.refusal}
+	if answer.patch != nil {
+		if patch, err := json.Marshal(answer.patch); err == nil {
+			response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+		}
 	}
-	return add("/spec/schedulingGates", append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: kube.HoldGate}))
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response}) // the caller has gone
 }

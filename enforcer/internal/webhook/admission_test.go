@@ -14,11 +14,34 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 )
 
-func post(t *testing.T, body string) *httptest.ResponseRecorder {
+var server = &Server{URL: "https://nodeobit.test/", Routes: []Route{
+	HoldDaemonSets(func(node string) bool { return node == "dying" }),
+	{Name: "not-now", Resource: "pods/eviction", Admit: func(*admissionv1.AdmissionRequest) Answer {
+		return Refuse(http.StatusTooManyRequests, "it is the last ready pod")
+	}},
+}}
+
+func postTo(t *testing.T, path, body string) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
-	handler := Handler(func(node string) bool { return node == "dying" })
-	handler.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodPost, holdPath, strings.NewReader(body)))
+	server.Handler().ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, strings.NewReader(body)))
 	return response
+}
+
+func post(t *testing.T, body string) *httptest.ResponseRecorder {
+	return postTo(t, "/hold-daemonsets", body)
+}
+
+func TestARouteIsRegisteredAndCanRefuse(t *testing.T) {
+	hook := server.hooks()[1]
+	assert.Equal(t, "not-now.nodeobit.dev", hook.Name)
+	assert.Equal(t, "https://nodeobit.test/not-now", *hook.ClientConfig.URL)
+	assert.Equal(t, []string{"pods/eviction"}, hook.Rules[0].Resources)
+
+	var review admissionv1.AdmissionReview
+	require.NoError(t, json.Unmarshal(postTo(t, "/not-now", `{"request": {"uid": "7"}}`).Body.Bytes(), &review))
+	assert.False(t, review.Response.Allowed)
+	assert.EqualValues(t, http.StatusTooManyRequests, review.Response.Result.Code)
+	assert.Equal(t, "it is the last ready pod", review.Response.Result.Message)
 }
 
 func podFor(node, owner, moreSpec string) string {
@@ -58,7 +81,7 @@ func TestABadRequestFailsTheCallWhichTheServerIgnores(t *testing.T) {
 	for _, body := range []string{"", "{}", "[", `{"request": {"name": "` + strings.Repeat("x", largestReview) + `"}}`} {
 		assert.Equal(t, http.StatusBadRequest, post(t, body).Code)
 	}
-	for _, hook := range hooksAt("https://nodeobit.test") {
+	for _, hook := range server.hooks() {
 		assert.Equal(t, registrationv1.Ignore, *hook.FailurePolicy)
 	}
 }

@@ -38,6 +38,8 @@ type Server struct {
 	Namespace, Name string
 	// URL, if set, has both objects created, for a nodeobit that runs outside the cluster.
 	URL string
+	// Routes are those that the controllers have registered.
+	Routes []Route
 
 	certificate atomic.Pointer[tls.Certificate]
 }

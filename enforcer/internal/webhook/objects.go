@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -45,7 +46,7 @@ func (s *Server) configuration(ctx context.Context) (*registrationv1.MutatingWeb
 	if s.URL == "" {
 		return found, err
 	}
-	hooks := hooksAt(strings.TrimSuffix(s.URL, "/"))
+	hooks := s.hooks()
 	switch {
 	case apierrors.IsNotFound(err):
 		return s.configurations().Create(ctx, &registrationv1.MutatingWebhookConfiguration{ObjectMeta: s.ownMeta(), Webhooks: hooks}, metav1.CreateOptions{})
@@ -53,31 +54,32 @@ func (s *Server) configuration(ctx context.Context) (*registrationv1.MutatingWeb
 		return nil, err
 	case !isOwn(found):
 		return nil, errors.New("it is another installation's: give this one a --webhook-name of its own")
-	case len(found.Webhooks) > 0 && found.Webhooks[0].ClientConfig.URL != nil && *found.Webhooks[0].ClientConfig.URL == *hooks[0].ClientConfig.URL:
+	case slices.EqualFunc(found.Webhooks, hooks, sameURL):
 		return found, nil
 	}
 	found.Webhooks = hooks
 	return s.configurations().Update(ctx, found, metav1.UpdateOptions{})
 }
 
-func hooksAt(url string) []registrationv1.MutatingWebhook {
-	hook := func(name, path, group, resource string) registrationv1.MutatingWebhook {
-		return registrationv1.MutatingWebhook{
-			Name: name, ClientConfig: registrationv1.WebhookClientConfig{URL: new(url + path)},
+func sameURL(found, wanted registrationv1.MutatingWebhook) bool {
+	return found.ClientConfig.URL != nil && *found.ClientConfig.URL == *wanted.ClientConfig.URL
+}
+
+func (s *Server) hooks() (hooks []registrationv1.MutatingWebhook) {
+	for _, route := range s.routes() {
+		hooks = append(hooks, registrationv1.MutatingWebhook{
+			Name:         route.Name + ".nodeobit.dev",
+			ClientConfig: registrationv1.WebhookClientConfig{URL: new(strings.TrimSuffix(s.URL, "/") + "/" + route.Name)},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create},
-				Rule:       registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{resource}},
+				Rule:       registrationv1.Rule{APIGroups: []string{route.Group}, APIVersions: []string{"v1"}, Resources: []string{route.Resource}},
 			}},
+			MatchConditions: route.MatchConditions, ObjectSelector: route.ObjectSelector,
 			FailurePolicy: new(registrationv1.Ignore), TimeoutSeconds: new(int32(callTimeout)),
 			SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		}
+		})
 	}
-	hold, probe := hook("hold-daemonsets.nodeobit.dev", holdPath, "", "pods"), hook("probe.nodeobit.dev", probePath, "coordination.k8s.io", "leases")
-	hold.MatchConditions = []registrationv1.MatchCondition{{
-		Name: "daemonset-pod", Expression: "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind == 'DaemonSet')",
-	}}
-	probe.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{probeLabel: "true"}}
-	return []registrationv1.MutatingWebhook{hold, probe}
+	return hooks
 }
 
 // Remove deletes the objects that [Server.URL] had created, and names their kinds. A chart's are left to the chart.

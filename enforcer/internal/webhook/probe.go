@@ -60,9 +60,14 @@ func (s *Server) probe(ctx context.Context) error {
 	return err
 }
 
-func markProbe(request *admissionv1.AdmissionRequest) []addition {
-	if request.DryRun == nil || !*request.DryRun {
-		return nil
-	}
-	return add("/metadata/annotations", map[string]string{probeLabel: "reached"})
+// probeRoute marks the probe, to show that it came by.
+var probeRoute = Route{
+	Name: "probe", Group: coordinationv1.GroupName, Resource: "leases",
+	ObjectSelector: &metav1.LabelSelector{MatchLabels: map[string]string{probeLabel: "true"}},
+	Admit: func(request *admissionv1.AdmissionRequest) Answer {
+		if request.DryRun == nil || !*request.DryRun {
+			return Answer{}
+		}
+		return Add("/metadata/annotations", map[string]string{probeLabel: "reached"})
+	},
 }

@@ -52,7 +52,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeDisruption is the record of one episode in one node's life. Its name is its trace's ID.
+          NodeDisruption is the record of one disruption of one node. Its name is its trace's ID.
           nodeobit writes it, and `nodeobit why` reads it out.
         properties:
           apiVersion:
@@ -63,8 +63,8 @@ spec:
               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
             type: string
           early:
-            description: Early is the account from which a stalled disruption's finished
-              spans go ahead of the rest.
+            description: Early is the obituary from which release 0.1.0 sent a stalled
+              disruption's finished spans ahead of the rest.
             properties:
               data:
                 format: byte
@@ -88,8 +88,8 @@ spec:
           metadata:
             type: object
           obituary:
-            description: Obituary is the whole account. It never changes once the
-              disruption has closed.
+            description: Obituary says all that is known of the disruption. It never
+              changes once the disruption has closed.
             properties:
               data:
                 format: byte
@@ -98,6 +98,22 @@ spec:
                 description: 'Encoding is json+gzip: an element of `nodeobit audit
                   -o json`, compressed.'
                 type: string
+            type: object
+          spans:
+            description: Spans are the trace's sealed spans, in the order in which
+              they were sealed. They are removed once the trace is sent.
+            properties:
+              data:
+                format: byte
+                type: string
+              encoding:
+                description: 'Encoding is otlp+gzip: an OTLP TracesData message in
+                  protobuf, compressed.'
+                type: string
+              sent:
+                description: Sent is how many of them, from the first, need not be
+                  sent again.
+                type: integer
             type: object
           summary:
             description: Summary repeats the main points of the obituary.

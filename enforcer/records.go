@@ -6,11 +6,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/archive"
+	"github.com/nodeobit/nodeobit/enforcer/internal/controller"
 	"github.com/nodeobit/nodeobit/enforcer/record"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -24,7 +23,7 @@ func (e *Enforcer) openArchive() error {
 	}
 	options := archive.Options{
 		Client: client, Ledger: e.ledger, Log: o.Log, Sender: o.Sender, Retention: o.Retention, MaxRecords: o.MaxRecords,
-		Leads: e.leads, Closed: e.closed,
+		Leads: e.leads, OtherLed: e.election.otherLed, Closed: e.closed,
 	}
 	if o.LeaderElection {
 		options.Installation = o.Namespace
@@ -41,17 +40,11 @@ func (e *Enforcer) closed(o *rules.Obituary) {
 	}
 }
 
-// addObituaryController has each disruption stored, and its trace delivered.
-func (e *Enforcer) addObituaryController() error {
-	keep := func(ctx context.Context, m lifecycle.Machine) (reconcile.Result, error) {
-		if !e.leads() {
-			e.archive.Shadow(m)
-		}
-		// A write that a stop cut off might have closed a record, and that would never be counted.
-		if ctx.Err() == nil {
-			e.election.asLeader(context.WithoutCancel(ctx), func(ctx context.Context) { e.archive.Keep(ctx, m) })
-		}
-		return reconcile.Result{}, nil
+// addArchive has each disruption stored, and its spans delivered.
+func (e *Enforcer) addArchive() error {
+	keep, err := controller.Loop("obituary", archive.Writers, e.ledger, e.options.Log, e.archive.Reconciler(e.election.asLeader))
+	if err != nil {
+		return err
 	}
 	follow := func(ctx context.Context) {
 		listed := func(context.Context) (bool, error) { return e.watcher.Current() == nil, nil }
@@ -60,7 +53,7 @@ func (e *Enforcer) addObituaryController() error {
 		}
 	}
 	return errors.Join(
-		e.addOnEveryReplica("obituary", archive.Writers, keep),
+		e.manager.Add(keep),
 		e.Go(follow), e.Go(e.archive.Tidy),
 		e.GoAsLeader(e.archive.Deliver), e.GoAsLeader(e.archive.Retain),
 	)

@@ -1,0 +1,159 @@
+package archive
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/enforcer/record"
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/rules"
+	"github.com/nodeobit/nodeobit/tracing"
+)
+
+// mostEarlySpans keeps an open record small. Further spans wait for the close, at which the obituary's size bounds them.
+const mostEarlySpans = 2000
+
+// Emission is all that one controller has to send of a disruption so far. It replaces the one before, so a span
+// can still be corrected until a write seals it.
+type Emission struct {
+	Spans tracing.Trace
+	// Steps is how many settled steps that is.
+	Steps int
+	// Prompt is true if someone may be waiting for them. They then get a write of their own if no other comes soon.
+	Prompt bool
+	// Last is true if they are all of the controller's spans, from the obituary that [Archive.Final] gave.
+	Last bool
+}
+
+// emitted is what passes between a disruption and the controllers.
+type emitted struct {
+	mutex sync.Mutex
+	// final is the obituary from when it is final until the disruption has been counted.
+	final *rules.Obituary
+	by    emissions
+}
+
+type emissions map[lifecycle.Controller]Emission
+
+// Final returns a closing disruption's obituary, for which every controller owes its last spans. Otherwise it is nil.
+func (a *Archive) Final(traceID string) *rules.Obituary {
+	d := a.lookUp(traceID)
+	if d == nil {
+		return nil
+	}
+	return d.emitted.obituary()
+}
+
+// Emit takes a controller's spans. It never waits for the API server or the collector.
+func (a *Archive) Emit(o *rules.Obituary, from lifecycle.Controller, e Emission) {
+	if a.Sender != nil && a.track(o.TraceID).emitted.add(from, e) {
+		a.Ledger.Wake(o.Machine())
+	}
+}
+
+// add reports whether that completed the trace.
+func (m *emitted) add(from lifecycle.Controller, e Emission) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.by[from].Last || e.Last && m.final == nil {
+		return false
+	}
+	if m.by == nil {
+		m.by = emissions{}
+	}
+	m.by[from] = e
+	return m.by.complete()
+}
+
+func (m *emitted) obituary() *rules.Obituary {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.final
+}
+
+func (m *emitted) snapshot() emissions {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return maps.Clone(m.by)
+}
+
+// swapFinal also drops the emissions, which were made from another obituary.
+func (m *emitted) swapFinal(final *rules.Obituary) (before *rules.Obituary) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	before, m.final, m.by = m.final, final, nil
+	return before
+}
+
+func (all emissions) complete() bool {
+	return !slices.ContainsFunc(lifecycle.Controllers(), func(c lifecycle.Controller) bool { return !all[c].Last })
+}
+
+// inOrder puts the root last, since it makes up for what the other spans lack. It is left out unless the trace is complete.
+func (all emissions) inOrder() (traces []tracing.Trace) {
+	for _, c := range lifecycle.Controllers() {
+		if e, ok := all[c]; ok && c != lifecycle.DisruptionController {
+			traces = append(traces, e.Spans)
+		}
+	}
+	if e, ok := all[lifecycle.DisruptionController]; ok && (!e.Last || all.complete()) {
+		traces = append(traces, e.Spans)
+	}
+	return traces
+}
+
+// sealedSpans returns a record's spans, and notes on the receipt those that were sent.
+func sealedSpans(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt) ([]tracing.Span, error) {
+	if r.Spans == nil {
+		return earlySpans(r, receipt)
+	}
+	encoded, err := record.UnpackSpans(r.Spans)
+	if err != nil {
+		return nil, err
+	}
+	spans, err := tracing.Unmarshal(encoded)
+	if err != nil {
+		return nil, fmt.Errorf("its spans are malformed: %w", err)
+	}
+	receipt.Note(spans[:min(max(r.Spans.Sent, 0), len(spans))])
+	return spans, nil
+}
+
+// earlySpans seals what release 0.1.0 sent ahead. It stored only the obituary for that, and not its own version.
+func earlySpans(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt) ([]tracing.Span, error) {
+	early, err := record.ReadEarly(r)
+	if early == nil {
+		return nil, err
+	}
+	if !r.EarlySent { // they may have gone all the same
+		return tracing.Early(early).Salted("early").Seal(), nil
+	}
+	spans := tracing.Early(early).Seal()
+	receipt.Note(spans)
+	return spans, nil
+}
+
+// seal returns the record's spans with those of the traces added, and whether any is new.
+func seal(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, closes bool, traces ...tracing.Trace) (*v1alpha1.Spans, bool, error) {
+	spans, err := sealedSpans(r, receipt)
+	if err != nil {
+		return nil, false, err
+	}
+	before := len(spans)
+	for _, t := range traces {
+		if added := t.After(spans).Seal(); closes || len(spans)+len(added) <= mostEarlySpans {
+			spans = append(spans, added...)
+		}
+	}
+	if len(spans) == 0 {
+		return nil, false, nil
+	}
+	encoded, err := tracing.Marshal(spans)
+	if err != nil {
+		return nil, false, err
+	}
+	return record.PackSpans(encoded, receipt.Answered(spans)), len(spans) > before || r.Spans == nil, nil
+}

@@ -1,0 +1,80 @@
+package controller
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/nodeobit/nodeobit/enforcer/internal/action"
+	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
+	"github.com/nodeobit/nodeobit/rules"
+)
+
+// runningAction has a queue of node names to itself, so that a slow one delays no other action and no span.
+type runningAction struct {
+	action.Action
+	queue workqueue.TypedInterface[string]
+	log   *slog.Logger
+}
+
+// TurnOn has the controller take that action, if it is one of its own, and returns the webhook routes that it
+// registers for it. Call it before Start.
+func (c *Controller) TurnOn(name rules.ActionName, env action.Env) ([]webhook.Route, error) {
+	i := slices.IndexFunc(c.actions, func(own ownAction) bool { return own.name == name })
+	if i < 0 {
+		return nil, nil
+	}
+	a, err := action.New(name, env)
+	if err != nil {
+		return nil, err
+	}
+	c.take(string(name), a)
+	if route := c.actions[i].route; route != nil {
+		return []webhook.Route{route(env)}, nil
+	}
+	return nil, nil
+}
+
+func (c *Controller) take(name string, a action.Action) {
+	queue := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{Name: name})
+	c.running = append(c.running, &runningAction{a, queue, c.steps.log.With("action", name)})
+}
+
+func (a *runningAction) run(ctx context.Context, asLeader func(context.Context, func(context.Context))) {
+	var workers sync.WaitGroup
+	for range a.Workers() {
+		workers.Go(func() {
+			for {
+				node, stopped := a.queue.Get()
+				if stopped || ctx.Err() != nil {
+					return
+				}
+				asLeader(ctx, func(ctx context.Context) { a.reconcile(ctx, node) })
+				a.queue.Done(node)
+			}
+		})
+	}
+	wait.UntilWithContext(ctx, func(context.Context) {
+		for _, node := range a.Pending() {
+			a.queue.Add(node)
+		}
+	}, time.Second)
+	a.queue.ShutDown()
+	workers.Wait()
+}
+
+// reconcile survives a panic, as controller-runtime's workers do: one action's bug must not end suppression and the records.
+func (a *runningAction) reconcile(ctx context.Context, node string) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.log.Error("an action panicked", "node", node, "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	a.Reconcile(ctx, node)
+}

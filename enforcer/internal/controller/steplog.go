@@ -1,0 +1,64 @@
+package controller
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
+	"github.com/nodeobit/nodeobit/lifecycle"
+)
+
+// stepLog logs each of a controller's steps as it begins and ends. It needs no lock: a controller has one worker.
+type stepLog struct {
+	log    *slog.Logger
+	owner  lifecycle.Controller
+	logged map[lifecycle.Machine]map[stepState]bool
+}
+
+// stepState leaves out the times, which later evidence can sharpen.
+type stepState struct {
+	traceID string
+	name    lifecycle.StepName
+	pod     string
+	open    bool
+}
+
+func (l *stepLog) update(ctx context.Context, m lifecycle.Machine, disruptions []ledger.Entry) {
+	states := map[stepState]bool{}
+	for _, d := range disruptions {
+		for _, step := range d.Steps {
+			if !d.Pinned || step.Name.Owner() != l.owner || !l.log.Enabled(ctx, levelOf(step)) {
+				continue
+			}
+			state := stepState{d.TraceID, step.Name, step.Pod, step.Open}
+			states[state] = true
+			if !l.logged[m][state] {
+				l.write(ctx, d, step)
+			}
+		}
+	}
+	l.logged[m] = states
+	if len(states) == 0 {
+		delete(l.logged, m)
+	}
+}
+
+func levelOf(step lifecycle.Step) slog.Level {
+	if step.Name == lifecycle.StepEvict {
+		return slog.LevelDebug
+	}
+	return slog.LevelInfo
+}
+
+func (l *stepLog) write(ctx context.Context, d ledger.Entry, step lifecycle.Step) {
+	level, log := levelOf(step), l.log.With("node", d.Name(), "step", step.Name, "traceID", d.TraceID)
+	if step.Name == lifecycle.StepEvict {
+		log = log.With("pod", step.Pod)
+	}
+	if step.Open {
+		log.Log(ctx, level, "step began")
+	} else {
+		log.Log(ctx, level, "step ended", "took", step.End.Sub(step.Start).Round(time.Millisecond).String())
+	}
+}
