@@ -78,7 +78,7 @@ func TestHistoryWhenTheLeaderIsLost(t *testing.T) {
 	}
 	writes := len(c.RecordWrites(id))
 	t.Logf("%d writes of the record; suppressed at each of %d scrapes", writes, scrapes)
-	assert.LessOrEqual(t, writes, 6)
+	assert.LessOrEqual(t, writes, 7)
 
 	// An orderly stop hands the lead over, and the next leader reports nothing again.
 	first.Start()

@@ -191,9 +191,15 @@ func TestHistoryOfFiftyNodesWhoseControllerIsKilledAtRandom(t *testing.T) {
 			kills, nextKill = kills+1, time.Now().Add(time.Duration(random.Int64N(int64(2*time.Second))))
 		}
 	}
-	for _, node := range nodes {
+	// Every fifth node's deletion is stored by the process that saw it. The others take their chance.
+	witnessed := map[string]bool{}
+	for i, node := range nodes {
 		node.HoldInstance() // or a busy machine could make a gap longer than the whole termination
 		node.DeleteClaim()
+		if i%5 == 0 {
+			c.WaitRecord(node.Name, "open")
+			witnessed[node.Name] = true
+		}
 		killIfDue()
 	}
 	wait.Until(t, "every record to be done", func() bool {
@@ -220,7 +226,12 @@ func TestHistoryOfFiftyNodesWhoseControllerIsKilledAtRandom(t *testing.T) {
 		trace := spans.WaitTrace(o.Node)
 		assert.Equal(t, o.TraceID, trace.ID)
 		assert.Contains(t, logged, `"traceID":"`+o.TraceID+`","obituary":`, o.Node)
-		if o.Cause == "unknown" && o.hasGap() { // first seen when it was already down, so it may have failed first
+		if o.Cause == "unknown" { // only if it was first seen when it was already down, so that it may have failed first
+			assert.True(t, o.hasGap(), o.Node)
+			assert.False(t, witnessed[o.Node], o.Node)
+			for _, down := range trace.Named("NotReady") {
+				assert.GreaterOrEqual(t, c.Records(o.Node)[0].CreationTimestamp.Unix(), down.Start.Unix(), "%s was stored while Ready", o.Node)
+			}
 			assertVerdict(t, trace, "unknown", "false", "terminated")
 			unproven++
 		} else {
@@ -232,5 +243,4 @@ func TestHistoryOfFiftyNodesWhoseControllerIsKilledAtRandom(t *testing.T) {
 		}
 	}
 	t.Logf("%d of unknown cause", unproven)
-	assert.Less(t, unproven, count)
 }

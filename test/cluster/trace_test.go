@@ -26,6 +26,7 @@ func TestTraceOfAConsolidation(t *testing.T) {
 	t.Parallel()
 	const secret = "hunter2-planted"
 	c := rig.Start(t, rig.Options{Karpenter: true})
+	c.InstallRecordCRD()
 	spans := collector.Start(t)
 	nodeobit := c.StartNodeobit(rig.Run{Args: append([]string{"--log-level", "debug"}, settleQuickly...), Env: spans.GRPCEnv()})
 	recording := filepath.Join(t.TempDir(), "watch.jsonl")
@@ -39,10 +40,18 @@ func TestTraceOfAConsolidation(t *testing.T) {
 
 	node.HoldInstance()
 	c.Consolidate(node)
+	wait.Until(t, "the drain's spans, while the instance is still there", func() bool {
+		traces := spans.TracesOf(node.Name)
+		return len(traces) == 1 && len(traces[0].Named("drain")) == 1 && len(traces[0].Named("evict")) == 3
+	})
 	node.WaitUnknown()
+	assert.Nil(t, spans.TracesOf(node.Name)[0].Root())
 	node.RemoveInstance()
 
 	trace := spans.WaitTrace(node.Name)
+	c.WaitRecord(node.Name, "done")
+	t.Logf("%d writes of the record", len(c.RecordWrites(trace.ID)))
+	assert.LessOrEqual(t, len(c.RecordWrites(trace.ID)), 7)
 	assert.Len(t, spans.Traces(), 1)
 	root := trace.Root()
 	assertVerdict(t, trace, "underutilized", "true", "terminated")

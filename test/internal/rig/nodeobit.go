@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"testing"
@@ -22,6 +23,8 @@ type Run struct {
 	Args, Env []string
 	// Kubeconfig defaults to one for NodeobitUser.
 	Kubeconfig string
+	// Binary defaults to the one under test.
+	Binary string
 }
 
 // Nodeobit is a "nodeobit run" process. It keeps its addresses when it is killed, stopped and started again.
@@ -48,7 +51,7 @@ func (c *Cluster) NewNodeobit(run Run) *Nodeobit {
 	}
 	n := &Nodeobit{t: c.t, MetricsAddress: process.FreeAddress(c.t), ProbeAddress: process.FreeAddress(c.t)}
 	n.Process = process.New(c.t, process.Spec{
-		Path:  programs.Nodeobit(c.t),
+		Path:  cmp.Or(run.Binary, programs.Nodeobit(c.t)),
 		Args:  append([]string{"run", "--kubeconfig", run.Kubeconfig, "--metrics-address", n.MetricsAddress, "--probe-address", n.ProbeAddress}, run.Args...),
 		Env:   run.Env,
 		Ready: process.HTTPReady("http://" + n.ProbeAddress + "/readyz"),
