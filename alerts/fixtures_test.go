@@ -44,7 +44,7 @@ type ledger struct {
 	stuck    bool
 }
 
-func holding(verdicts ...*rules.Obituary) *ledger { return &ledger{verdicts: verdicts} }
+func ledgerOf(verdicts ...*rules.Obituary) *ledger { return &ledger{verdicts: verdicts} }
 
 func (l *ledger) set(behind error, verdicts ...*rules.Obituary) {
 	l.mutex.Lock()

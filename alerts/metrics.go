@@ -33,11 +33,11 @@ type Metrics struct {
 	mutex  sync.Mutex
 	totals *totals
 	// ended holds the disruptions that have an outcome, by trace ID, since the source forgets them sooner.
-	ended map[string]ending
+	ended map[string]endedDisruption
 }
 
-// ending lingers from the time at which it was first seen closed.
-type ending struct {
+// endedDisruption lingers from the time at which it was first seen closed.
+type endedDisruption struct {
 	*rules.Obituary
 	at time.Time
 }
@@ -52,7 +52,7 @@ func NewMetrics(source Source, registry Registry) *Metrics {
 		}
 		return 1
 	}))
-	return &Metrics{source: source, registry: registry, totals: newTotals(registry), ended: map[string]ending{}}
+	return &Metrics{source: source, registry: registry, totals: newTotals(registry), ended: map[string]endedDisruption{}}
 }
 
 // Count adds a closed disruption to the totals. Only one replica may count it.
@@ -60,7 +60,7 @@ func (m *Metrics) Count(o *rules.Obituary) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.totals.count(o)
-	m.ended[o.TraceID] = ending{o, o.AsOf}
+	m.ended[o.TraceID] = endedDisruption{o, o.AsOf}
 }
 
 // Run notes the disruptions that end between scrapes, until the context ends.
@@ -86,17 +86,17 @@ func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	current, behind := m.source()
-	now, held := time.Now(), map[string]bool{}
+	now, inSource := time.Now(), map[string]bool{}
 	for _, o := range current {
-		held[o.TraceID] = true
+		inSource[o.TraceID] = true
 		m.totals.announce(o)
 		switch known, ok := m.ended[o.TraceID]; {
 		case o.End.IsZero():
 			delete(m.ended, o.TraceID)
 		case !ok || !known.Closed:
-			m.ended[o.TraceID] = ending{o, o.AsOf}
+			m.ended[o.TraceID] = endedDisruption{o, o.AsOf}
 		case o.Closed: // sharing the source's copy halves the memory of a mass rotation
-			m.ended[o.TraceID] = ending{o, known.at}
+			m.ended[o.TraceID] = endedDisruption{o, known.at}
 		}
 	}
 	// The source keeps a closed disruption for as long as its trace cannot be sent.
@@ -106,7 +106,7 @@ func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
 	})
 	for id, o := range m.ended {
 		switch {
-		case held[id]:
+		case inSource[id]:
 		case now.Sub(o.at) > linger:
 			delete(m.ended, id)
 		default:

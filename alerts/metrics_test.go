@@ -71,14 +71,14 @@ func TestWhatIsSuppressed(t *testing.T) {
 		"but not those that fail after that":   {terminating().At(2*time.Minute).Gone().At(130*time.Second).Kill("cni-1", false), []string{node, first}},
 		"removed pods of a gone node, no more": {terminating().At(2 * time.Minute).Gone().Finish("cni-1"), []string{node, first}},
 	} {
-		assert.ElementsMatch(t, c.want, suppression(scrape(t, metricsOf(holding(verdictOn(c.story))))), name)
+		assert.ElementsMatch(t, c.want, suppression(scrape(t, metricsOf(ledgerOf(verdictOn(c.story))))), name)
 	}
 }
 
 func TestNothingIsSuppressedInDoubt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		planned := verdictOn(shuttingDown())
-		l := holding(planned)
+		l := ledgerOf(planned)
 		m := metricsOf(l)
 		require.NotEmpty(t, suppression(scrape(t, m)))
 
@@ -105,7 +105,7 @@ func TestNothingIsSuppressedInDoubt(t *testing.T) {
 func TestSeriesOfABlockedDrain(t *testing.T) {
 	o := verdictOn(story.New().Pod("db").Budget("db", 0).At(time.Minute).Choose("Drifted").Delete().At(20 * time.Minute))
 	o.Actions = []lifecycle.Action{did("announce", lifecycle.ActionDone), did("announce", lifecycle.ActionDone)}
-	text := scrape(t, metricsOf(holding(o)))
+	text := scrape(t, metricsOf(ledgerOf(o)))
 	for _, want := range []string{
 		`info\{node="node-1",trace_id="` + o.TraceID + `".*cause="drifted",planned="true",outcome="in-progress".*\} 1`,
 		`step\{.*\} 3`,
@@ -122,7 +122,7 @@ func TestSeriesOfABlockedDrain(t *testing.T) {
 
 func TestAFindingOutlivesItsDisruptionButNotForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := holding(verdictOn(story.New().Pod("web").At(time.Minute).Unknown().At(70 * time.Second).Ready()))
+		l := ledgerOf(verdictOn(story.New().Pod("web").At(time.Minute).Unknown().At(70 * time.Second).Ready()))
 		m := metricsOf(l)
 		go m.Run(t.Context())
 		time.Sleep(2 * time.Second)
@@ -137,7 +137,7 @@ func TestAFindingOutlivesItsDisruptionButNotForEver(t *testing.T) {
 
 func TestAClosedDisruptionIsDroppedAlthoughTheSourceKeepsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := metricsOf(holding(verdictOn(shuttingDown().At(2 * time.Minute).Gone().At(time.Hour))))
+		m := metricsOf(ledgerOf(verdictOn(shuttingDown().At(2 * time.Minute).Gone().At(time.Hour))))
 		assert.Contains(t, scrape(t, m), story.Node)
 		time.Sleep(6 * time.Minute)
 		assert.NotContains(t, scrape(t, m), story.Node)
@@ -146,7 +146,7 @@ func TestAClosedDisruptionIsDroppedAlthoughTheSourceKeepsIt(t *testing.T) {
 
 func TestTotalsHaveExemplarsAndDoNotGrowWithHistory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m, closed := metricsOf(holding()), verdictOn(shuttingDown().At(2*time.Minute).Gone().At(time.Hour))
+		m, closed := metricsOf(ledgerOf()), verdictOn(shuttingDown().At(2*time.Minute).Gone().At(time.Hour))
 		closed.Actions = []lifecycle.Action{did("release-node", lifecycle.ActionWithheld)}
 		linesAfter := func(from, to int) int {
 			for i := from; i < to; i++ {
@@ -168,13 +168,13 @@ func TestTotalsHaveExemplarsAndDoNotGrowWithHistory(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	o := verdictOn(shuttingDown())
 	o.Disruptor, o.Pool = "a\"} 1\nnodeobit_node_planned_termination{node=\"x\\", "\xff"+strings.Repeat("é", 400)
-	assert.Len(t, suppression(scrape(t, metricsOf(holding(o)))), 4)
+	assert.Len(t, suppression(scrape(t, metricsOf(ledgerOf(o)))), 4)
 }
 
 func TestAScrapeIsCompressedAndHasNoSeriesTwice(t *testing.T) {
 	o := verdictOn(draining())
 	o.Pods = append(o.Pods, o.Pods...)
-	server := httptest.NewServer(metricsOf(holding(o)).Handler())
+	server := httptest.NewServer(metricsOf(ledgerOf(o)).Handler())
 	t.Cleanup(server.Close)
 	reply, err := server.Client().Get(server.URL)
 	require.NoError(t, err)
@@ -198,7 +198,7 @@ func TestPush(t *testing.T) {
 	t.Cleanup(server.Close)
 	options := alerts.PushOptions{URL: server.URL, Interval: time.Second, Log: slog.Default(),
 		HeadersFile: fileWith(t, "\ufeff# the tenant\r\nX-Scope-OrgID: 7\r\n"), Labels: map[string]string{"cluster": `pro"d`, "empty": ""}}
-	push, err := metricsOf(holding(verdictOn(shuttingDown()))).Pusher(options)
+	push, err := metricsOf(ledgerOf(verdictOn(shuttingDown()))).Pusher(options)
 	require.NoError(t, err)
 	go push(t.Context())
 	text := <-pushed
@@ -207,7 +207,7 @@ func TestPush(t *testing.T) {
 	assert.Empty(t, suppression(text))
 
 	options.HeadersFile = fileWith(t, "Bearer hunter2")
-	_, err = metricsOf(holding()).Pusher(options)
+	_, err = metricsOf(ledgerOf()).Pusher(options)
 	require.ErrorContains(t, err, `:1: expected "Header: value"`)
 	assert.NotContains(t, err.Error(), "hunter2")
 }
@@ -227,7 +227,7 @@ func BenchmarkScrapeOf500Disruptions(b *testing.B) {
 	for i := range 500 {
 		verdicts = append(verdicts, renamed(verdictOn(s), fmt.Sprint("node-", i)))
 	}
-	m := metricsOf(holding(verdicts...))
+	m := metricsOf(ledgerOf(verdicts...))
 	for b.Loop() {
 		scrape(b, m, "application/openmetrics-text")
 	}

@@ -88,7 +88,7 @@ func (s series) addDisruption(o *rules.Obituary, isExpected bool) {
 	gauge(metric.Start).Set(float64(o.Start.Unix()))
 	gauge(metric.Step, o.Pool).Set(float64(stepValue(o)))
 	if step, waits := o.Waiting(); waits {
-		on := holder(o, step.Name)
+		on := blockerOf(o, step.Name)
 		gauge(metric.Waiting, string(step.Name), on.Kind, on.Namespace, on.Name).Set(float64(step.Start.Unix()))
 	}
 	if verdict := gauge(metric.Expected, reasonOf(o, isExpected)); isExpected {
@@ -152,8 +152,8 @@ func stepValue(o *rules.Obituary) int {
 	return value
 }
 
-// holder is the object that an open step waits on; zero if it waits on none, or that is not known.
-func holder(o *rules.Obituary, step lifecycle.StepName) rules.Object {
+// blockerOf returns the object that an open step waits on; zero if it waits on none, or that is not known.
+func blockerOf(o *rules.Obituary, step lifecycle.StepName) rules.Object {
 	switch step {
 	case lifecycle.StepDrain:
 		if o.DrainWait != nil {

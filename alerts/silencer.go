@@ -24,7 +24,7 @@ const (
 	renewAfter  = 15 * time.Second
 	// passEvery is short because a new pod must be silenced before it is scraped. An idle pass sends nothing.
 	passEvery = 50 * time.Millisecond
-	// mostRenewals keeps a pass short, so that renewals never hold up a change.
+	// mostRenewals keeps a pass short, so that renewals never delay a change.
 	mostRenewals = 5
 	retryAfter   = 2 * time.Second
 	// warmUp is how long the first verdicts may take after the watches turn current. A predecessor's
@@ -57,8 +57,8 @@ type Silencer struct {
 	us              owner
 	kept, overLimit prometheus.Gauge
 
-	// held is what Alertmanager has, by subject; nil while that is not known.
-	held map[string]alertmanager.Silence
+	// existing is what Alertmanager has, by subject; nil while that is not known.
+	existing map[string]alertmanager.Silence
 	// failed holds the subjects whose failure is already recorded.
 	failed       map[string]bool
 	firstCurrent time.Time
@@ -98,7 +98,7 @@ func withoutBlanks(names []string) (kept []string) {
 // Run keeps the silences until the context ends. It then leaves them for a successor to take over; with
 // none, they lapse within a minute. Only one replica may run it at a time.
 func (s *Silencer) Run(ctx context.Context) {
-	s.held, s.firstCurrent = nil, time.Time{} // another may have led since the last run
+	s.existing, s.firstCurrent = nil, time.Time{} // another may have led since the last run
 	defer s.kept.Set(0)
 	defer s.overLimit.Set(0)
 	every(ctx, passEvery, func() {
@@ -106,7 +106,7 @@ func (s *Silencer) Run(ctx context.Context) {
 			return
 		}
 		err := s.pass(ctx)
-		s.kept.Set(float64(len(s.held)))
+		s.kept.Set(float64(len(s.existing)))
 		if err == nil || ctx.Err() != nil {
 			s.lastFailure = ""
 			return
@@ -119,7 +119,7 @@ func (s *Silencer) Run(ctx context.Context) {
 }
 
 func (s *Silencer) pass(ctx context.Context) error {
-	if s.held == nil {
+	if s.existing == nil {
 		if err := s.takeOver(ctx); err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func (s *Silencer) pass(ctx context.Context) error {
 		case errors.Is(err, alertmanager.ErrRefused):
 			refused = err
 		case err != nil:
-			s.held = nil // the write may have been made, and making it again would duplicate it
+			s.existing = nil // the write may have been made, and making it again would duplicate it
 			return err
 		}
 	}
@@ -145,15 +145,15 @@ func (s *Silencer) takeOver(ctx context.Context) error {
 		return err
 	}
 	slices.SortFunc(ours, func(a, b alertmanager.Silence) int { return b.EndsAt.Compare(a.EndsAt) })
-	held := map[string]alertmanager.Silence{}
+	existing := map[string]alertmanager.Silence{}
 	for _, silence := range ours {
-		if _, twice := held[subjectOf(silence)]; !twice {
-			held[subjectOf(silence)] = silence
+		if _, twice := existing[subjectOf(silence)]; !twice {
+			existing[subjectOf(silence)] = silence
 		} else if err := s.client.Expire(ctx, silence.ID); err != nil {
 			return err
 		}
 	}
-	s.held = held
+	s.existing = existing
 	return nil
 }
 
@@ -180,7 +180,7 @@ func (s *Silencer) expiries(wanted []due) (writes []write) {
 	}
 	maps.DeleteFunc(s.failed, func(subject string, _ bool) bool { return !keep[subject] })
 	warm := !s.firstCurrent.IsZero() && time.Since(s.firstCurrent) >= warmUp
-	for subject, silence := range s.held {
+	for subject, silence := range s.existing {
 		if keep[subject] || !warm {
 			continue
 		}
@@ -190,7 +190,7 @@ func (s *Silencer) expiries(wanted []due) (writes []write) {
 					return err
 				}
 			}
-			delete(s.held, subject)
+			delete(s.existing, subject)
 			s.options.Log.Info("ended a silence", "for", subject)
 			return nil
 		})
@@ -203,10 +203,10 @@ func (s *Silencer) updates(wanted []due) []write {
 	now := time.Now()
 	for _, d := range wanted {
 		set := func(ctx context.Context) error { return s.set(ctx, d) }
-		switch held, exists := s.held[subjectOf(d.Silence)]; {
-		case !exists || !slices.Equal(held.Matchers, d.Matchers):
+		switch existing, exists := s.existing[subjectOf(d.Silence)]; {
+		case !exists || !slices.Equal(existing.Matchers, d.Matchers):
 			changes = append(changes, set)
-		case held.EndsAt.Sub(now) <= silenceLife-renewAfter && d.of.Symptoms.Until.Sub(held.EndsAt) > time.Second:
+		case existing.EndsAt.Sub(now) <= silenceLife-renewAfter && d.of.Symptoms.Until.Sub(existing.EndsAt) > time.Second:
 			renewals = append(renewals, set)
 		}
 	}
@@ -215,27 +215,27 @@ func (s *Silencer) updates(wanted []due) []write {
 
 func (s *Silencer) set(ctx context.Context, d due) (err error) {
 	subject, now := subjectOf(d.Silence), time.Now()
-	held, exists := s.held[subject]
+	existing, exists := s.existing[subject]
 	if !exists {
 		defer func() { s.record(d, err) }()
 	}
 	// A start in the past becomes Alertmanager's own now, whatever our clock says.
-	d.ID, d.StartsAt, d.EndsAt = held.ID, now.Add(-time.Hour), lifecycle.Earliest(now.Add(silenceLife), d.of.Symptoms.Until)
-	if slices.Equal(held.Matchers, d.Matchers) {
-		if held.StartsAt.IsZero() { // only the same start renews a silence in place
-			if held, err = s.client.Get(ctx, held.ID); err != nil {
+	d.ID, d.StartsAt, d.EndsAt = existing.ID, now.Add(-time.Hour), lifecycle.Earliest(now.Add(silenceLife), d.of.Symptoms.Until)
+	if slices.Equal(existing.Matchers, d.Matchers) {
+		if existing.StartsAt.IsZero() { // only the same start renews a silence in place
+			if existing, err = s.client.Get(ctx, existing.ID); err != nil {
 				return err
 			}
 		}
-		d.StartsAt = held.StartsAt
+		d.StartsAt = existing.StartsAt
 	}
 	if d.ID, err = s.client.Set(ctx, d.Silence); err != nil {
 		return err
 	}
-	if d.ID != held.ID {
+	if d.ID != existing.ID {
 		d.StartsAt = time.Time{}
 	}
-	if s.held[subject] = d.Silence; !exists {
+	if s.existing[subject] = d.Silence; !exists {
 		s.options.Log.Info("made a silence", "for", subject, "traceID", d.of.TraceID)
 	}
 	return nil

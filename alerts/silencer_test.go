@@ -91,7 +91,7 @@ func TestSilencesFollowTheVerdict(t *testing.T) {
 	store, options := newStore(t)
 	var recorded []lifecycle.Action
 	options.Record = func(_ *rules.Obituary, a lifecycle.Action) { recorded = append(recorded, a) }
-	l := holding(verdictOn(terminating()), renamed(verdictOn(draining()), "busy"))
+	l := ledgerOf(verdictOn(terminating()), renamed(verdictOn(draining()), "busy"))
 	s := silencerOf(t, l, options)
 	s.Warm()
 	const ofNode = `alertname=~B|Node\.\* node=node-1 cluster=prod`
@@ -117,7 +117,7 @@ func TestSilencesFollowTheVerdict(t *testing.T) {
 
 func TestSilencesAreNotDuplicated(t *testing.T) {
 	store, options := newStore(t)
-	l := holding(verdictOn(terminating()))
+	l := ledgerOf(verdictOn(terminating()))
 	s := silencerOf(t, l, options)
 	store.afterWrite = http.StatusBadGateway
 	require.ErrorContains(t, s.Pass(t.Context()), "502")
@@ -130,7 +130,7 @@ func TestSilencesAreNotDuplicated(t *testing.T) {
 		silence.ID, silence.EndsAt = "copy-"+id, silence.EndsAt.Add(-time.Second)
 		store.live[silence.ID] = silence
 	}
-	successor := holding()
+	successor := ledgerOf()
 	s = silencerOf(t, successor, options)
 	for _, behind := range []error{errors.New("nodes are not listed yet"), nil} {
 		successor.set(behind)
@@ -145,7 +145,7 @@ func TestSilencesAreNotDuplicated(t *testing.T) {
 func TestSilencesAreCappedAndOneRefusalStopsNoOther(t *testing.T) {
 	store, options := newStore(t)
 	options.Limit, options.PodAlerts, store.refuse = 3, nil, "node a"
-	l := holding()
+	l := ledgerOf()
 	for _, node := range []string{"d", "c", "b", "a"} {
 		l.verdicts = append(l.verdicts, renamed(verdictOn(terminating()), node))
 	}
@@ -157,7 +157,7 @@ func TestOnlyOurSilencesAreExpired(t *testing.T) {
 	store, options := newStore(t)
 	for _, scope := range []map[string]string{nil, {"region": "eu"}} {
 		options.Scope = scope
-		require.NoError(t, silencerOf(t, holding(verdictOn(terminating())), options).Pass(t.Context()))
+		require.NoError(t, silencerOf(t, ledgerOf(verdictOn(terminating())), options).Pass(t.Context()))
 	}
 	store.live["theirs"] = alertmanager.Silence{ID: "theirs", CreatedBy: "someone", Matchers: []alertmanager.Matcher{{Name: "region", Value: "eu", IsEqual: true}}}
 	for dryRun, left := range []int{5, 3} {
@@ -200,7 +200,7 @@ func TestBadSilenceOptionsAreRefused(t *testing.T) {
 	} {
 		_, options := newStore(t)
 		spoil(&options)
-		_, err := alerts.NewSilencer(holding().read, prometheus.NewRegistry(), options)
+		_, err := alerts.NewSilencer(ledgerOf().read, prometheus.NewRegistry(), options)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/action"
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -43,7 +43,7 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	if err != nil {
 		return err
 	}
-	env, err := e.addWritePath(pause, sighting.Scope{Selector: options.Selector})
+	env, err := e.addWritePath(pause, clusterstate.Scope{Selector: options.Selector})
 	if err != nil {
 		return err
 	}
@@ -94,18 +94,18 @@ func (e *Enforcer) addPause(ctx context.Context, whenLost int) (*write.Pause, er
 	return pause, e.Go(pause.Run)
 }
 
-func (e *Enforcer) addWritePath(pause *write.Pause, scope sighting.Scope) (action.Env, error) {
-	index := sighting.New(scope)
+func (e *Enforcer) addWritePath(pause *write.Pause, scope clusterstate.Scope) (action.Env, error) {
+	index := clusterstate.New(scope)
 	e.onChange = index.See
 	path := &write.Path{
 		Log: e.options.Log, Writes: metric.EnforcementWrites.NewCounters(metrics.Registry),
-		Hold: func(node string) string {
+		WhyNot: func(node string) string {
 			if reason := index.Excluded(node); reason != "" {
 				return reason
 			}
 			return pause.Reason()
 		},
-		Record: func(about lifecycle.Subject, a lifecycle.Action) {
+		Report: func(about lifecycle.Subject, a lifecycle.Action) {
 			e.ledger.Observe(lifecycle.Observation{Seen: a.At, About: about, Action: &a})
 		},
 	}

@@ -114,18 +114,18 @@ type observedLock struct {
 
 func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	asked := time.Now()
-	held, raw, err := l.Interface.Get(ctx)
+	lease, raw, err := l.Interface.Get(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	if held.HolderIdentity != l.Identity() && !held.RenewTime.Time.Equal(l.renewed) {
+	if lease.HolderIdentity != l.Identity() && !lease.RenewTime.Time.Equal(l.renewed) {
 		// Its stamp is another machine's clock. By ours, it was written after the read before this one.
 		l.election.mutex.Lock()
 		l.election.otherRenewed = l.last
 		l.election.mutex.Unlock()
 	}
-	l.last, l.renewed = asked, held.RenewTime.Time
-	return held, raw, nil
+	l.last, l.renewed = asked, lease.RenewTime.Time
+	return lease, raw, nil
 }
 
 // campaign stands for the lead until the context ends, and then hands it over.
@@ -170,10 +170,10 @@ func (e *Enforcer) campaign(ctx context.Context) error {
 func handOver(ctx context.Context, lock resourcelock.Interface) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
-	held, _, err := lock.Get(ctx)
-	if err != nil || held.HolderIdentity != lock.Identity() {
+	lease, _, err := lock.Get(ctx)
+	if err != nil || lease.HolderIdentity != lock.Identity() {
 		return err
 	}
-	held.HolderIdentity = ""
-	return lock.Update(ctx, *held)
+	lease.HolderIdentity = ""
+	return lock.Update(ctx, *lease)
 }

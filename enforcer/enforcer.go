@@ -121,10 +121,10 @@ func (e *Enforcer) leads() bool {
 // Obituaries returns the disruptions that are open or linger, which must not be changed. The error says
 // why they cannot be trusted to be current.
 func (e *Enforcer) Obituaries() ([]*rules.Obituary, error) {
-	entries := e.ledger.All()
-	obituaries := make([]*rules.Obituary, len(entries))
-	for i, entry := range entries {
-		obituaries[i] = entry.Obituary
+	verdicts := e.ledger.All()
+	obituaries := make([]*rules.Obituary, len(verdicts))
+	for i, verdict := range verdicts {
+		obituaries[i] = verdict.Obituary
 	}
 	return obituaries, e.ledger.Current()
 }

@@ -156,8 +156,8 @@ func bundleFiles(t *testing.T, names ...string) (paths []string) {
 
 // terminateTwoNodes returns, once both are suppressed, the failure of the one that will never go.
 func (s *alertScene) terminateTwoNodes() incident {
-	s.consolidated.HoldInstance()
-	s.overstaying.HoldInstance()
+	s.consolidated.KeepInstance()
+	s.overstaying.KeepInstance()
 	s.Consolidate(s.consolidated, s.overstaying)
 	s.blockedAndLost.DeleteClaim()
 	s.blocked.DeleteClaim()

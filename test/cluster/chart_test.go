@@ -84,7 +84,7 @@ func TestChart(t *testing.T) {
 	r.helm(helm.Command(t, "install", values...))
 	controller := r.start()
 	watched, spare := c.UnderutilizedNode()
-	watched.HoldInstance()
+	watched.KeepInstance()
 	c.Consolidate(watched)
 	watched.WaitUnknown()
 	boards.waitFor("nodeobit_daemonset_planned_unavailable")

@@ -56,7 +56,7 @@ func TestCheckPredictsABlockedDrainAndChangesNothing(t *testing.T) {
 	wait.Until(t, "the drain", func() bool { return node.Claim().StatusConditions().Get("Drained") != nil })
 	assert.Equal(t, []string{node.Name}, check(1).about("node-blocked"))
 	for _, pod := range c.Pods("checkout") {
-		assert.Nil(t, pod.DeletionTimestamp, "the budget holds the drain, as predicted")
+		assert.Nil(t, pod.DeletionTimestamp, "the budget blocks the drain, as predicted")
 	}
 
 	misspelt := c.Exec("check", "--nodepool", "general")

@@ -97,7 +97,7 @@ func TestEnforceReleaseNode(t *testing.T) {
 	c.DaemonSet(rig.App{Name: "cni"})
 	nodes := c.LaunchNodes(7)
 	for _, node := range nodes {
-		node.HoldInstance()
+		node.KeepInstance()
 	}
 	bare := func(c *rig.Cluster, node *rig.Node, app rig.App) rig.App {
 		// A bare pod has no replacement, for which Karpenter would launch a node.
@@ -107,7 +107,7 @@ func TestEnforceReleaseNode(t *testing.T) {
 		c.WaitReadyPods(app.Name, 1)
 		return app
 	}
-	holdsKarpentersFinalizer := func(node *rig.Node) bool {
+	hasKarpentersFinalizer := func(node *rig.Node) bool {
 		object := node.Object()
 		return object != nil && slices.Contains(object.Finalizers, karpv1.TerminationFinalizer)
 	}
@@ -115,7 +115,7 @@ func TestEnforceReleaseNode(t *testing.T) {
 		node.DeleteClaim()
 		node.WaitClaim(karpv1.ConditionTypeInstanceTerminating)
 		node.WaitUnknown()
-		assert.True(t, holdsKarpentersFinalizer(node))
+		assert.True(t, hasKarpentersFinalizer(node))
 		node.RemoveInstance()
 		assert.Equal(t, []string{"withheld"}, slices.Compact(actionResults(spans.WaitTrace(node.Name), "release-node")))
 	}
@@ -151,13 +151,13 @@ func TestEnforceReleaseNode(t *testing.T) {
 			node.WaitUnknown()
 			c.Delete(&c.Pods(app.Name)[0], client.GracePeriodSeconds(0))
 			node.WaitClaim(karpv1.ConditionTypeInstanceTerminating)
-			wait.Never(t, 3*time.Second, "a release", func() bool { return !holdsKarpentersFinalizer(node) })
+			wait.Never(t, 3*time.Second, "a release", func() bool { return !hasKarpentersFinalizer(node) })
 		},
 		"another's finalizer stays": func(t *testing.T, c *rig.Cluster) {
 			node := c.Node(nodes[3])
 			node.Update(func(n *corev1.Node) { n.Finalizers = append(n.Finalizers, "example.com/backup") })
 			node.DeleteClaim()
-			wait.Until(t, "the release", func() bool { return !holdsKarpentersFinalizer(node) })
+			wait.Until(t, "the release", func() bool { return !hasKarpentersFinalizer(node) })
 			assert.Equal(t, []string{"example.com/backup"}, node.Object().Finalizers)
 		},
 		"a node that opted out": func(t *testing.T, c *rig.Cluster) {
@@ -175,7 +175,7 @@ func TestEnforceReleaseNode(t *testing.T) {
 	wait.Until(t, "the pause", func() bool { return nodeobit.Metrics().Sum("nodeobit_enforcement_paused", "reason", "switch") == 1 })
 	nodes[6].DeleteClaim()
 	nodes[6].WaitNotReady()
-	assert.True(t, holdsKarpentersFinalizer(nodes[6]))
+	assert.True(t, hasKarpentersFinalizer(nodes[6]))
 	c.Delete(pause)
 	wait.Until(t, "the release after the pause", func() bool { return nodes[6].Object() == nil })
 

@@ -41,7 +41,7 @@ func TestHistoryWhenTheLeaderIsLost(t *testing.T) {
 	c.WaitRecord(blocked.Name, "drain")
 	c.Deploy(rig.App{Name: "checkout", Replicas: 2, StopTime: time.Second, On: node})
 
-	node.HoldInstance()
+	node.KeepInstance()
 	node.DeleteClaim()
 	id := c.WaitRecord(node.Name, "terminated").Name // the first leader has released it
 	waitSuppressed(t, second, node.Name)

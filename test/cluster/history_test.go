@@ -86,7 +86,7 @@ func TestHistoryOfANodeWhoseControllerIsKilledAtEachStep(t *testing.T) {
 	volume := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: storagev1.VolumeAttachmentSpec{
 		Attacher: "csi.example.com", NodeName: node.Name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("data")}}}
 	c.Create(volume)
-	node.HoldInstance()
+	node.KeepInstance()
 	killAt := func(stage string) {
 		t.Helper()
 		c.WaitRecord(node.Name, stage)
@@ -194,7 +194,7 @@ func TestHistoryOfFiftyNodesWhoseControllerIsKilledAtRandom(t *testing.T) {
 	// Every fifth node's deletion is stored by the process that saw it. The others take their chance.
 	witnessed := map[string]bool{}
 	for i, node := range nodes {
-		node.HoldInstance() // or a busy machine could make a gap longer than the whole termination
+		node.KeepInstance() // or a busy machine could make a gap longer than the whole termination
 		node.DeleteClaim()
 		if i%5 == 0 {
 			c.WaitRecord(node.Name, "open")

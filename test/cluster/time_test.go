@@ -63,7 +63,7 @@ func TestKubeletsWithWrongClocks(t *testing.T) {
 	nodeobit := c.StartNodeobit(rig.Run{Args: []string{"--settle", "2s", "--follow", "5s"}})
 
 	ahead.PowerOff()
-	behind.HoldInstance()
+	behind.KeepInstance()
 	behind.DeleteClaim()
 	behind.WaitNotReady()
 	waitSuppressed(t, nodeobit, behind.Name)
@@ -95,7 +95,7 @@ func TestAnAPIServerThatIsAwayInMidDrain(t *testing.T) {
 			c.Deploy(pinnedApp(steady, rig.App{Name: "web", Replicas: 2}))
 			c.Deploy(pinnedApp(dying, rig.App{Name: "cache"}))
 			budget := c.BlockEviction("checkout")
-			draining.HoldInstance()
+			draining.KeepInstance()
 			draining.DeleteClaim()
 			c.WaitRecord(draining.Name, "drain")
 

@@ -38,7 +38,7 @@ func TestTraceOfAConsolidation(t *testing.T) {
 		pod.Spec.Containers[0].Args = []string{"--token=" + secret}
 	}})
 
-	node.HoldInstance()
+	node.KeepInstance()
 	c.Consolidate(node)
 	wait.Until(t, "the drain's spans, while the instance is still there", func() bool {
 		traces := spans.TracesOf(node.Name)

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -34,7 +34,7 @@ type Action interface {
 
 // Ledger is the part of [ledger.Ledger] that the actions read.
 type Ledger interface {
-	Of(lifecycle.Machine) []ledger.Entry
+	Of(lifecycle.Machine) []ledger.Verdict
 	PodsOn(node string) []lifecycle.Pod
 	HasAttachments(node string) bool
 	InProgress(lifecycle.Machine) bool
@@ -48,7 +48,7 @@ type Env struct {
 	Ledger Ledger
 	// Current returns nil while the ledger and the index are up to date.
 	Current  func() error
-	Index    *sighting.Index
+	Index    *clusterstate.Index
 	Path     *write.Path
 	Settings rules.Settings
 }
@@ -88,7 +88,9 @@ func ClaimReader(client kubernetes.Interface) func(context.Context, string) (*ku
 	}
 }
 
-func (e Env) entries(node string) []ledger.Entry { return e.Ledger.Of(lifecycle.Machine{Node: node}) }
+func (e Env) verdicts(node string) []ledger.Verdict {
+	return e.Ledger.Of(lifecycle.Machine{Node: node})
+}
 
 // node reads the Node afresh. It is nil if there is none.
 func (e Env) node(ctx context.Context, name string) (*corev1.Node, error) {

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -20,23 +20,23 @@ type announce struct{ Env }
 func (announce) Workers() int { return 4 }
 
 func (c announce) Pending() []string {
-	return c.Index.Nodes(func(n sighting.Node, _ sighting.Claim) bool { return n.Announced != "" })
+	return c.Index.Nodes(func(n clusterstate.Node, _ clusterstate.Claim) bool { return n.Announced != "" })
 }
 
 func (c announce) Reconcile(ctx context.Context, name string) {
 	node, exists := c.Index.Node(name)
 	open := false
-	for _, entry := range c.entries(name) {
-		due := rules.Announce.Due(entry.Obituary, c.Settings).Now && exists && entry.NodeUID == string(node.UID)
+	for _, verdict := range c.verdicts(name) {
+		due := rules.Announce.Due(verdict.Obituary, c.Settings).Now && exists && verdict.NodeUID == string(node.UID)
 		// A closed one lingers, and a new leader would tell its workloads again.
-		if open = open || due; !entry.Pinned || entry.Closed {
+		if open = open || due; !verdict.Pinned || verdict.Closed {
 			continue
 		}
 		if due {
-			c.Path.Do(ctx, c.setCondition(entry.Obituary))
+			c.Path.Do(ctx, c.setCondition(verdict.Obituary))
 		}
-		for _, pod := range entry.Displaced() {
-			c.Path.Do(ctx, c.tellWorkload(entry.Obituary, *pod))
+		for _, pod := range verdict.Displaced() {
+			c.Path.Do(ctx, c.tellWorkload(verdict.Obituary, *pod))
 		}
 	}
 	if exists && node.Announced != "" && (node.Excluded != "" || !open && c.isUndisrupted(name)) {
@@ -49,11 +49,11 @@ func (c announce) isUndisrupted(node string) bool {
 	return c.Current() == nil && !c.Ledger.InProgress(lifecycle.Machine{Node: node})
 }
 
-// setCondition patches one entry of the list and names no resourceVersion, so it neither loses to
+// setCondition patches one item of the list and names no resourceVersion, so it neither loses to
 // Karpenter or the kubelet nor overwrites them.
 func (c announce) setCondition(o *rules.Obituary) write.Write {
 	message, about := o.Announcement(), lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}
-	return write.Write{Action: rules.Announce, About: about, Episode: message, Once: true,
+	return write.Write{Action: rules.Announce, About: about, Occasion: message, Once: true,
 		Confirm: func(ctx context.Context) (write.Request, error) {
 			node, err := c.nodeInScope(ctx, about)
 			if node == nil || kube.ConditionOf(node, kube.AnnounceCondition).Message == message {
@@ -93,7 +93,7 @@ func (c announce) tellWorkload(o *rules.Obituary, pod lifecycle.Pod) write.Write
 		target = pod.OwnerKind + "/" + pod.Namespace + "/" + pod.Owner
 	}
 	return write.Write{
-		Action: rules.Announce, About: lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}, Episode: o.TraceID, Target: target, Once: true,
+		Action: rules.Announce, About: lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}, Occasion: o.TraceID, Target: target, Once: true,
 		What: "give the cause in an Event on each displaced workload",
 		Confirm: func(ctx context.Context) (write.Request, error) {
 			about := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: types.UID(pod.UID)}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -37,7 +37,7 @@ type Cleanup struct {
 // Run goes on past a failure, so that as little as possible is left.
 func (c Cleanup) Run(ctx context.Context) error {
 	for range cleanupRounds {
-		env := Env{Client: c.Client, Path: &write.Path{Log: slog.New(slog.DiscardHandler), Record: c.Report, Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()), DryRun: c.DryRun}}
+		env := Env{Client: c.Client, Path: &write.Path{Log: slog.New(slog.DiscardHandler), Report: c.Report, Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()), DryRun: c.DryRun}}
 		results := map[lifecycle.ActionResult]int{}
 		do := func(w write.Write) { results[env.Path.Do(ctx, w)]++ }
 		err := errors.Join(c.cleanPods(ctx, env, do), c.cleanNodes(ctx, env, do), ctx.Err())
@@ -59,7 +59,7 @@ func (c Cleanup) cleanPods(ctx context.Context, env Env, do func(write.Write)) e
 	}
 	unbound := metav1.ListOptions{FieldSelector: "spec.nodeName="}
 	return each(ctx, "pods", c.Client.CoreV1().Pods(metav1.NamespaceAll).List, unbound, func(object *corev1.Pod) {
-		pod, held := sighting.Held(object)
+		pod, held := clusterstate.Held(object)
 		if !held {
 			return
 		}

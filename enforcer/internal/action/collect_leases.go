@@ -24,7 +24,7 @@ func (c collectLeases) Reconcile(ctx context.Context, name string) {
 		return
 	}
 	orphan := rules.OrphanLease{
-		Unchanged: lease.Unchanged, Renewed: lease.Renewed, Duration: lease.Duration, HadNode: node.UID != "" || len(c.entries(name)) > 0,
+		Unchanged: lease.Unchanged, Renewed: lease.Renewed, Duration: lease.Duration, HadNode: node.UID != "" || len(c.verdicts(name)) > 0,
 	}
 	if time.Now().After(orphan.Abandoned(c.Settings)) {
 		c.Path.Do(ctx, write.Write{Action: rules.CollectLeases, About: lifecycle.Subject{Node: name},

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -58,6 +58,6 @@ func TestCollectLeases(t *testing.T) {
 		"a Node came unseen": never(leaked(), func(s *story.Story) { s.Join(false) }),
 		"the Node is there":  never(story.Unmanaged().Lease(watch.Added, false), asIs),
 		"it has an owner":    never(story.Unmanaged().Lease(watch.Added, true).NodeGone(), asIs),
-		"it had opted out":   never(story.Unmanaged().EditNode(annotate(sighting.OptOut)).NodeGone().Lease(watch.Added, false), asIs),
+		"it had opted out":   never(story.Unmanaged().EditNode(annotate(clusterstate.OptOut)).NodeGone().Lease(watch.Added, false), asIs),
 	})
 }

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fieldselector "k8s.io/apimachinery/pkg/fields"
 
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
@@ -55,7 +55,9 @@ func newDrainFirst(env Env) drainFirst { return drainFirst{env, map[string]sentM
 func (drainFirst) Workers() int { return 1 }
 
 func (c drainFirst) Pending() []string {
-	return c.Index.Nodes(func(n sighting.Node, claim sighting.Claim) bool { return claim.Name != "" || !n.Draining.IsZero() })
+	return c.Index.Nodes(func(n clusterstate.Node, claim clusterstate.Claim) bool {
+		return claim.Name != "" || !n.Draining.IsZero()
+	})
 }
 
 func (c drainFirst) Reconcile(ctx context.Context, name string) {
@@ -140,7 +142,9 @@ func (c drainFirst) mark(u unregistered) write.Write {
 
 // othersDraining counts the other nodes that carry our mark.
 func (c drainFirst) othersDraining(ctx context.Context, node string) (int, error) {
-	others := c.Index.Nodes(func(n sighting.Node, claim sighting.Claim) bool { return claim.Name != "" && !n.Draining.IsZero() })
+	others := c.Index.Nodes(func(n clusterstate.Node, claim clusterstate.Claim) bool {
+		return claim.Name != "" && !n.Draining.IsZero()
+	})
 	for name, mark := range c.sent {
 		written, err := c.isWritten(ctx, name, mark)
 		if err != nil {
@@ -171,7 +175,7 @@ func (c drainFirst) isWritten(ctx context.Context, name string, mark sentMark) (
 }
 
 func (c drainFirst) evict(u unregistered, pod lifecycle.Pod) write.Write {
-	return write.Write{Action: rules.DrainFirst, About: u.Subject, Episode: pod.UID, What: "evict " + pod.Key(),
+	return write.Write{Action: rules.DrainFirst, About: u.Subject, Occasion: pod.UID, What: "evict " + pod.Key(),
 		Confirm: func(ctx context.Context) (write.Request, error) {
 			node, err := c.confirmDrainable(ctx, u)
 			if node == nil {
@@ -228,14 +232,14 @@ func (c drainFirst) confirmUnregistered(ctx context.Context, u unregistered) (*c
 		return nil, err
 	}
 	// With no Lease, Karpenter runs without an election or outside the cluster.
-	if len(leases.Items) > 0 && !slices.ContainsFunc(leases.Items, isHeld) {
+	if len(leases.Items) > 0 && !slices.ContainsFunc(leases.Items, hasLeader) {
 		return nil, write.Refusal("Karpenter is down: its leader Lease has expired")
 	}
-	if slices.ContainsFunc(leases.Items, isNewlyHeld) {
+	if slices.ContainsFunc(leases.Items, hasNewLeader) {
 		return nil, write.Refusal("Karpenter has only just started, and may yet register the node")
 	}
 	claim, err := c.Claim(ctx, u.claim)
-	if err != nil || !sighting.Unregistered(claim) {
+	if err != nil || !clusterstate.Unregistered(claim) {
 		return nil, ignoreNotFound(err)
 	}
 	node, err := c.nodeInScope(ctx, u.Subject)
@@ -245,13 +249,13 @@ func (c drainFirst) confirmUnregistered(ctx context.Context, u unregistered) (*c
 	return node, nil
 }
 
-func isHeld(lease coordinationv1.Lease) bool {
+func hasLeader(lease coordinationv1.Lease) bool {
 	spec := lease.Spec
 	return spec.HolderIdentity != nil && *spec.HolderIdentity != "" && spec.RenewTime != nil && spec.LeaseDurationSeconds != nil &&
 		time.Since(spec.RenewTime.Time) < time.Duration(*spec.LeaseDurationSeconds)*time.Second
 }
 
-func isNewlyHeld(lease coordinationv1.Lease) bool {
+func hasNewLeader(lease coordinationv1.Lease) bool {
 	return lease.Spec.AcquireTime != nil && time.Since(lease.Spec.AcquireTime.Time) < karpenterStart
 }
 

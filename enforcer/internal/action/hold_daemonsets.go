@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -23,19 +23,19 @@ func (holdDaemonSets) Workers() int        { return 8 }
 func (c holdDaemonSets) Pending() []string { return c.Index.WithHeldPods() }
 
 // Holds reports whether DaemonSet pods for that node are to be gated now. It reads only memory.
-func (e Env) Holds(node string) bool { return e.holdIsDue(node) && e.Path.Hold(node) == "" }
+func (e Env) Holds(node string) bool { return e.holdIsDue(node) && e.Path.WhyNot(node) == "" }
 
 func (e Env) holdIsDue(name string) bool {
 	node, exists := e.Index.Node(name)
-	return exists && node.Down && slices.ContainsFunc(e.entries(name), func(entry ledger.Entry) bool {
-		return entry.NodeUID == string(node.UID) && rules.HoldDaemonSets.Due(entry.Obituary, e.Settings).Now &&
-			node.Rebooted.Before(entry.Outages[0].Start)
+	return exists && node.Down && slices.ContainsFunc(e.verdicts(name), func(verdict ledger.Verdict) bool {
+		return verdict.NodeUID == string(node.UID) && rules.HoldDaemonSets.Due(verdict.Obituary, e.Settings).Now &&
+			node.Rebooted.Before(verdict.Outages[0].Start)
 	})
 }
 
 func (c holdDaemonSets) Reconcile(ctx context.Context, node string) {
 	about := lifecycle.Subject{Node: node}
-	if c.holdIsDue(node) && c.Path.Hold(node) != "" { // to record that it is withheld, and why
+	if c.holdIsDue(node) && c.Path.WhyNot(node) != "" { // to record that it is withheld, and why
 		c.Path.Do(ctx, write.Write{Action: rules.HoldDaemonSets, About: about, Confirm: sending(nil)})
 	}
 	_, exists := c.Index.Node(node)
@@ -51,14 +51,14 @@ func (c holdDaemonSets) Reconcile(ctx context.Context, node string) {
 	}
 }
 
-func nameOf(pod sighting.Pod) string { return pod.Namespace + "/" + pod.Name }
+func nameOf(pod clusterstate.Pod) string { return pod.Namespace + "/" + pod.Name }
 
 // sending confirms a request whose own guard is all the confirmation that it needs.
 func sending(request write.Request) func(context.Context) (write.Request, error) {
 	return func(context.Context) (write.Request, error) { return request, nil }
 }
 
-func (e Env) liftGate(pod sighting.Pod) write.Write {
+func (e Env) liftGate(pod clusterstate.Pod) write.Write {
 	return write.Write{
 		Action: rules.HoldDaemonSets, About: lifecycle.Subject{Node: pod.Node}, Undo: true, What: "lift the gate of " + nameOf(pod),
 		Confirm: sending(patch(e.Client.CoreV1().Pods(pod.Namespace).Patch, pod.Name, fields{
@@ -69,7 +69,7 @@ func (e Env) liftGate(pod sighting.Pod) write.Write {
 }
 
 // deleteHeld is needed because a Node's deletion does not wake the DaemonSet controller.
-func (e Env) deleteHeld(pod sighting.Pod) write.Write {
+func (e Env) deleteHeld(pod clusterstate.Pod) write.Write {
 	return write.Write{
 		Action: rules.HoldDaemonSets, About: lifecycle.Subject{Node: pod.Node}, Undo: true, What: "delete the held pod " + nameOf(pod),
 		Confirm: func(ctx context.Context) (write.Request, error) {

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
@@ -42,7 +42,7 @@ func TestHoldDaemonSetsLiftsTheGate(t *testing.T) {
 		"a new boot ID":              func(_ *world, s *story.Story) { s.EditNode(func(n *corev1.Node) { n.Status.NodeInfo.BootID = "new" }) },
 		"a new Node has the name":    func(_ *world, s *story.Story) { s.Gone().Join(true) },
 		"the time limit":             func(_ *world, s *story.Story) { s.Unknown().At(12 * time.Minute) },
-		"the node opts out":          func(_ *world, s *story.Story) { s.EditNode(annotate(sighting.OptOut)) },
+		"the node opts out":          func(_ *world, s *story.Story) { s.EditNode(annotate(clusterstate.OptOut)) },
 		"a pause":                    func(w *world, _ *story.Story) { w.paused = "paused" },
 	} {
 		cases[name] = func(t *testing.T, w *world) {

@@ -27,10 +27,10 @@ func (releaseNode) Workers() int      { return 32 }
 func (releaseNode) Pending() []string { return nil }
 
 func (c releaseNode) Reconcile(ctx context.Context, node string) {
-	for _, entry := range c.entries(node) {
-		if rules.ReleaseNode.Due(entry.Obituary, c.Settings).Now {
-			c.Path.Do(ctx, write.Write{Action: rules.ReleaseNode, About: entry.Subject, Once: true,
-				Confirm: func(ctx context.Context) (write.Request, error) { return c.confirm(ctx, entry.Obituary) }})
+	for _, verdict := range c.verdicts(node) {
+		if rules.ReleaseNode.Due(verdict.Obituary, c.Settings).Now {
+			c.Path.Do(ctx, write.Write{Action: rules.ReleaseNode, About: verdict.Subject, Once: true,
+				Confirm: func(ctx context.Context) (write.Request, error) { return c.confirm(ctx, verdict.Obituary) }})
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
@@ -78,7 +78,7 @@ func TestReleaseNodeNeverActsOnAStaleRead(t *testing.T) {
 		"the drain is unfinished":   func(s *story.Story) { s.Condition("Drained", metav1.ConditionUnknown, "") },
 		"VolumesDetached is False":  func(s *story.Story) { s.Condition("VolumesDetached", metav1.ConditionFalse, "") },
 		"the node is down":          func(s *story.Story) { s.Unknown() },
-		"the node opted out":        func(s *story.Story) { s.EditNode(annotate(sighting.OptOut)) },
+		"the node opted out":        func(s *story.Story) { s.EditNode(annotate(clusterstate.OptOut)) },
 		"another Node has the name": func(s *story.Story) { s.EditNode(func(n *corev1.Node) { n.UID = "another" }) },
 		"the NodeClaim is gone":     func(s *story.Story) { s.ClaimGone() },
 		"it is another instance":    func(s *story.Story) { s.EditClaim(func(c *kube.NodeClaim) { c.Status.ProviderID = "aws:///i-other" }) },
@@ -97,12 +97,12 @@ func TestReleaseNodeNeverActsOnAStaleRead(t *testing.T) {
 // truth is what has really happened to a node, kept apart from the model.
 type truth struct {
 	running                                      map[string]bool
-	deleted, terminated, volumesHeld             bool
+	deleted, terminated, volumesBlock            bool
 	attached, failed, failedBeforeTheTerminating bool
 }
 
 func (x *truth) allowsRelease() bool {
-	return x.deleted && x.terminated && len(x.running) == 0 && !x.volumesHeld && !x.attached && (!x.failed || !x.failedBeforeTheTerminating)
+	return x.deleted && x.terminated && len(x.running) == 0 && !x.volumesBlock && !x.attached && (!x.failed || !x.failedBeforeTheTerminating)
 }
 
 // happenings returns what may befall the node. Each can happen once, and in any order.
@@ -116,7 +116,7 @@ func happenings(s *story.Story, x *truth) (usual, faults []func()) {
 		}
 	}
 	volumes := func(status metav1.ConditionStatus) func() {
-		return func() { s.Condition("VolumesDetached", status, ""); x.volumesHeld = status != metav1.ConditionTrue }
+		return func() { s.Condition("VolumesDetached", status, ""); x.volumesBlock = status != metav1.ConditionTrue }
 	}
 	return []func(){
 			func() { s.Choose("Underutilized").Delete(); x.deleted = true },

@@ -22,8 +22,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -61,11 +61,11 @@ func newWorld(t *testing.T, a rules.Action) *world {
 	w := &world{t: t, tracker: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
 	client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
 	require.NoError(t, err)
-	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: sighting.New(sighting.Scope{}), Settings: rules.DefaultSettings()}
+	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: clusterstate.New(clusterstate.Scope{}), Settings: rules.DefaultSettings()}
 	w.Path = &write.Path{
 		Log: slog.New(slog.DiscardHandler), Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()),
-		Hold: func(node string) string { return w.Index.Excluded(node) + w.paused },
-		Record: func(_ lifecycle.Subject, a lifecycle.Action) {
+		WhyNot: func(node string) string { return w.Index.Excluded(node) + w.paused },
+		Report: func(_ lifecycle.Subject, a lifecycle.Action) {
 			w.actions = append(w.actions, string(a.Result)+": "+a.Detail)
 		},
 	}
@@ -74,18 +74,18 @@ func newWorld(t *testing.T, a rules.Action) *world {
 	return w
 }
 
-func (w *world) Of(m lifecycle.Machine) (entries []ledger.Entry) {
+func (w *world) Of(m lifecycle.Machine) (verdicts []ledger.Verdict) {
 	for _, d := range w.tracker.Of(m, time.Now()) {
-		entries = append(entries, ledger.Entry{Obituary: new(rules.Judge(d, w.Settings)), Pinned: true})
+		verdicts = append(verdicts, ledger.Verdict{Obituary: new(rules.Judge(d, w.Settings)), Pinned: true})
 	}
-	return entries
+	return verdicts
 }
 
 func (w *world) PodsOn(node string) []lifecycle.Pod { return w.tracker.PodsOn(node) }
 func (w *world) HasAttachments(node string) bool    { return w.tracker.HasAttachments(node) }
 
 func (w *world) InProgress(m lifecycle.Machine) bool {
-	return slices.ContainsFunc(w.Of(m), func(d ledger.Entry) bool { return d.Outcome == lifecycle.OutcomeInProgress })
+	return slices.ContainsFunc(w.Of(m), func(d ledger.Verdict) bool { return d.Outcome == lifecycle.OutcomeInProgress })
 }
 
 func (w *world) news(s *story.Story) []kube.Change {

@@ -78,7 +78,7 @@ type Archive struct {
 	disruptions map[string]*disruption // by trace ID
 }
 
-// disruption is what the archive knows of one whose record is open, or that the ledger still holds.
+// disruption is what the archive knows of one whose record is open, or that the ledger still has.
 // Its lock is held during a write.
 type disruption struct {
 	sync.Mutex
@@ -93,11 +93,11 @@ type disruption struct {
 	closedAt time.Time
 	pace
 
-	// These need no lock, so that a slow write holds up no controller.
+	// These need no lock, so that a slow write delays no controller.
 	emitted emitted
 	receipt *tracing.Receipt
-	// held is when the ledger last held the disruption, in Unix seconds.
-	held atomic.Int64
+	// inLedger is when the ledger last had the disruption, in Unix seconds.
+	inLedger atomic.Int64
 }
 
 // New returns an archive that has not yet touched the cluster.
@@ -138,7 +138,7 @@ func (a *Archive) track(traceID string) *disruption {
 		d = &disruption{receipt: &tracing.Receipt{}}
 		a.disruptions[traceID] = d
 	}
-	d.held.Store(time.Now().Unix())
+	d.inLedger.Store(time.Now().Unix())
 	return d
 }
 
@@ -160,7 +160,7 @@ func (a *Archive) forget(traceID string) {
 	delete(a.disruptions, traceID)
 }
 
-// withLinks relates a disruption to the others that the ledger still holds.
+// withLinks relates a disruption to the others that the ledger still has.
 func (a *Archive) withLinks(o rules.Obituary) *rules.Obituary {
 	o.Links = slices.Clone(o.Links)
 	related := []*lifecycle.Disruption{&o.Disruption}

@@ -33,7 +33,7 @@ func (a *Archive) Deliver(ctx context.Context) {
 			pause = firstPause
 			continue
 		}
-		// It goes to the back, so that one that always fails holds up no other. The pause is for all: the collector is at fault.
+		// It goes to the back, so that one that always fails delays no other. The pause is for all: the collector is at fault.
 		queue.Add(traceID)
 		delay.For(ctx, wait.Jitter(pause, 0.25))
 		pause = min(2*pause, longestSendPause)

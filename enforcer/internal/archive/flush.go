@@ -46,7 +46,7 @@ func (a *Archive) Flush(ctx context.Context) {
 	}
 }
 
-func (a *Archive) flush(ctx context.Context, live ledger.Entry) {
+func (a *Archive) flush(ctx context.Context, live ledger.Verdict) {
 	d := a.track(live.TraceID)
 	d.Lock()
 	defer d.Unlock()
@@ -68,7 +68,7 @@ func (a *Archive) flush(ctx context.Context, live ledger.Entry) {
 }
 
 // leavesNoSign reports whether the next process could not find the disruption in the cluster.
-func leavesNoSign(live ledger.Entry) bool {
+func leavesNoSign(live ledger.Verdict) bool {
 	terminating := slices.ContainsFunc(live.Steps, func(s lifecycle.Step) bool { return s.Name == lifecycle.StepTerminate && s.Open })
 	return !live.End.IsZero() && !terminating
 }

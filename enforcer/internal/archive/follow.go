@@ -125,10 +125,10 @@ func subjectOf(s v1alpha1.Summary) lifecycle.Subject {
 	return lifecycle.Subject{Node: s.Node, NodeUID: s.NodeUID, Claim: s.NodeClaim, ProviderID: s.ProviderID}
 }
 
-// stillMatters reports whether a closed disruption's symptoms are still expected, or the ledger holds it
+// stillMatters reports whether a closed disruption's symptoms are still expected, or the ledger has it
 // under another trace ID.
 func (a *Archive) stillMatters(s v1alpha1.Summary) bool {
-	overlaps := func(live ledger.Entry) bool { return live.NodeUID == s.NodeUID && live.Start.Before(s.End.Time) }
+	overlaps := func(live ledger.Verdict) bool { return live.NodeUID == s.NodeUID && live.Start.Before(s.End.Time) }
 	return time.Now().Before(s.ExpectedUntil.Time) || slices.ContainsFunc(a.Ledger.Of(subjectOf(s).Machine()), overlaps)
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// unclaimedAfter is how long a follower holds a closed disruption of which the leader made no record.
+	// unclaimedAfter is how long a follower keeps a closed disruption of which the leader made no record.
 	unclaimedAfter = 10 * time.Minute
 	// leaderNeeds is how long the leader takes to send a closed disruption that has no record.
 	leaderNeeds = 3 * time.Second
@@ -36,7 +36,7 @@ func (a *Archive) Reconciler(asLeader func(context.Context, func(context.Context
 
 // keep brings a machine's records up to date, if that is due.
 func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
-	a.visit(m, func(live ledger.Entry, d *disruption) {
+	a.visit(m, func(live ledger.Verdict, d *disruption) {
 		if live.Closed && !d.state.isClosing() {
 			a.finalize(d, a.withLinks(*live.Obituary))
 			a.Ledger.Wake(m) // for the controllers' last spans
@@ -51,9 +51,9 @@ func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
 }
 
 // shadow is what a follower does instead. The record tells it when the leader has closed a disruption. Where
-// there is none, it holds the disruption until the leader is seen to have outlived the close.
+// there is none, it keeps the disruption until the leader is seen to have outlived the close.
 func (a *Archive) shadow(m lifecycle.Machine) {
-	a.visit(m, func(live ledger.Entry, d *disruption) {
+	a.visit(m, func(live ledger.Verdict, d *disruption) {
 		if !live.Closed || d.stored.UID != "" && !a.inMemory(d) {
 			d.closedAt = time.Time{}
 			return
@@ -70,7 +70,7 @@ func (a *Archive) shadow(m lifecycle.Machine) {
 }
 
 // visit calls the function, under its lock, for each of a machine's disruptions that is not closed.
-func (a *Archive) visit(m lifecycle.Machine, visit func(ledger.Entry, *disruption)) {
+func (a *Archive) visit(m lifecycle.Machine, visit func(ledger.Verdict, *disruption)) {
 	for _, live := range a.Ledger.Of(m) {
 		if !live.Pinned {
 			continue
@@ -113,7 +113,7 @@ func (a *Archive) keepOpen(ctx context.Context, o *rules.Obituary, d *disruption
 	}
 }
 
-func (a *Archive) keepClosing(ctx context.Context, live ledger.Entry, d *disruption) {
+func (a *Archive) keepClosing(ctx context.Context, live ledger.Verdict, d *disruption) {
 	now, emitted := time.Now(), d.emitted.snapshot()
 	switch {
 	case !a.inMemory(d) && a.throttle.hopeless(now):

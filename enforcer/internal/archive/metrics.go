@@ -28,9 +28,9 @@ const (
 	writeDone   = "done"
 	writeFailed = "failed"
 
-	heldPlain    = "plain"
-	heldFindings = "findings"
-	heldUnsent   = "unsent"
+	hadNothing  = "plain"
+	hadFindings = "findings"
+	hadUnsent   = "unsent"
 )
 
 // A counter that starts at its first event hides that event from increase().
@@ -38,7 +38,7 @@ func init() {
 	for counter, values := range map[*prometheus.CounterVec][]string{
 		tracesDropped:  {droppedRejected, droppedFull, droppedLost},
 		recordWrites:   {writeDone, writeFailed},
-		recordsDropped: {heldPlain, heldFindings, heldUnsent},
+		recordsDropped: {hadNothing, hadFindings, hadUnsent},
 	} {
 		for _, value := range values {
 			counter.WithLabelValues(value)

@@ -137,11 +137,11 @@ func (a *Archive) remove(ctx context.Context, c candidate) error {
 	case err != nil:
 		return err
 	case c.state == v1alpha1.Unsent:
-		recordsDropped.WithLabelValues(heldUnsent).Inc()
+		recordsDropped.WithLabelValues(hadUnsent).Inc()
 	case c.severity != "":
-		recordsDropped.WithLabelValues(heldFindings).Inc()
+		recordsDropped.WithLabelValues(hadFindings).Inc()
 	default:
-		recordsDropped.WithLabelValues(heldPlain).Inc()
+		recordsDropped.WithLabelValues(hadNothing).Inc()
 	}
 	return nil
 }

@@ -83,8 +83,8 @@ type process struct {
 	lastRequest    atomic.Int64
 	dead, follows  atomic.Bool
 	closed, logged atomic.Int64
-	// heldUp names a controller that does nothing until release is closed.
-	heldUp  string
+	// stalled names a controller that does nothing until release is closed.
+	stalled string
 	release chan struct{}
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -130,7 +130,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 	p.running.Go(func() { assert.NoError(c.t, keep.Start(ctx)) })
 	late := controller.All(controller.Env{Ledger: live, Archive: p.archive, Log: log, AsLeader: p.onceReleased})
 	for i, each := range controller.All(controller.Env{Ledger: live, Archive: p.archive, Log: log, AsLeader: asLeader}) {
-		if each.Name() == p.heldUp {
+		if each.Name() == p.stalled {
 			each = late[i]
 		}
 		p.running.Go(func() { assert.NoError(c.t, each.Start(ctx)) })

@@ -85,12 +85,12 @@ func TestEachSpanGoesWhenItsStepHasSettled(t *testing.T) {
 	})
 }
 
-func TestTheSpansOfAControllerThatIsHeldUpWaitAndTheOthersArrive(t *testing.T) {
+func TestTheSpansOfAControllerThatIsStalledWaitAndTheOthersArrive(t *testing.T) {
 	for _, name := range lifecycle.Controllers() {
 		short := string(name[len("nodeobit.dev/"):])
 		simulate(t, short, func(t *testing.T, c *cluster) {
 			c.play(consolidation())
-			p := c.start(func(p *process) { p.heldUp = short })
+			p := c.start(func(p *process) { p.stalled = short })
 			c.until(overAt)
 			scopes := map[string]bool{}
 			for _, span := range c.collector.trace("") {

@@ -53,7 +53,7 @@ func (t *throttle) allow(o *rules.Obituary, essential bool, now time.Time) bool 
 	cost := 0
 	if o.FailedFirst {
 		if cost = 1; o.Closed {
-			cost = 2 // pays for the write that marks it sent, which then need not hold up the outbox
+			cost = 2 // pays for the write that marks it sent, which then need not delay the outbox
 		}
 	}
 	if now.Before(t.resume) || !has(t.all, 1) || cost > 0 && !has(t.failures, cost) {

@@ -22,14 +22,14 @@ const (
 // closes the records that those left open.
 func (a *Archive) Tidy(ctx context.Context) {
 	for delay.For(ctx, tidyEvery) {
-		held := map[string]bool{}
+		known := map[string]bool{}
 		for _, live := range a.Ledger.All() {
-			held[live.TraceID] = true
+			known[live.TraceID] = true
 		}
 		for traceID, d := range a.all() {
-			if held[traceID] || a.Ledger.Current() != nil {
-				d.held.Store(time.Now().Unix())
-			} else if time.Since(time.Unix(d.held.Load(), 0)) > orphanAfter {
+			if known[traceID] || a.Ledger.Current() != nil {
+				d.inLedger.Store(time.Now().Unix())
+			} else if time.Since(time.Unix(d.inLedger.Load(), 0)) > orphanAfter {
 				a.tidy(ctx, traceID, d)
 			}
 		}

@@ -24,7 +24,7 @@ type stepState struct {
 	open    bool
 }
 
-func (l *stepLog) update(ctx context.Context, m lifecycle.Machine, disruptions []ledger.Entry) {
+func (l *stepLog) update(ctx context.Context, m lifecycle.Machine, disruptions []ledger.Verdict) {
 	states := map[stepState]bool{}
 	for _, d := range disruptions {
 		for _, step := range d.Steps {
@@ -51,7 +51,7 @@ func levelOf(step lifecycle.Step) slog.Level {
 	return slog.LevelInfo
 }
 
-func (l *stepLog) write(ctx context.Context, d ledger.Entry, step lifecycle.Step) {
+func (l *stepLog) write(ctx context.Context, d ledger.Verdict, step lifecycle.Step) {
 	level, log := levelOf(step), l.log.With("node", d.Name(), "step", step.Name, "traceID", d.TraceID)
 	if step.Name == lifecycle.StepEvict {
 		log = log.With("pod", step.Pod)

@@ -37,8 +37,8 @@ const (
 	stuckAfter = 2 * time.Minute
 )
 
-// Entry is one disruption's present verdict. It is never changed, only replaced.
-type Entry struct {
+// Verdict is one disruption's present verdict. It is never changed, only replaced.
+type Verdict struct {
 	*rules.Obituary
 	// Pinned is true once the trace ID is final, and may be stored or sent.
 	Pinned bool
@@ -61,8 +61,8 @@ type Ledger struct {
 	// inbox holds what was observed while the tracker was lent.
 	inbox chan lifecycle.Observation
 
-	verdicts sync.RWMutex
-	entries  map[lifecycle.Machine][]Entry
+	mutex    sync.RWMutex
+	verdicts map[lifecycle.Machine][]Verdict
 	released map[string]bool // by trace ID
 	queues   []workqueue.TypedInterface[lifecycle.Machine]
 }
@@ -71,31 +71,31 @@ type Ledger struct {
 func New(model lifecycle.Options, judge func(lifecycle.Disruption) rules.Obituary, current func() error) *Ledger {
 	return &Ledger{
 		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
-		inbox: make(chan lifecycle.Observation, inboxSize), entries: map[lifecycle.Machine][]Entry{}, released: map[string]bool{},
+		inbox: make(chan lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
 	}
 }
 
 // Of returns a machine's disruptions that are open or linger, oldest first.
-func (l *Ledger) Of(m lifecycle.Machine) []Entry {
-	l.verdicts.RLock()
-	defer l.verdicts.RUnlock()
-	return l.entries[m]
+func (l *Ledger) Of(m lifecycle.Machine) []Verdict {
+	l.mutex.RLock()
+	defer l.mutex.RUnlock()
+	return l.verdicts[m]
 }
 
 // All returns every disruption that is open or lingers.
-func (l *Ledger) All() []Entry {
-	l.verdicts.RLock()
-	defer l.verdicts.RUnlock()
-	return slices.Concat(slices.Collect(maps.Values(l.entries))...)
+func (l *Ledger) All() []Verdict {
+	l.mutex.RLock()
+	defer l.mutex.RUnlock()
+	return slices.Concat(slices.Collect(maps.Values(l.verdicts))...)
 }
 
 // Release says that a disruption is in safe hands. It is forgotten once it has closed and its symptoms
 // are no longer expected.
-func (l *Ledger) Release(e Entry) {
-	l.verdicts.Lock()
-	defer l.verdicts.Unlock()
-	if slices.ContainsFunc(l.entries[e.Machine()], func(held Entry) bool { return held.TraceID == e.TraceID }) {
-		l.released[e.TraceID] = true
+func (l *Ledger) Release(v Verdict) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if slices.ContainsFunc(l.verdicts[v.Machine()], func(other Verdict) bool { return other.TraceID == v.TraceID }) {
+		l.released[v.TraceID] = true
 	}
 }
 
@@ -103,8 +103,8 @@ func (l *Ledger) Release(e Entry) {
 // second unless they take turns, and once more when the last of them is forgotten.
 func (l *Ledger) Source() source.TypedSource[lifecycle.Machine] {
 	return source.TypedFunc[lifecycle.Machine](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[lifecycle.Machine]) error {
-		l.verdicts.Lock()
-		defer l.verdicts.Unlock()
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
 		l.queues = append(l.queues, queue)
 		return nil
 	})
@@ -142,14 +142,14 @@ func (l *Ledger) Alive() error {
 }
 
 func (l *Ledger) machines() []lifecycle.Machine {
-	l.verdicts.RLock()
-	defer l.verdicts.RUnlock()
-	return slices.Collect(maps.Keys(l.entries))
+	l.mutex.RLock()
+	defer l.mutex.RUnlock()
+	return slices.Collect(maps.Keys(l.verdicts))
 }
 
 func (l *Ledger) oldestStart(m lifecycle.Machine) time.Time {
-	if entries := l.Of(m); len(entries) > 0 {
-		return entries[0].Start
+	if verdicts := l.Of(m); len(verdicts) > 0 {
+		return verdicts[0].Start
 	}
 	return time.Time{}
 }
@@ -179,19 +179,19 @@ func (l *Ledger) renew() {
 			}
 			updated = time.Now()
 		}
-		switch entries := l.Of(m); {
-		case len(entries) == 0:
-		case l.awaitRelease(entries) && !entries[len(entries)-1].Symptoms.Expected:
-			l.publish(m, entries)
-		case isDue(entries[len(entries)-1], turn):
+		switch verdicts := l.Of(m); {
+		case len(verdicts) == 0:
+		case l.awaitRelease(verdicts) && !verdicts[len(verdicts)-1].Symptoms.Expected:
+			l.publish(m, verdicts)
+		case isDue(verdicts[len(verdicts)-1], turn):
 			l.rejudge(m, time.Now().UTC())
-		case l.awaitRelease(entries):
-			l.publish(m, entries)
+		case l.awaitRelease(verdicts):
+			l.publish(m, verdicts)
 		}
 	}
 }
 
-func isDue(latest Entry, turn time.Duration) bool {
+func isDue(latest Verdict, turn time.Duration) bool {
 	if !latest.End.IsZero() {
 		turn *= endedTurns
 	}
@@ -199,10 +199,10 @@ func isDue(latest Entry, turn time.Duration) bool {
 }
 
 // awaitRelease picks the verdicts that need only to be stored. After a mass outage there are thousands.
-func (l *Ledger) awaitRelease(entries []Entry) bool {
-	l.verdicts.RLock()
-	defer l.verdicts.RUnlock()
-	return !slices.ContainsFunc(entries, func(e Entry) bool { return !e.Closed || !e.Pinned || l.released[e.TraceID] })
+func (l *Ledger) awaitRelease(verdicts []Verdict) bool {
+	l.mutex.RLock()
+	defer l.mutex.RUnlock()
+	return !slices.ContainsFunc(verdicts, func(v Verdict) bool { return !v.Closed || !v.Pinned || l.released[v.TraceID] })
 }
 
 func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
@@ -212,20 +212,20 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 	if len(before) == 0 && len(disruptions) == 0 {
 		return
 	}
-	var entries []Entry
+	var verdicts []Verdict
 	for _, d := range disruptions {
-		e := Entry{Obituary: new(l.judge(d)), opened: now}
-		if i := slices.IndexFunc(before, func(old Entry) bool { return old.TraceID == d.TraceID }); i >= 0 {
-			e.opened = before[i].opened
+		v := Verdict{Obituary: new(l.judge(d)), opened: now}
+		if i := slices.IndexFunc(before, func(old Verdict) bool { return old.TraceID == d.TraceID }); i >= 0 {
+			v.opened = before[i].opened
 		}
-		if e.Pinned = now.Sub(e.opened) >= pinAfter || cannotWait(&d); e.Pinned {
+		if v.Pinned = now.Sub(v.opened) >= pinAfter || cannotWait(&d); v.Pinned {
 			l.withTracker(func(t *tracker.Tracker) { t.Pin(&d) })
 		}
-		if len(entries) > 0 || !l.retire(e) { // in order, since retiring one drops all that came before
-			entries = append(entries, e)
+		if len(verdicts) > 0 || !l.retire(v) { // in order, since retiring one drops all that came before
+			verdicts = append(verdicts, v)
 		}
 	}
-	l.publish(m, entries)
+	l.publish(m, verdicts)
 }
 
 // cannotWait picks the disruptions that a restart would lose, and those that came from complete lists.
@@ -233,35 +233,35 @@ func cannotWait(d *lifecycle.Disruption) bool {
 	return d.Outcome == lifecycle.OutcomeTerminated || d.Facts.Has(lifecycle.Unobserved)
 }
 
-func (l *Ledger) retire(e Entry) bool {
-	l.verdicts.RLock()
-	due := l.released[e.TraceID] && e.Closed && !e.Symptoms.Expected
-	l.verdicts.RUnlock()
+func (l *Ledger) retire(v Verdict) bool {
+	l.mutex.RLock()
+	due := l.released[v.TraceID] && v.Closed && !v.Symptoms.Expected
+	l.mutex.RUnlock()
 	if due {
-		l.Retire(&e.Disruption)
+		l.Retire(&v.Disruption)
 	}
 	return due
 }
 
-func (l *Ledger) publish(m lifecycle.Machine, entries []Entry) {
-	l.verdicts.Lock()
-	for _, old := range l.entries[m] {
-		if !slices.ContainsFunc(entries, func(e Entry) bool { return e.TraceID == old.TraceID }) {
+func (l *Ledger) publish(m lifecycle.Machine, verdicts []Verdict) {
+	l.mutex.Lock()
+	for _, old := range l.verdicts[m] {
+		if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.TraceID == old.TraceID }) {
 			delete(l.released, old.TraceID)
 		}
 	}
-	if l.entries[m] = entries; len(entries) == 0 {
-		delete(l.entries, m)
+	if l.verdicts[m] = verdicts; len(verdicts) == 0 {
+		delete(l.verdicts, m)
 	}
-	l.verdicts.Unlock() // first, since those who are woken read at once
+	l.mutex.Unlock() // first, since those who are woken read at once
 	l.Wake(m)
 }
 
 // Wake has the controllers look at the machine again.
 func (l *Ledger) Wake(m lifecycle.Machine) {
-	l.verdicts.RLock()
+	l.mutex.RLock()
 	queues := l.queues
-	l.verdicts.RUnlock()
+	l.mutex.RUnlock()
 	for _, queue := range queues {
 		queue.Add(m)
 	}

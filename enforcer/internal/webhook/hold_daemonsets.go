@@ -7,7 +7,7 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodeobit/nodeobit/enforcer/internal/sighting"
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -30,7 +30,7 @@ func gate(request *admissionv1.AdmissionRequest, holds func(string) bool) Answer
 	}
 	// A pod with both a gate and a node is invalid. Of the others, only a DaemonSet's names a node.
 	node := kube.NodeOf(&pod)
-	if _, held := sighting.Held(&pod); held || pod.Spec.NodeName != "" || node == "" || !holds(node) {
+	if _, held := clusterstate.Held(&pod); held || pod.Spec.NodeName != "" || node == "" || !holds(node) {
 		return Answer{}
 	}
 	return Add("/spec/schedulingGates", append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: kube.HoldGate}))

@@ -44,10 +44,10 @@ type Write struct {
 	About  lifecycle.Subject
 	// What says what it does, as a command. It defaults to the action's.
 	What string
-	// Episode tells apart writes that read the same, in two disruptions of one node. Target does so
-	// within one, and those are recorded as one.
-	Episode, Target string
-	// Undo marks the removal of a mark of ours, which nothing holds back.
+	// Occasion tells apart writes that read the same, in two disruptions of one node. Target does so
+	// within one, and those are reported as one.
+	Occasion, Target string
+	// Undo marks the removal of a mark of ours, which no pause or scope stops.
 	Undo bool
 	// Once marks a write that is not repeated, even if someone reverts it.
 	Once bool
@@ -66,10 +66,10 @@ func (r Refusal) Error() string { return string(r) }
 // Path is safe for concurrent use.
 type Path struct {
 	Log *slog.Logger
-	// Hold says why nothing may be done about that node now; empty if it may.
-	Hold func(node string) string
-	// Record takes what became of each write.
-	Record func(lifecycle.Subject, lifecycle.Action)
+	// WhyNot says why nothing may be done about that node now; empty if it may.
+	WhyNot func(node string) string
+	// Report takes what became of each write.
+	Report func(lifecycle.Subject, lifecycle.Action)
 	// Writes counts by action and result.
 	Writes *prometheus.CounterVec
 	// DryRun confirms each write, and withholds it.
@@ -77,14 +77,14 @@ type Path struct {
 
 	mu       sync.Mutex
 	attempts map[key]attempt
-	recorded map[key]time.Time
+	reported map[key]time.Time
 }
 
 type key struct {
-	action                rules.ActionName
-	about                 lifecycle.Subject
-	what, episode, target string
-	result                lifecycle.ActionResult
+	action                 rules.ActionName
+	about                  lifecycle.Subject
+	what, occasion, target string
+	result                 lifecycle.ActionResult
 }
 
 type attempt struct {
@@ -98,7 +98,7 @@ func (p *Path) Do(ctx context.Context, w Write) lifecycle.ActionResult {
 	if w.What == "" {
 		w.What = w.Action.What
 	}
-	k := key{action: w.Action.Name, about: w.About, what: w.What, episode: w.Episode, target: w.Target}
+	k := key{action: w.Action.Name, about: w.About, what: w.What, occasion: w.Occasion, target: w.Target}
 	if !p.ask(k) {
 		return Needless
 	}
@@ -112,7 +112,7 @@ func (p *Path) Do(ctx context.Context, w Write) lifecycle.ActionResult {
 	return result
 }
 
-// Note records, once, a write that was made elsewhere: the webhook answers on every replica.
+// Note reports, once, a write that was made elsewhere: the webhook answers on every replica.
 func (p *Path) Note(w Write, at time.Time) {
 	w.Once = true
 	p.report(w, at, lifecycle.ActionDone, nil)
@@ -121,7 +121,7 @@ func (p *Path) Note(w Write, at time.Time) {
 var errNothingToDo = errors.New("nothing to do")
 
 func (p *Path) attempt(ctx context.Context, w Write) (time.Time, error) {
-	if err := p.held(w); err != nil {
+	if err := p.refusal(w); err != nil {
 		return time.Now(), err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
@@ -136,7 +136,7 @@ func (p *Path) attempt(ctx context.Context, w Write) (time.Time, error) {
 	case p.DryRun:
 		return at, Refusal("dry run")
 	}
-	if err := p.held(w); err != nil { // the reads may have taken seconds
+	if err := p.refusal(w); err != nil { // the reads may have taken seconds
 		return at, err
 	}
 	if err = request(ctx); apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) {
@@ -145,11 +145,11 @@ func (p *Path) attempt(ctx context.Context, w Write) (time.Time, error) {
 	return at, err
 }
 
-func (p *Path) held(w Write) error {
+func (p *Path) refusal(w Write) error {
 	if w.Undo {
 		return nil
 	}
-	if reason := p.Hold(w.About.Node); reason != "" {
+	if reason := p.WhyNot(w.About.Node); reason != "" {
 		return Refusal(reason)
 	}
 	return nil
@@ -205,12 +205,12 @@ func (p *Path) pace(k key, result lifecycle.ActionResult, once bool) {
 	p.attempts[k] = a
 }
 
-// report counts every request, but records and logs an outcome that repeats only once.
+// report counts every request, but passes on and logs an outcome that repeats only once.
 func (p *Path) report(w Write, at time.Time, result lifecycle.ActionResult, cause error) {
 	if result == Needless {
 		return
 	}
-	k := key{action: w.Action.Name, about: w.About, what: w.What, episode: w.Episode, result: result}
+	k := key{action: w.Action.Name, about: w.About, what: w.What, occasion: w.Occasion, result: result}
 	if result == lifecycle.ActionWithheld {
 		k.target = cause.Error()
 	}
@@ -231,17 +231,17 @@ func (p *Path) report(w Write, at time.Time, result lifecycle.ActionResult, caus
 		level = slog.LevelError
 	}
 	p.Log.Log(context.Background(), level, "action "+string(result), "action", action.Name, "node", w.About.Node, "what", action.Detail)
-	p.Record(w.About, action)
+	p.Report(w.About, action)
 }
 
 func (p *Path) isNews(k key) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.recorded == nil {
-		p.recorded = map[key]time.Time{}
+	if p.reported == nil {
+		p.reported = map[key]time.Time{}
 	}
-	_, known := p.recorded[k]
-	p.recorded[k] = time.Now()
+	_, known := p.reported[k]
+	p.reported[k] = time.Now()
 	return !known
 }
 
@@ -250,5 +250,5 @@ func (p *Path) Prune(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.attempts, func(_ key, a attempt) bool { return now.Sub(a.asked) > memory })
-	maps.DeleteFunc(p.recorded, func(_ key, at time.Time) bool { return now.Sub(at) > memory })
+	maps.DeleteFunc(p.reported, func(_ key, at time.Time) bool { return now.Sub(at) > memory })
 }

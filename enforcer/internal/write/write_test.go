@@ -21,9 +21,9 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-func newPath(hold *string) *Path {
+func newPath(whyNot *string) *Path {
 	return &Path{Log: slog.New(slog.DiscardHandler), Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()),
-		Hold: func(string) string { return *hold }, Record: func(lifecycle.Subject, lifecycle.Action) {}}
+		WhyNot: func(string) string { return *whyNot }, Report: func(lifecycle.Subject, lifecycle.Action) {}}
 }
 
 func writeOf(confirmed func(), request Request) Write {
@@ -35,11 +35,11 @@ func writeOf(confirmed func(), request Request) Write {
 
 func TestNothingIsSentInADryRunOrAfterAPauseDuringTheReads(t *testing.T) {
 	unexpected := func(context.Context) error { return errors.New("sent") }
-	var hold string
-	dry := newPath(&hold)
+	var whyNot string
+	dry := newPath(&whyNot)
 	dry.DryRun = true
 	assert.Equal(t, lifecycle.ActionWithheld, dry.Do(t.Context(), writeOf(func() {}, unexpected)))
-	assert.Equal(t, lifecycle.ActionWithheld, newPath(&hold).Do(t.Context(), writeOf(func() { hold = "paused" }, unexpected)))
+	assert.Equal(t, lifecycle.ActionWithheld, newPath(&whyNot).Do(t.Context(), writeOf(func() { whyNot = "paused" }, unexpected)))
 }
 
 func TestAWriteThatHangsFailsInTimeAndIsForgotten(t *testing.T) {
@@ -53,7 +53,7 @@ func TestAWriteThatHangsFailsInTimeAndIsForgotten(t *testing.T) {
 		assert.Equal(t, timeLimit, time.Since(began))
 		path.Prune(time.Now().Add(2 * memory))
 		assert.Empty(t, path.attempts)
-		assert.Empty(t, path.recorded)
+		assert.Empty(t, path.reported)
 	})
 }
 
@@ -69,13 +69,13 @@ func (s *switchAnswer) Get(context.Context, string, metav1.GetOptions) (*corev1.
 func TestPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var behind error
-		var held []*rules.Obituary
+		var open []*rules.Obituary
 		lose := func(traceID string) {
-			held = []*rules.Obituary{{Disruption: lifecycle.Disruption{TraceID: traceID, Outages: []lifecycle.Outage{{Start: time.Now()}}}}}
+			open = []*rules.Obituary{{Disruption: lifecycle.Disruption{TraceID: traceID, Outages: []lifecycle.Outage{{Start: time.Now()}}}}}
 			time.Sleep(time.Second)
 		}
 		answer := &switchAnswer{err: apierrors.NewNotFound(corev1.Resource("configmaps"), PauseSwitch)}
-		p := &Pause{ConfigMaps: answer, Current: func() error { return behind }, Obituaries: func() ([]*rules.Obituary, error) { return held, nil }, WhenLost: 2}
+		p := &Pause{ConfigMaps: answer, Current: func() error { return behind }, Obituaries: func() ([]*rules.Obituary, error) { return open, nil }, WhenLost: 2}
 		lose("a")
 		assert.Contains(t, p.Reason(), "cannot be read", "before the first read")
 		require.NoError(t, p.ReadSwitch(t.Context()))

@@ -33,7 +33,7 @@ type Instance struct {
 }
 
 // terminationTime runs from the terminate call until the instance is gone. It ends before the Node can
-// turn Unknown: hold the instance to see that.
+// turn Unknown: keep the instance to see that.
 const terminationTime = 12 * time.Second
 
 // Config is how the cloud launches instances.
@@ -49,7 +49,7 @@ type Config struct {
 type instance struct {
 	Instance
 	machine           *kubelet.Machine
-	terminating, held bool
+	terminating, kept bool
 }
 
 // Cloud holds the instances, by node name.
@@ -77,8 +77,8 @@ func (c *Cloud) Configure(change func(*Config)) {
 // Exists reports whether the cloud still lists the instance.
 func (c *Cloud) Exists(name string) bool { return c.with(name, func(*instance) {}) }
 
-// Hold keeps the instance listed after its terminate call, until Remove. Its machine still shuts down.
-func (c *Cloud) Hold(name string) { c.with(name, func(i *instance) { i.held = true }) }
+// Keep keeps the instance listed after its terminate call, until Remove. Its machine still shuts down.
+func (c *Cloud) Keep(name string) { c.with(name, func(i *instance) { i.kept = true }) }
 
 // Remove switches the machine off and forgets the instance, whether or not anyone asked to terminate it.
 func (c *Cloud) Remove(name string) { c.with(name, c.remove) }
@@ -93,7 +93,7 @@ func (c *Cloud) Terminate(name string) bool {
 		time.AfterFunc(shutdownDelay, i.machine.ShutDown)
 		time.AfterFunc(terminationTime, func() {
 			c.with(name, func(i *instance) {
-				if !i.held {
+				if !i.kept {
 					c.remove(i)
 				}
 			})

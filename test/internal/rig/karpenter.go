@@ -148,8 +148,8 @@ func (n *Node) DeleteClaim() {
 	n.c.Delete(n.claimReference())
 }
 
-// HoldInstance keeps the instance in "terminating", once it gets there, until RemoveInstance.
-func (n *Node) HoldInstance() { n.c.Cloud.Hold(n.Name) }
+// KeepInstance keeps the instance in "terminating", once it gets there, until RemoveInstance.
+func (n *Node) KeepInstance() { n.c.Cloud.Keep(n.Name) }
 
 // RemoveInstance ends a termination now, or makes a running instance vanish.
 // Karpenter looks for vanished instances only every two minutes; DeleteClaim does what it would do then.

@@ -28,7 +28,7 @@ func TestKarpenterConsolidatesANode(t *testing.T) {
 	t.Parallel()
 	c := rig.Start(t, rig.Options{Karpenter: true})
 	node, spare := c.UnderutilizedNode()
-	node.HoldInstance()
+	node.KeepInstance()
 
 	c.Consolidate(node)
 	assert.Equal(t, "Underutilized", node.Claim().StatusConditions().Get(karpv1.ConditionTypeDisruptionReason).Reason)

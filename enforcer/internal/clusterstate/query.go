@@ -1,4 +1,4 @@
-package sighting
+package clusterstate
 
 import (
 	"maps"

@@ -1,4 +1,4 @@
-package sighting
+package clusterstate
 
 import (
 	corev1 "k8s.io/api/core/v1"

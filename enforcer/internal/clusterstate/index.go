@@ -1,8 +1,8 @@
-// Package sighting keeps the little present state that the actions need and no disruption holds: which
+// Package clusterstate keeps the little present state that the actions need and no disruption holds: which
 // nodes are in scope, which carry our marks, and what is unregistered, ownerless or gated.
 //
 // It only says where to look. An action reads the objects again before it writes.
-package sighting
+package clusterstate
 
 import (
 	"maps"
@@ -92,7 +92,7 @@ func (x *Index) See(c kube.Change, o lifecycle.Observation) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if o.List != nil {
-		x.census(*o.List, c.Seen)
+		x.dropUnlisted(*o.List, c.Seen)
 		return
 	}
 	switch object := c.Object.(type) {
@@ -180,8 +180,8 @@ func (x *Index) seePod(c kube.Change, object *corev1.Pod) {
 	x.pods[p.UID] = p
 }
 
-// census drops whatever a complete list lacked.
-func (x *Index) census(c lifecycle.CompleteList, at time.Time) {
+// dropUnlisted drops whatever a complete list lacked.
+func (x *Index) dropUnlisted(c lifecycle.CompleteList, at time.Time) {
 	switch c.Of {
 	case lifecycle.ObjectNode:
 		for name, n := range x.nodes {
