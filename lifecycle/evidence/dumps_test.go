@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -97,5 +98,17 @@ func TestAnotherGroupsKindIsNotOurs(t *testing.T) {
 		foreign, own := pair[0], pair[1]
 		assert.Empty(t, newAudit().of(t, foreign).obituaries, foreign)
 		assert.Len(t, newAudit().of(t, own).obituaries, 1, own)
+	}
+}
+
+func TestADumpedPodIsDatedByItsSidecarsToo(t *testing.T) {
+	for _, state := range []string{`{"running":{"startedAt":%q}}`, `{"terminated":{"finishedAt":%q}}`} {
+		a := newAudit()
+		var seen time.Time
+		a.Translator.Inspect = func(c kube.Change) { seen = c.Seen }
+		a.of(t, fmt.Sprintf(`{"kind":"Pod","metadata":{"name":"p","namespace":"shop","creationTimestamp":%q},"spec":{"nodeName":"n"},`+
+			`"status":{"containerStatuses":[{"state":{"terminated":{"finishedAt":%q}}}],"initContainerStatuses":[{"state":`+state+`}]}}`,
+			stamp(-9000), stamp(0), stamp(40)))
+		assert.Equal(t, at(40), seen, state)
 	}
 }

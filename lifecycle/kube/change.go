@@ -21,7 +21,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 )
 
-// listedSince is the annotation of a bookmark that ends a complete list. It holds the list's start.
+// listedSince is the annotation of a bookmark that ends a complete list. Its value is the list's start.
 const listedSince = "nodeobit.dev/listed-since"
 
 // errNoName means that an object, or the one that an Event is about, has no name.
@@ -53,17 +53,18 @@ func EndOfList(kind string, began, seen time.Time) Change {
 type Translator struct {
 	Disruptors disruptor.Set
 	// Inspect, if set, is shown each change first, for a reader that needs the objects themselves.
+	// It is not shown an Event about a foreign kind.
 	Inspect func(Change)
 }
 
 // Translate returns what the change says. For one that says nothing, only Seen is set.
 func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 	c.Seen = c.Seen.UTC().Truncate(time.Millisecond) // a recording's precision, so that both agree
-	if t.Inspect != nil {
+	if t.Inspect != nil && !isAboutForeign(c.Object) {
 		t.Inspect(c)
 	}
 	if c.Type == watch.Bookmark {
-		return census(c), nil
+		return completeList(c), nil
 	}
 	if _, isEvent := c.Object.(*corev1.Event); !isEvent && c.Object.GetName() == "" {
 		return lifecycle.Observation{}, fmt.Errorf("a %s that %w", KindOf(c.Object).Kind, errNoName)
@@ -101,7 +102,7 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 	return o, nil
 }
 
-func census(c Change) lifecycle.Observation {
+func completeList(c Change) lifecycle.Observation {
 	o := lifecycle.Observation{Seen: c.Seen, Source: c.Source}
 	if began, err := time.Parse(time.RFC3339Nano, c.Object.GetAnnotations()[listedSince]); err == nil {
 		o.List = &lifecycle.CompleteList{Of: lifecycle.Object(KindOf(c.Object).Kind), Began: began.Truncate(time.Millisecond)}
@@ -132,7 +133,8 @@ type facts struct {
 
 // moment adds a fact at one of the object's stamps, if it has it.
 func (f *facts) moment(fact lifecycle.Fact, stamp metav1.Time) {
-	if fact.At = f.at(stamp); !fact.At.IsZero() {
+	fact.At = f.at(stamp)
+	if !fact.At.IsZero() {
 		f.list = append(f.list, fact)
 	}
 }

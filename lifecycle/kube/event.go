@@ -20,6 +20,9 @@ func (t Translator) event(c Change, e *corev1.Event) (lifecycle.Observation, boo
 	if first.IsZero() || c.gone() { // an Event's deletion is only its expiry
 		return lifecycle.Observation{}, false
 	}
+	if isAboutForeign(e) {
+		return lifecycle.Observation{}, false
+	}
 	about := e.InvolvedObject
 	o, ok := t.Disruptors.ReadEvent(disruptor.Event{
 		Kind: lifecycle.Object(about.Kind), Namespace: about.Namespace, Name: about.Name, UID: string(about.UID),
@@ -31,4 +34,10 @@ func (t Translator) event(c Change, e *corev1.Event) (lifecycle.Observation, boo
 		return lifecycle.Observation{}, false
 	}
 	return o, true
+}
+
+// isAboutForeign is true of an Event about, say, Longhorn's Node, which has both the kind and the name of a node.
+func isAboutForeign(object Object) bool {
+	e, isEvent := object.(*corev1.Event)
+	return isEvent && QualifiedKind(e.InvolvedObject.Kind, e.InvolvedObject.APIVersion) != e.InvolvedObject.Kind
 }

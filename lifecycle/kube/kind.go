@@ -1,8 +1,11 @@
 package kube
 
 import (
+	"strings"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,4 +51,22 @@ func KindOf(object Object) schema.GroupVersionKind {
 		return storagev1.SchemeGroupVersion.WithKind("VolumeAttachment")
 	}
 	return object.GetObjectKind().GroupVersionKind()
+}
+
+// IsForeign reports whether that API group's kind only shares its name with one that is read, as Longhorn's Node does.
+// A group that is not known is empty.
+func IsForeign(kind, group string) bool {
+	if group == "" || group == "core" || kind == "Event" && group == eventsv1.GroupName {
+		return false
+	}
+	ours := New(kind)
+	return ours != nil && KindOf(ours).Group != group
+}
+
+// QualifiedKind adds its group to a kind that is foreign, and returns any other as it is.
+func QualifiedKind(kind, apiVersion string) string {
+	if group, _, grouped := strings.Cut(apiVersion, "/"); grouped && IsForeign(kind, group) {
+		return kind + "." + group
+	}
+	return kind
 }

@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,29 +43,11 @@ type eitherEvent struct {
 
 var eventDecoder = loosejson.NewDecoder[eitherEvent](managedFields)
 
-// IsForeign reports whether that API group's kind only shares its name with one that is read, as Longhorn's Node does.
-// A group that is not known is empty.
-func IsForeign(kind, group string) bool {
-	if group == "" || group == "core" || kind == "Event" && group == eventsv1.GroupName {
-		return false
-	}
-	ours := kube.New(kind)
-	return ours != nil && kube.KindOf(ours).Group != group
-}
-
-// qualified adds its group to a kind that is foreign.
-func qualified(kind, apiVersion string) string {
-	if group, _, grouped := strings.Cut(apiVersion, "/"); grouped && IsForeign(kind, group) {
-		return kind + "." + group
-	}
-	return kind
-}
-
 // Read decodes the cursor's next value. The list's type is for an object that does not state its own.
 // An Event of either API comes back as a [corev1.Event].
 func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) {
 	own := typeAt(*c)
-	kind := qualified(cmp.Or(own.Kind, list.Kind), cmp.Or(own.APIVersion, list.APIVersion))
+	kind := kube.QualifiedKind(cmp.Or(own.Kind, list.Kind), cmp.Or(own.APIVersion, list.APIVersion))
 	if kind == "Event" {
 		return readEvent(c)
 	}
@@ -107,6 +87,5 @@ func readEvent(c *loosejson.Cursor) (kube.Object, error) {
 	e.InvolvedObject, e.Message = cmp.Or(e.InvolvedObject, e.Regarding), cmp.Or(e.Message, e.Note)
 	e.ReportingController, e.Source = cmp.Or(e.ReportingController, e.Controller), cmp.Or(e.Source, e.DeprecatedSource)
 	e.FirstTimestamp, e.LastTimestamp = cmp.Or(e.FirstTimestamp, e.DeprecatedFirst), cmp.Or(e.LastTimestamp, e.DeprecatedLast)
-	e.InvolvedObject.Kind = qualified(e.InvolvedObject.Kind, e.InvolvedObject.APIVersion)
 	return &e.Event, err
 }

@@ -144,7 +144,7 @@ func (q *request) completeObject() bool {
 		q.Object.Group, _, _ = strings.Cut(path, "/")
 	}
 	kind := auditedKinds[q.Object.Resource]
-	return kind != "" && !apijson.IsForeign(kind, q.Object.Group) && !dryRun
+	return kind != "" && !kube.IsForeign(kind, q.Object.Group) && !dryRun
 }
 
 // readState reads the object that the server answered with, as a watch would have shown it.

@@ -89,7 +89,8 @@ func podStamps(pod *corev1.Pod) []*metav1.Time {
 	for i := range pod.Status.Conditions {
 		stamps = append(stamps, &pod.Status.Conditions[i].LastTransitionTime)
 	}
-	for _, c := range pod.Status.ContainerStatuses {
+	// A sidecar is an init container, and stops after the others.
+	for _, c := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
 		if c.State.Running != nil {
 			stamps = append(stamps, &c.State.Running.StartedAt)
 		}
