@@ -36,10 +36,12 @@ func TestAzure(t *testing.T) {
 			cause: "spot-interruption", by: "azure", steps: taintedAndDrained, serious: []rules.Name{rules.ShutdownBeforeDrain}},
 		"an advisory": {story: later(marked(condition("PreemptionScheduled", "SpotRebalanceRecommendation Advisory.")), 30*mnt)},
 
-		"a scheduled event": {story: shutDown(drained(marked(remediated))), cause: "cloud-maintenance", by: "azure", steps: taintedAndDrained, quiet: true},
+		"a scheduled event": {story: shutDown(drained(marked(remediated))), cause: "cloud-maintenance", by: "azure",
+			steps: taintedAndDrained, quiet: true},
 		"the same on spot": {story: shutDown(drained(marked(label("kubernetes.azure.com/scalesetpriority", "spot"), remediated))),
 			cause: "spot-interruption", by: "azure", steps: taintedAndDrained, quiet: true},
-		"called off": {story: later(marked(remediated), mnt).EditNode(unmark), cause: "cloud-maintenance", by: "azure", outcome: "cancelled", steps: steps("taint", "drain")},
+		"called off": {story: later(marked(remediated), mnt).EditNode(unmark), cause: "cloud-maintenance", by: "azure",
+			outcome: "cancelled", steps: steps("taint", "drain")},
 		"auto-repair has the same taint": {story: later(silent(marked()), 5*mnt).EditNode(remediated),
 			cause: "unknown", steps: steps("taint", "drain", "Unknown"), serious: []rules.Name{rules.NodeLost}},
 
@@ -87,7 +89,7 @@ func TestAzureTerminateCallReturnsOnlyWhenTheMachineIsGone(t *testing.T) {
 
 		"it dies in mid-drain":             inMidDrain,
 		"it dies before the last pod left": beforeTheEnd,
-		"it dies while a volume holds it":  drifted(dies(later(awaiting(), mnt)), rules.NodeLost, "detach volumes", "Unknown"),
+		"it dies while a volume blocks it": drifted(dies(later(awaiting(), mnt)), rules.NodeLost, "detach volumes", "Unknown"),
 		"on AWS no call is made unseen":    drifted(dies(evicted(draining("aws"))), rules.NodeLost, "Unknown"),
 	})
 

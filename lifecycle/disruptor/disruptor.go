@@ -43,7 +43,7 @@ type Marker struct {
 	Taint, Label, Annotation, Condition string
 	// Value, if set, must match. A condition must be True unless Value says otherwise.
 	Value string
-	// When, if set, must hold too.
+	// When, if set, must be true too.
 	When  func(*corev1.Node) bool
 	Cause lifecycle.Cause
 	// Detail, if set, goes into the fact.
@@ -109,7 +109,8 @@ func (m Marker) on(node *corev1.Node) (since time.Time, found bool) {
 	default:
 		for _, t := range node.Spec.Taints {
 			if t.Key == m.Taint {
-				if value, found = t.Value, true; t.TimeAdded != nil {
+				value, found = t.Value, true
+				if t.TimeAdded != nil {
 					since = t.TimeAdded.Time
 				}
 			}

@@ -19,7 +19,8 @@ func eks() Disruptor {
 		Name: "eks",
 		Markers: []Marker{
 			{Taint: eksNodeGroup, Value: "unschedulable", Cause: lifecycle.CauseReplaced, Standing: true, Cordons: true},
-			{Label: corev1.LabelNodeExcludeBalancers, Value: "true", When: cordonedInNodeGroup, Cause: lifecycle.CauseReplaced, Standing: true},
+			{Label: corev1.LabelNodeExcludeBalancers, Value: "true", When: cordonedInNodeGroup, Cause: lifecycle.CauseReplaced,
+				Standing: true},
 		},
 	}
 }

@@ -85,7 +85,8 @@ func readKarpenterEvent(e Event) (lifecycle.Observation, bool) {
 	_, afterColon, _ := strings.Cut(e.Message, ": ")
 	switch e.Reason {
 	case "DisruptionTerminating":
-		return e.states(lifecycle.Fact{Kind: lifecycle.Chosen, Actor: lifecycle.Karpenter, Cause: KarpenterCause(afterColon), Inferred: true})
+		return e.states(lifecycle.Fact{Kind: lifecycle.Chosen, Actor: lifecycle.Karpenter, Cause: KarpenterCause(afterColon),
+			Inferred: true})
 	case "DisruptionLaunching":
 		return e.states(lifecycle.Fact{Kind: lifecycle.Replacing, Detail: string(KarpenterCause(afterColon))})
 	case "RebootObserved", "RebootFailed":

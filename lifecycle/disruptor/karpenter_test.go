@@ -26,9 +26,11 @@ func TestRepairByReplacement(t *testing.T) {
 	runSequences(t, map[string]sequence{
 		"a node that is Ready": repaired(shutDown(evicted(drifted().Choose("Unhealthy").Delete()).Terminate()),
 			"", steps("taint", "drain", "terminate", "NotReady")),
-		"only the Event says why": repaired(drifted().Taint().Event("DisruptionTerminating", "Disrupting Node: Unhealthy"), "", steps("taint")),
-		"called off":              repaired(later(drifted().Choose("Unhealthy"), mnt).Withdraw(), "cancelled", steps("taint")),
-		"a dead node":             repaired(later(dies(drifted()), 30*mnt).Choose("Unhealthy"), "", steps("taint", "Unknown"), rules.NodeLost),
+		"only the Event says why": repaired(drifted().Taint().Event("DisruptionTerminating", "Disrupting Node: Unhealthy"), "",
+			steps("taint")),
+		"called off": repaired(later(drifted().Choose("Unhealthy"), mnt).Withdraw(), "cancelled", steps("taint")),
+		"a dead node": repaired(later(dies(drifted()), 30*mnt).Choose("Unhealthy"), "", steps("taint", "Unknown"),
+			rules.NodeLost),
 	})
 }
 
@@ -57,10 +59,10 @@ func TestRepairByReboot(t *testing.T) {
 	}
 	down := steps("taint", "drain", "Unknown")
 	runSequences(t, map[string]sequence{
-		"down":                     repaired(dies(rebootCalled(evicted(requested()))), "", down),
-		"back":                     repaired(rebootSucceeded(dies(rebootCalled(evicted(requested())))), "recovered", down),
-		"too quick to show":        repaired(rebootSucceeded(rebootCalled(evicted(requested()))), "recovered", steps("taint", "drain")),
-		"a budget holds the drain": repaired(later(requested().Budget("web", 0), 11*mnt), "", steps("taint", "drain"), rules.DrainStalled),
+		"down":                      repaired(dies(rebootCalled(evicted(requested()))), "", down),
+		"back":                      repaired(rebootSucceeded(dies(rebootCalled(evicted(requested())))), "recovered", down),
+		"too quick to show":         repaired(rebootSucceeded(rebootCalled(evicted(requested()))), "recovered", steps("taint", "drain")),
+		"a budget blocks the drain": repaired(later(requested().Budget("web", 0), 11*mnt), "", steps("taint", "drain"), rules.DrainStalled),
 		"its pods ride it out": repaired(rebootSucceeded(dies(forceful())),
 			"recovered", steps("taint", "Unknown"), rules.ShutdownBeforeDrain),
 		"an invalid request": repaired(later(requested(), 5*sec).EditNode(unmark).ConditionFor("Rebooting",

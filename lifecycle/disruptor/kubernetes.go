@@ -14,7 +14,7 @@ var deadDaemonPod = regexp.MustCompile(`daemon pod ([^/ ]+)/(\S+) on node ([^, ]
 
 // readKubernetesEvent reads the kubelet and the control plane's own controllers.
 func readKubernetesEvent(e Event) (lifecycle.Observation, bool) {
-	if o, ok := readHearsay(e); ok {
+	if o, ok := readStateEvent(e); ok {
 		return o, true
 	}
 	switch e.Kind {
@@ -25,7 +25,8 @@ func readKubernetesEvent(e Event) (lifecycle.Observation, bool) {
 	}
 	if m := deadDaemonPod.FindStringSubmatch(e.Message); m != nil && (e.Reason == "FailedDaemonPod" || e.Reason == "SucceededDaemonPod") {
 		profile := lifecycle.Profile{Namespace: m[1], Role: lifecycle.RoleDaemonSet, OwnerKind: "DaemonSet", Owner: e.Name}
-		return lifecycle.Observation{Pod: &lifecycle.Pod{Name: m[2], Node: m[3], Profile: profile, Fate: lifecycle.Fate{Gone: e.Last}}}, true
+		return lifecycle.Observation{Pod: &lifecycle.Pod{Name: m[2], Node: m[3], Profile: profile, Fate: lifecycle.Fate{Gone: e.Last}}},
+			true
 	}
 	return nothing()
 }

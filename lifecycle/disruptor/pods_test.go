@@ -50,7 +50,8 @@ func TestPodsThatClusterAutoscalerLeavesOnPurpose(t *testing.T) {
 		"expendable":       {story: dies(evicted(chosen(story.Priority(-11)))), cause: "scale-down", by: name, steps: down, quiet: true},
 		"like a DaemonSet": {story: dies(evicted(chosen(likeDaemonSet))), cause: "scale-down", by: name, steps: down, quiet: true},
 
-		"at the cutoff":        {story: dies(evicted(chosen(story.Priority(-10)))), cause: "scale-down", by: name, steps: down, serious: lost},
+		"at the cutoff": {story: dies(evicted(chosen(story.Priority(-10)))), cause: "scale-down", by: name, steps: down,
+			serious: lost},
 		"it dies in mid-drain": {story: dies(chosen(story.Priority(-11))), cause: "scale-down", by: name, steps: down, serious: lost},
 		"it dies unchosen": {story: dies(story.Unmanaged().Pod("left", story.Priority(-11))),
 			cause: "unknown", steps: steps("Unknown"), serious: lost},

@@ -22,7 +22,8 @@ func CordonManagers(node *corev1.Node) (entries []metav1.ManagedFieldsEntry) {
 // CordonedBy returns a Node that has nothing but that field manager's cordon.
 func CordonedBy(manager string) *corev1.Node {
 	node := &corev1.Node{Spec: corev1.NodeSpec{Unschedulable: true}}
-	node.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{` + cordonField + `:{}}}`)}}}
+	node.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager,
+		FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{` + cordonField + `:{}}}`)}}}
 	return node
 }
 

@@ -60,7 +60,8 @@ func runSequences(t *testing.T, cases map[string]sequence) {
 			}
 			require.Len(t, disruptions, 1)
 			o := rules.Judge(disruptions[0], rules.DefaultSettings())
-			got := sequence{story: c.story, cause: o.Cause, by: o.Disruptor, outcome: o.Outcome, quiet: o.Symptoms.Expected, serious: seriousOf(&o)}
+			got := sequence{story: c.story, cause: o.Cause, by: o.Disruptor, outcome: o.Outcome, quiet: o.Symptoms.Expected,
+				serious: seriousOf(&o)}
 			for _, s := range o.Steps {
 				if s.Name != lifecycle.StepEvict {
 					got.steps = append(got.steps, s.Name)
@@ -147,7 +148,8 @@ func condition(kind, message string) func(*corev1.Node) {
 func cordonBy(manager string) func(*corev1.Node) {
 	return func(n *corev1.Node) {
 		n.Spec.Unschedulable = true
-		n.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:unschedulable":{}}}`)}}}
+		n.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager,
+			FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:unschedulable":{}}}`)}}}
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 
 // reclaim is one node of a wave, and what really happened to it.
 type reclaim struct {
-	// blocked: a budget held the pod db until the cloud took the instance.
+	// blocked: a budget blocked the pod db until the cloud took the instance.
 	// abrupt: the kubelet announced no shutdown. told: an Event with the cause got through.
 	blocked, abrupt, told bool
 }
@@ -42,7 +42,8 @@ func (r reclaim) tell(notice time.Duration) *story.Story {
 	}
 	s.Event("InstanceTerminating", "Instance is terminating")
 	if !r.abrupt {
-		if later(s.ShutDown(), 10*sec); r.blocked {
+		later(s.ShutDown(), 10*sec)
+		if r.blocked {
 			s.Kill("db", false).Terminate()
 		}
 	}
@@ -101,9 +102,11 @@ func assertTrueVerdict(t *testing.T, r reclaim, o *rules.Obituary) {
 	about := fmt.Sprintf("%s %+v", o.Node, r)
 	assert.Equal(t, lifecycle.OutcomeTerminated, o.Outcome, about)
 	if r.told {
-		assert.Equal(t, lifecycle.Attribution{Cause: lifecycle.CauseSpotInterruption, Planned: true, Disruptor: lifecycle.Karpenter, Reason: "SpotInterrupted"}, o.Attribution, about)
+		assert.Equal(t, lifecycle.Attribution{Cause: lifecycle.CauseSpotInterruption, Planned: true, Disruptor: lifecycle.Karpenter,
+			Reason: "SpotInterrupted"}, o.Attribution, about)
 	} else {
-		assert.Contains(t, []lifecycle.Cause{lifecycle.CauseSpotInterruption, lifecycle.CauseManual, lifecycle.CauseUnknown}, o.Cause, about)
+		assert.Contains(t, []lifecycle.Cause{lifecycle.CauseSpotInterruption, lifecycle.CauseManual, lifecycle.CauseUnknown}, o.Cause,
+			about)
 		assert.True(t, o.CauseInferred || o.Cause == lifecycle.CauseUnknown, "%s states a cause that nothing gave", about)
 	}
 	var want []rules.Name

@@ -32,7 +32,8 @@ func quiet(second int) string { return karpenter(second, "starting", `"a":1`) }
 
 func TestAStrayStampDoesNotEndItsFile(t *testing.T) {
 	log := []string{chosen(0, "empty"), karpenter(1, "tainted node", node), quiet(60)}
-	lease := fmt.Sprintf(`{"kind":"Lease","metadata":{"name":"m","creationTimestamp":%q},"spec":{"renewTime":%q}}`, stamp(0), stamp(11*years))
+	lease := fmt.Sprintf(`{"kind":"Lease","metadata":{"name":"m","creationTimestamp":%q},"spec":{"renewTime":%q}}`, stamp(0),
+		stamp(11*years))
 	recorded := fmt.Sprintf(`{"observedAt":%q,"type":"ADDED","object":{"kind":"Node","metadata":{"name":"m"}}}`, stamp(2*days))
 	for name, stray := range map[string]string{
 		"a quiet line":        quiet(30 * days),

@@ -45,7 +45,8 @@ func TestACutIsFoundWhereverItFalls(t *testing.T) {
 
 func TestALastLineThatIsCutOff(t *testing.T) {
 	for _, last := range []string{
-		`I0311 16:22:09.300647 1 setters.go:1] "Node became not`, "I0311 16:22:09.300647 1 sett", "2025-03-11T16:2", "Mar 11 16:22:09 n kubel",
+		`I0311 16:22:09.300647 1 setters.go:1] "Node became not`, "I0311 16:22:09.300647 1 sett", "2025-03-11T16:2",
+		"Mar 11 16:22:09 n kubel",
 		"Mar 11 16:22:09 n kubelet[1]: I0311 16:",
 		"2025-03-11T16:22:09Z\tINFO\tcontroller\ttainted node\t{\"node\": \"n\"", "time,kind,message\nx,Node",
 	} {

@@ -15,7 +15,8 @@ import (
 
 func listOfNode(version string, heartbeat int, tainted bool) string {
 	taints := map[bool]string{true: `{"key":"karpenter.sh/disrupted","effect":"NoSchedule"}`}[tainted]
-	return fmt.Sprintf(`{"apiVersion":"v1","items":[{"apiVersion":"v1","kind":"Node","metadata":{"name":"n","uid":"u","resourceVersion":%q,`+
+	return fmt.Sprintf(`{"apiVersion":"v1","items":[{"apiVersion":"v1","kind":"Node",`+
+		`"metadata":{"name":"n","uid":"u","resourceVersion":%q,`+
 		`"creationTimestamp":%q},"spec":{"taints":[%s]},"status":{"conditions":[{"type":"Ready","status":"True","lastHeartbeatTime":%q,`+
 		`"lastTransitionTime":%[2]q}]}}],"kind":"List"}`+"\n", version, stamp(-9000), taints, stamp(heartbeat))
 }

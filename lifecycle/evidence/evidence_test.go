@@ -139,7 +139,8 @@ func (want *expectation) check(t *testing.T, got *rules.Obituary) {
 	compare("planned", want.Planned, got.Planned)
 	compare("serious", want.Serious, got.Worst().AtLeast(rules.Warning))
 	compare("suppressed", want.Suppressed, !got.Symptoms.From.IsZero())
-	assert.ElementsMatch(t, want.Findings, slices.DeleteFunc(findingsOf(got), func(rule string) bool { return slices.Contains(want.May, rule) }))
+	assert.ElementsMatch(t, want.Findings, slices.DeleteFunc(findingsOf(got),
+		func(rule string) bool { return slices.Contains(want.May, rule) }))
 	for _, name := range want.Mentions {
 		assert.True(t, slices.ContainsFunc(got.Findings, func(f rules.Finding) bool { return strings.Contains(f.Message, name) }), name)
 	}
@@ -180,7 +181,8 @@ func TestCases(t *testing.T) {
 }
 
 func TestEvidenceIsCitedByFileAndLine(t *testing.T) {
-	for _, path := range []string{"report-06-spot-shutdown-before-drain/events.json", "report-08-drain-stuck-on-pdb/events.yaml", "report-04-consolidation-loop/karpenter.log"} {
+	for _, path := range []string{"report-06-spot-shutdown-before-drain/events.json", "report-08-drain-stuck-on-pdb/events.yaml",
+		"report-04-consolidation-loop/karpenter.log"} {
 		content := sample(t, path)
 		lines := strings.Split(content, "\n")
 		drain := newAudit().of(t, content).obituaries[0].Facts.First(lifecycle.Draining).Source

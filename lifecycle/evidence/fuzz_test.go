@@ -50,7 +50,8 @@ func judgedOrRefused(t *testing.T, content string) {
 func FuzzKarpenterLog(f *testing.F) { fuzz(f, karpenterSeeds(f)) }
 
 func karpenterSeeds(t testing.TB) []string {
-	seeds := append(linesOf(t, "report-02-console-log-leaked-lease/karpenter.log", "")[1:8], chosen(0, "empty")+removal(1, 9), pretty(chosen(0, "drifted")))
+	seeds := append(linesOf(t, "report-02-console-log-leaked-lease/karpenter.log", "")[1:8], chosen(0, "empty")+removal(1, 9),
+		pretty(chosen(0, "drifted")))
 	return append(seeds, linesOf(t, "report-01-multi-node-consolidation/karpenter.log", "")[6:8]...)
 }
 
@@ -77,8 +78,10 @@ func wrapperSeeds() []string {
 func FuzzDumps(f *testing.F) { fuzz(f, dumpSeeds(f)) }
 
 func dumpSeeds(t testing.TB) []string {
-	return []string{sample(t, "report-14-autoscaler-manual-and-lost/node.yaml"), sample(t, "report-13-node-repair-cloudwatch-csv/events.yaml")[:1500],
-		claimDump(condition(9, "Drained", "***")), `{"kind":"EventList","items":[` + onNode(0, "kubelet", "Shutdown", "") + "," + onPod(0, "kubelet", "Killing", "Stopping container") + `],"metadata":{}}`}
+	return []string{sample(t, "report-14-autoscaler-manual-and-lost/node.yaml"),
+		sample(t, "report-13-node-repair-cloudwatch-csv/events.yaml")[:1500],
+		claimDump(condition(9, "Drained", "***")), `{"kind":"EventList","items":[` + onNode(0, "kubelet", "Shutdown", "") + "," +
+			onPod(0, "kubelet", "Killing", "Stopping container") + `],"metadata":{}}`}
 }
 
 func FuzzAuditLogAndRecording(f *testing.F) { fuzz(f, auditSeeds(f)) }
@@ -88,6 +91,8 @@ func auditSeeds(t testing.TB) []string {
 	recorded := strings.Split(bulk.ReplaceAllString(sample(t, "watch-kubectl-drain/watch.jsonl.gz"), `"managedFields":[]`), "\n")
 	return append(recorded[len(recorded)-12:],
 		request(0, "alice", "delete", "/api/v1/nodes/n", `,"responseObject":{"kind":"Node","metadata":{"name":"n","finalizers":["a"]}}`),
-		request(0, "system:node:n", "patch", "/api/v1/nodes/n/status", `,"requestObject":{"spec":{"taints":[]},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`),
-		request(1, "bob", "create", "/api/v1/namespaces/a/pods/b/eviction", `,"responseStatus":{"code":429,"details":{"causes":[{"message":"The disruption budget c needs"}]}}`))
+		request(0, "system:node:n", "patch", "/api/v1/nodes/n/status",
+			`,"requestObject":{"spec":{"taints":[]},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`),
+		request(1, "bob", "create", "/api/v1/namespaces/a/pods/b/eviction",
+			`,"responseStatus":{"code":429,"details":{"causes":[{"message":"The disruption budget c needs"}]}}`))
 }

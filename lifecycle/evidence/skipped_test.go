@@ -23,11 +23,14 @@ func TestNothingUsable(t *testing.T) {
 		"\x1f\x8b\x08":                          "gzip header",
 		`{"name":"package"}`:                    "no log line or API object",
 		"kind: Service\nmetadata:\n  name: a\n": "kind \"Service\"",
-		"conditions:\n- type: Drained\n  status: Unknown\n":                                                      "without its kind or name",
-		"disrupting via drift delete, terminating 1 nodes n/a/b":                                                 "no date and time",
-		"I0101 00:00:00.000000 1 leaderelection.go:1] a controller's line\n":                                     "a program whose log is not read",
-		strings.Repeat(`{"a":`, 500):                                                                             "nested more than 200 deep",
-		strings.Repeat(`{"log":`, 20) + "1" + strings.Repeat("}", 20):                                            "more than 8 wrappers",
+		"conditions:\n- type: Drained\n  status: Unknown\n":      "without its kind or name",
+		"disrupting via drift delete, terminating 1 nodes n/a/b": "no date and time",
+
+		"I0101 00:00:00.000000 1 leaderelection.go:1] a controller's line\n": "a program whose log is not read",
+
+		strings.Repeat(`{"a":`, 500):                                  "nested more than 200 deep",
+		strings.Repeat(`{"log":`, 20) + "1" + strings.Repeat("}", 20): "more than 8 wrappers",
+
 		"LAST SEEN   TYPE     REASON    OBJECT   MESSAGE\n5m          Normal   Evicted   pod/a    Evicted pod\n": "kubectl get events -A -o json",
 		"│  Warning  FailedDraining  2m (x533 over 18h)  karpenter  Failed to drain node │\n":                    "kubectl get events -A -o json",
 	} {
@@ -64,7 +67,8 @@ func TestACutOffListGivesItsWholeItems(t *testing.T) {
 
 func TestNoSecretIsShown(t *testing.T) {
 	for _, line := range []string{
-		"export DB_URL=hunter", "  value: hunter", `{"data":{"a":"hunter"}}`, `{"env":"hunter`, "the password is hunter", "Authorization Bearer hunter",
+		"export DB_URL=hunter", "  value: hunter", `{"data":{"a":"hunter"}}`, `{"env":"hunter`, "the password is hunter",
+		"Authorization Bearer hunter",
 		"hunter2", "AKIAhunterEXAMPLE", "postgres://bob:hunter@db", "mysql -p hunter", "kind: Pod\nspec: [hunter\n", "c2VjcmV0hunter==",
 	} {
 		_, err := newAudit().Read("file", strings.NewReader(line))

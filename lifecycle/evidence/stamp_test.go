@@ -23,7 +23,8 @@ func TestATimeIsReadAsItIsWritten(t *testing.T) {
 	yearFirst := []string{
 		"2025-03-13 16:20:07", "2025-03-13 18:20:07 UTC+02:00", "2025-03-13 18:20:07 UTC+2", "2025-03-13 11:20:07 GMT-0500",
 		"2025-03-13 21:50:07 (UTC+05:30)", "2025-03-13 18:20:07+02", "2025-03-13 13:20:07 −03:00", "2025-03-13 17:20:07 +0100 CET",
-		"2025-03-13 17:20:07 CET", "2025-03-13 09:20:07 PDT", "2025-03-13 16:20:07 GMT", "2025-03-13 04:20:07 PM", "2025/03/13 4:20:07 p.m.",
+		"2025-03-13 17:20:07 CET", "2025-03-13 09:20:07 PDT", "2025-03-13 16:20:07 GMT", "2025-03-13 04:20:07 PM",
+		"2025/03/13 4:20:07 p.m.",
 		"2025-03-13 4:20:07\u202fPM UTC", "2025-03-13 12:20:07 PM EDT", "2025-03-14 12:20:07 AM UTC+08:00", "2025-03-13T16:20:07,000Z",
 	}
 	for _, written := range yearFirst {
@@ -33,7 +34,8 @@ func TestATimeIsReadAsItIsWritten(t *testing.T) {
 		}
 	}
 	for _, written := range append(yearFirst, "3/13/2025 4:20:07 PM", "13/03/2025 16:20:07", "13.03.2025 17:20:07 CET",
-		"Mar 13, 2025 @ 16:20:07.000", "Thu, 13 Mar 2025 16:20:07 GMT", "1741882807", "1741882807000", "1.741882807e+09", "1.741882807E+12") {
+		"Mar 13, 2025 @ 16:20:07.000", "Thu, 13 Mar 2025 16:20:07 GMT", "1741882807", "1741882807000", "1.741882807e+09",
+		"1.741882807E+12") {
 		assert.Equal(t, noticed, newAudit().of(t, noticeRow(written)).obituaries[0].Start, written)
 	}
 }
@@ -41,8 +43,10 @@ func TestATimeIsReadAsItIsWritten(t *testing.T) {
 func TestATimeThatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 	for written, cause := range map[string]string{
 		"1.74171E+12": "spreadsheet", "1,74171E+12": "spreadsheet", "1.7418828E+09": "spreadsheet", "2025-03-13 16:20": "spreadsheet",
-		"3/13/2025 16:20": "spreadsheet", "20:07.0": "spreadsheet", "03/11/2025 16:20:07": "either order", "45729.68": "form that is not read",
-		"2025-03-13 21:50:07 IST": "--log-zone", "2025-03-13 17:20:07 Europe/Berlin": "--log-zone", "2025-03-13 16:20:07 UTC+25": "--log-zone",
+		"3/13/2025 16:20": "spreadsheet", "20:07.0": "spreadsheet", "03/11/2025 16:20:07": "either order",
+		"45729.68":                "form that is not read",
+		"2025-03-13 21:50:07 IST": "--log-zone", "2025-03-13 17:20:07 Europe/Berlin": "--log-zone",
+		"2025-03-13 16:20:07 UTC+25": "--log-zone",
 	} {
 		skipped, err := newAudit().Read("file", strings.NewReader(noticeRow(written)))
 		require.ErrorIs(t, err, evidence.ErrNothingUsable, written)

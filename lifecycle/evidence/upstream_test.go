@@ -20,7 +20,7 @@ func TestWhatTheFilesShowOfOtherOrders(t *testing.T) {
 	}
 	removed := func(second int) string { return onNode(second, "node-controller", "RemovingNode", "") }
 	silent := onNode(60, "node-controller", "NodeNotReady", "")
-	held := event(1, late-30, "Node/n", "karpenter", "FailedDraining", "Failed to drain node, 1 pods are waiting to be evicted")
+	blocked := event(1, late-30, "Node/n", "karpenter", "FailedDraining", "Failed to drain node, 1 pods are waiting to be evicted")
 	terminating := claimDump(condition(0, "DisruptionReason", "Empty") + condition(5, "InstanceTerminating", ""))
 	elsewhere := event(late, late, "Node/other", "kubelet", "NodeReady", "")
 	deleting := event(10, late, "Node/n", "karpenter", "DisruptionBlocked", "Node is deleting or marked for deletion")
@@ -42,7 +42,7 @@ func TestWhatTheFilesShowOfOtherOrders(t *testing.T) {
 			"n empty terminated termination-stalled"},
 		"by a dump alone":                  {[]string{terminating, nodeDump(late)}, "n empty in-progress termination-stalled"},
 		"it goes in time":                  {[]string{taken("Empty") + silent + removed(90) + elsewhere}, "n empty terminated"},
-		"a pod held it after all":          {[]string{taken("Empty") + held + removed(late)}, "n empty terminated drain-stalled"},
+		"a pod blocked it after all":       {[]string{taken("Empty") + blocked + removed(late)}, "n empty terminated drain-stalled"},
 		"its pods may have taken the time": {[]string{taken("Drifted") + removed(late)}, "n drifted terminated"},
 		"the cloud echoes the call": {[]string{taken("Drifted") + onNode(30, "karpenter", "InstanceTerminating", "") + removed(late)},
 			"n drifted terminated termination-stalled"},
@@ -66,7 +66,8 @@ func TestWhatTheFilesShowOfOtherOrders(t *testing.T) {
 }
 
 func TestAnEventProtectsAPodOnlyUntilALaterDump(t *testing.T) {
-	blocked := event(-600, -60, "Node/n", "karpenter", "DisruptionBlocked", `Pod has "karpenter.sh/do-not-disrupt" annotation (Pod=shop/web)`)
+	blocked := event(-600, -60, "Node/n", "karpenter", "DisruptionBlocked",
+		`Pod has "karpenter.sh/do-not-disrupt" annotation (Pod=shop/web)`)
 	for second, protected := range map[int]bool{-300: true, -30: false} {
 		ready := fmt.Sprintf(`"conditions":[{"type":"Ready","status":"True","lastTransitionTime":%q}],`, stamp(second))
 		dump := strings.Replace(runningPod, `"phase"`, ready+`"phase"`, 1)

@@ -90,17 +90,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 type wrapper struct{ head, each, between, tail string }
 
 var wrappers = map[string]wrapper{
-	"kubectl":            {each: "[pod/karpenter-5d9f-x2x4z/controller] {time} {line}"},
-	"stern":              {each: "\x1b[36mkarpenter-5d9f-x2x4z\x1b[0m \x1b[35mcontroller\x1b[0m {line}"},
-	"stern as JSON":      {each: `{"message":{quoted},"nodeName":"","podName":"karpenter-5d9f-x2x4z"}`},
-	"kail":               {each: "> **kube-system/karpenter-5d9f-x2x4z[controller]**: {line}"},
-	"container runtime":  {each: "{time} stdout F {line}"},
-	"Docker":             {each: `{"log":{quoted},"stream":"stdout","time":"{time}"}`},
-	"Grafana text":       {head: "Common labels: {\"app\":\"karpenter\"}\nLine limit: 1000\n\n", each: "{local}\t{line}"},
-	"Grafana JSON":       {head: "[\n", each: `{"line":{quoted},"timestamp":"{nanos}","fields":{"app":"karpenter"}}`, between: ",", tail: "]"},
-	"Grafana CSV":        {head: "\"labels\",\"Time\",\"Line\",\"tsNs\"\n", each: `"{""app"":""k""}",{local},{csv},{nanos}`},
-	"logcli":             {each: `{time} {app="karpenter", pod="x"} {line}`},
-	"Loki":               {head: `{"status":"success","data":{"resultType":"streams","result":[{"stream":{"app":"k"},"values":[`, each: `["{nanos}",{quoted}]`, between: ",", tail: `]}],"stats":{"a":1}}}`},
+	"kubectl":           {each: "[pod/karpenter-5d9f-x2x4z/controller] {time} {line}"},
+	"stern":             {each: "\x1b[36mkarpenter-5d9f-x2x4z\x1b[0m \x1b[35mcontroller\x1b[0m {line}"},
+	"stern as JSON":     {each: `{"message":{quoted},"nodeName":"","podName":"karpenter-5d9f-x2x4z"}`},
+	"kail":              {each: "> **kube-system/karpenter-5d9f-x2x4z[controller]**: {line}"},
+	"container runtime": {each: "{time} stdout F {line}"},
+	"Docker":            {each: `{"log":{quoted},"stream":"stdout","time":"{time}"}`},
+	"Grafana text":      {head: "Common labels: {\"app\":\"karpenter\"}\nLine limit: 1000\n\n", each: "{local}\t{line}"},
+	"Grafana JSON": {head: "[\n", each: `{"line":{quoted},"timestamp":"{nanos}","fields":{"app":"karpenter"}}`, between: ",",
+		tail: "]"},
+	"Grafana CSV": {head: "\"labels\",\"Time\",\"Line\",\"tsNs\"\n", each: `"{""app"":""k""}",{local},{csv},{nanos}`},
+	"logcli":      {each: `{time} {app="karpenter", pod="x"} {line}`},
+	"Loki": {head: `{"status":"success","data":{"resultType":"streams","result":[{"stream":{"app":"k"},"values":[`,
+		each: `["{nanos}",{quoted}]`, between: ",", tail: `]}],"stats":{"a":1}}}`},
 	"Fluent Bit":         {each: "{local}\t" + `{"host":"10.0.0.1","log":{quoted},"stime":"{time}"}`},
 	"Insights CSV":       {head: "@timestamp,@message,@logStream\n", each: "{utc},{csv},stream"},
 	"Insights CSV in ;":  {head: "sep=;\n@timestamp;@message\n", each: "{utc};{csv}"},
@@ -108,11 +110,14 @@ var wrappers = map[string]wrapper{
 	"CSV not escaped":    {head: "\"Time\",\"Message\"\n", each: `"{utc}","{line}"`},
 	"Insights Markdown":  {head: "| @timestamp | @message |\n| --- | --- |\n", each: "| {utc} | {line} |"},
 	"Insights JSON":      {head: "[", each: "{\n\"@timestamp\": \"{utc}\",\n\"@message\": {quoted}\n}", between: ",", tail: "]"},
-	"get-query-results":  {head: `{"results":[`, each: `[{"field":"@timestamp","value":"{utc}"},{"field":"@message","value":{quoted}}]`, between: ",", tail: `],"status":"Complete"}`},
-	"filter-log-events":  {head: `{"events":[`, each: `{"logStreamName":"s","timestamp":{millis},"message":{quoted}}`, between: ",", tail: `],"searchedLogStreams":[]}`},
-	"Datadog CSV":        {head: "Date,Service,Content\n", each: `"{time}","karpenter",{csv}`},
-	"Elasticsearch":      {head: `{"took":1,"hits":{"total":{"value":1},"hits":[`, each: `{"_id":"1","_source":{"@timestamp":"{time}","log":{quoted}}}`, between: ",", tail: "]}}"},
-	"strings":            {each: "{quoted}"},
+	"get-query-results": {head: `{"results":[`, each: `[{"field":"@timestamp","value":"{utc}"},{"field":"@message","value":{quoted}}]`,
+		between: ",", tail: `],"status":"Complete"}`},
+	"filter-log-events": {head: `{"events":[`, each: `{"logStreamName":"s","timestamp":{millis},"message":{quoted}}`, between: ",",
+		tail: `],"searchedLogStreams":[]}`},
+	"Datadog CSV": {head: "Date,Service,Content\n", each: `"{time}","karpenter",{csv}`},
+	"Elasticsearch": {head: `{"took":1,"hits":{"total":{"value":1},"hits":[`,
+		each: `{"_id":"1","_source":{"@timestamp":"{time}","log":{quoted}}}`, between: ",", tail: "]}}"},
+	"strings": {each: "{quoted}"},
 }
 
 var timeInLine = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
@@ -122,7 +127,8 @@ func (w wrapper) wrap(lines []string, timeOf func(string) time.Time) string {
 	for _, line := range slices.Backward(lines) {
 		at := timeOf(line)
 		wrapped = append(wrapped, strings.NewReplacer("{line}", line, "{quoted}", quote(line+"\n"), "{csv}", csvQuote(line+"\n"),
-			"{time}", at.Format(time.RFC3339Nano), "{utc}", at.Format(time.DateTime+".000"), "{local}", at.Add(330*time.Minute).Format(time.DateTime+".000"),
+			"{time}", at.Format(time.RFC3339Nano), "{utc}", at.Format(time.DateTime+".000"), "{local}",
+			at.Add(330*time.Minute).Format(time.DateTime+".000"),
 			"{nanos}", fmt.Sprint(at.UnixNano()), "{millis}", fmt.Sprint(at.UnixMilli())).Replace(w.each))
 	}
 	return w.head + strings.Join(wrapped, w.between+"\n") + "\n" + w.tail

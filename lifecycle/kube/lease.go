@@ -31,7 +31,8 @@ func lease(c Change, l *coordinationv1.Lease) lifecycle.Observation {
 }
 
 func renewal(c Change, l *coordinationv1.Lease) *lifecycle.Renewal {
-	r := &lifecycle.Renewal{At: l.Spec.RenewTime.UTC(), Written: orZero(renewer(l).Time).UTC(), Fresh: c.isCreation() || c.Type == watch.Modified}
+	r := &lifecycle.Renewal{At: l.Spec.RenewTime.UTC(), Written: orZero(renewer(l).Time).UTC(), Fresh: c.isCreation() ||
+		c.Type == watch.Modified}
 	if seconds := l.Spec.LeaseDurationSeconds; seconds != nil {
 		r.Duration = time.Duration(*seconds) * time.Second
 	}

@@ -14,7 +14,7 @@ const FieldManager = "nodeobit"
 
 // The marks that nodeobit's actions leave. None of them is evidence.
 const (
-	// DrainFirstAnnotation on a Node holds the time at which drain-first began to drain it.
+	// DrainFirstAnnotation on a Node has the time at which drain-first began to drain it.
 	DrainFirstAnnotation = "nodeobit.dev/drain-first"
 	// HoldGate is the scheduling gate of hold-daemonsets.
 	HoldGate = "nodeobit.dev/node-shutting-down"

@@ -30,7 +30,7 @@ type NodeClaim struct {
 	Status            NodeClaimStatus `json:"status"`
 }
 
-// NodeClaimSpec holds Go durations; ExpireAfter can also be "Never".
+// NodeClaimSpec has Go durations; ExpireAfter can also be "Never".
 type NodeClaimSpec struct {
 	ExpireAfter            string `json:"expireAfter,omitempty"`
 	TerminationGracePeriod string `json:"terminationGracePeriod,omitempty"`

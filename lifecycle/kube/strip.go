@@ -40,8 +40,9 @@ func (t Translator) Strip(c Change) Object {
 			return nil
 		}
 		stripped = &corev1.Event{ObjectMeta: t.stripMeta(o.ObjectMeta), InvolvedObject: o.InvolvedObject, Type: o.Type,
-			Reason: o.Reason, Message: o.Message, Source: o.Source, ReportingController: o.ReportingController, ReportingInstance: o.ReportingInstance,
-			FirstTimestamp: o.FirstTimestamp, LastTimestamp: o.LastTimestamp, EventTime: o.EventTime, Series: o.Series, Count: o.Count}
+			Reason: o.Reason, Message: o.Message, Source: o.Source, ReportingController: o.ReportingController,
+			ReportingInstance: o.ReportingInstance,
+			FirstTimestamp:    o.FirstTimestamp, LastTimestamp: o.LastTimestamp, EventTime: o.EventTime, Series: o.Series, Count: o.Count}
 	default:
 		return nil
 	}
@@ -54,8 +55,9 @@ func (t Translator) stripMeta(m metav1.ObjectMeta) metav1.ObjectMeta {
 	maps.DeleteFunc(annotations, func(key, _ string) bool { return !t.readsAnnotation(key) })
 	return metav1.ObjectMeta{
 		Name: m.Name, GenerateName: m.GenerateName, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion,
-		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp, DeletionGracePeriodSeconds: m.DeletionGracePeriodSeconds,
-		Labels: m.Labels, Annotations: annotations, OwnerReferences: m.OwnerReferences, Finalizers: m.Finalizers,
+		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
+		DeletionGracePeriodSeconds: m.DeletionGracePeriodSeconds,
+		Labels:                     m.Labels, Annotations: annotations, OwnerReferences: m.OwnerReferences, Finalizers: m.Finalizers,
 	}
 }
 

@@ -51,7 +51,7 @@ func Decode(text []byte) (kube.Change, error) {
 	return change, nil
 }
 
-// Write appends a change, without what could hold a secret. A line is one write, so that a reader
+// Write appends a change, without what could contain a secret. A line is one write, so that a reader
 // sees at most the last one cut off.
 func Write(w io.Writer, t kube.Translator, c kube.Change) error {
 	object := t.Strip(c)

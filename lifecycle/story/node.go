@@ -20,9 +20,11 @@ import (
 func (s *Story) Join(managed bool) *Story {
 	serial := s.name + "-" + strconv.Itoa(len(s.Changes))
 	s.node = &corev1.Node{ObjectMeta: s.meta(s.name), Spec: corev1.NodeSpec{ProviderID: "aws:///zone-a/i-" + serial}}
-	s.node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, LastTransitionTime: s.stamp()}}
+	s.node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse,
+		LastTransitionTime: s.stamp()}}
 	s.Send(watch.Added, s.node)
-	if s.claim = nil; managed {
+	s.claim = nil
+	if managed {
 		s.claim = &kube.NodeClaim{ObjectMeta: s.meta("claim-" + serial), Status: kube.NodeClaimStatus{ProviderID: s.node.Spec.ProviderID}}
 		s.Send(watch.Added, s.claim).Condition("Registered", metav1.ConditionTrue, "")
 	}
@@ -84,7 +86,8 @@ func (s *Story) condition(condition metav1.Condition) *Story {
 
 func (s *Story) readiness(status corev1.ConditionStatus, message string) *Story {
 	return s.EditNode(func(n *corev1.Node) {
-		n.Status.Conditions[0] = corev1.NodeCondition{Type: corev1.NodeReady, Status: status, Message: message, LastTransitionTime: s.stamp()}
+		n.Status.Conditions[0] = corev1.NodeCondition{Type: corev1.NodeReady, Status: status, Message: message,
+			LastTransitionTime: s.stamp()}
 	})
 }
 
@@ -158,7 +161,8 @@ func (s *Story) Gone() *Story { return s.NodeGone().ClaimGone() }
 // Lease renews or removes the node's Lease.
 func (s *Story) Lease(kind watch.EventType, owned bool) *Story {
 	lease := &coordinationv1.Lease{ObjectMeta: s.meta(s.name), Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(s.now))}}
-	if lease.Namespace = corev1.NamespaceNodeLease; owned {
+	lease.Namespace = corev1.NamespaceNodeLease
+	if owned {
 		lease.OwnerReferences = []metav1.OwnerReference{{Kind: "Node", Name: s.name}}
 	}
 	return s.Send(kind, lease)

@@ -94,13 +94,17 @@ func (s *Story) stop(name string, end corev1.ContainerStateTerminated) *Story {
 	p := s.pods[name]
 	end.FinishedAt = s.stamp()
 	p.Status.Conditions[0].Status, p.Status.Conditions[0].LastTransitionTime = corev1.ConditionFalse, s.stamp()
-	p.Status.Phase, p.Status.ContainerStatuses = corev1.PodSucceeded, []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &end}}}
+	p.Status.Phase, p.Status.ContainerStatuses = corev1.PodSucceeded,
+		[]corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &end}}}
 	return s.DeletePod(name, 0).Send(watch.Deleted, p)
 }
 
 // Reject has the kubelet refuse a new pod as it shuts down.
 func (s *Story) Reject(name string, options ...PodOption) *Story {
-	return s.Pod(name, append(options, func(p *corev1.Pod) { p.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "NodeShutdown"} })...)
+	return s.Pod(name, append(options, func(p *corev1.Pod) {
+		p.Status = corev1.PodStatus{Phase: corev1.PodFailed,
+			Reason: "NodeShutdown"}
+	})...)
 }
 
 // Budget sets a PodDisruptionBudget, named as the pod that it covers.
@@ -110,7 +114,8 @@ func (s *Story) Budget(pod string, allowed int32) *Story {
 
 // NamedBudget sets or removes a PodDisruptionBudget that covers the pod.
 func (s *Story) NamedBudget(kind watch.EventType, name, pod string, allowed int32) *Story {
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(name), Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: allowed}}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(name),
+		Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: allowed}}
 	budget.Namespace, budget.Spec.Selector = Namespace, &metav1.LabelSelector{MatchLabels: map[string]string{"app": pod}}
 	return s.Send(kind, budget)
 }
@@ -118,5 +123,6 @@ func (s *Story) NamedBudget(kind watch.EventType, name, pod string, allowed int3
 // Volume adds or removes a VolumeAttachment of the node.
 func (s *Story) Volume(kind watch.EventType, name string) *Story {
 	return s.Send(kind, &storagev1.VolumeAttachment{ObjectMeta: s.meta(name),
-		Spec: storagev1.VolumeAttachmentSpec{NodeName: s.name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("pv-" + name)}}})
+		Spec: storagev1.VolumeAttachmentSpec{NodeName: s.name,
+			Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("pv-" + name)}}})
 }

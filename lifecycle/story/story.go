@@ -98,7 +98,8 @@ func Feed(t *tracker.Tracker, changes ...kube.Change) {
 func (s *Story) Send(kind watch.EventType, object kube.Object) *Story {
 	s.now = s.now.Add(time.Millisecond)
 	object.SetResourceVersion(strconv.Itoa(len(s.Changes)))
-	s.Changes = append(s.Changes, kube.Change{Seen: s.now, Type: kind, Object: object.DeepCopyObject().(kube.Object), Source: lifecycle.Source{Watched: true}})
+	s.Changes = append(s.Changes, kube.Change{Seen: s.now, Type: kind, Object: object.DeepCopyObject().(kube.Object),
+		Source: lifecycle.Source{Watched: true}})
 	return s
 }
 

@@ -98,7 +98,8 @@ var (
 
 func (c *Cursor) skipString() {
 	end, err := stringEnd(c.text, c.pos+1)
-	if c.pos = end; err != nil {
+	c.pos = end
+	if err != nil {
 		c.fail(err)
 	}
 }
@@ -111,7 +112,8 @@ func stringEnd(text []byte, i int) (int, error) {
 			word := binary.LittleEndian.Uint64(text[i:])
 			quote, backslash, newline := word^'"'*ones, word^'\\'*ones, word^'\n'*ones
 			found := ((quote-ones)&^quote | (backslash-ones)&^backslash | (newline-ones)&^newline) & highs
-			if i += bits.TrailingZeros64(found) / 8; found == 0 {
+			i += bits.TrailingZeros64(found) / 8
+			if found == 0 {
 				continue
 			}
 		}
@@ -132,7 +134,8 @@ func (c *Cursor) skipNested() {
 	text, depth := c.text, 0
 	for i := c.pos; i < len(text); {
 		b := text[i]
-		if i++; !isStructure[b] {
+		i++
+		if !isStructure[b] {
 			continue
 		}
 		var err error
@@ -140,11 +143,13 @@ func (c *Cursor) skipNested() {
 		case '"':
 			i, err = stringEnd(text, i)
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				err = ErrTooDeep
 			}
 		default:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				c.pos = i
 				return
 			}

@@ -35,7 +35,7 @@ func (d Decoder) Read(c *Cursor, into any) error {
 	return c.err
 }
 
-// recentStrings saves making again the few strings that nearly every record repeats.
+// recentStrings saves making again the few strings that nearly every entry repeats.
 type recentStrings [1024]string
 
 var (
@@ -143,7 +143,7 @@ func decodeInt(c *Cursor, v reflect.Value) {
 	}
 }
 
-// wholeNumber also takes 30.0 and 3e1, as exporters write it that hold every number as a float.
+// wholeNumber also takes 30.0 and 3e1, as exporters write it that store every number as a float.
 func wholeNumber(raw []byte) (int64, bool) {
 	text := string(Text(raw))
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {

@@ -63,12 +63,14 @@ func TestErrors(t *testing.T) {
 
 // FuzzAgreesWithEncodingJSON holds it to the standard library on valid JSON, and to ending on the rest.
 func FuzzAgreesWithEncodingJSON(f *testing.F) {
-	f.Add([]byte(`{"name":"a\"b\\","child":{"name":"\u00e9 and some more"},"list":[{},[1.5e3,true]],"number":3,"labels":{"a":"b"},"at":null}`))
+	f.Add([]byte(`{"name":"a\"b\\","child":{"name":"\u00e9 and some more"},` +
+		`"list":[{},[1.5e3,true]],"number":3,"labels":{"a":"b"},"at":null}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var got outer
 		err := decoder.Decode(text, &got)
 		var want map[string]json.RawMessage
-		if !utf8.Valid(text) || json.Unmarshal(text, &want) != nil || bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > loosejson.MaxDepth {
+		if !utf8.Valid(text) || json.Unmarshal(text, &want) != nil ||
+			bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > loosejson.MaxDepth {
 			return
 		}
 		require.NoError(t, err)

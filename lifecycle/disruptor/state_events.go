@@ -11,12 +11,13 @@ var (
 	assigned     = regexp.MustCompile(`^Successfully assigned \S+ to (\S+)`)
 	createdPod   = regexp.MustCompile(`^(?:Created pod: |[Cc]reate Pod )(\S+)`)
 	transition   = regexp.MustCompile(`^Status condition transitioned, Type: (\w+), Status: \w+ -> (\w+), Reason: (\w*)`)
-	protectedPod = regexp.MustCompile(`[Pp]od "([^/"]+)/([^"]+)" has "karpenter.sh/do-not|do-not-disrupt" annotation \(Pod=([^/ ]+)/([^) ]+)\)`)
+	protectedPod = regexp.MustCompile(`[Pp]od "([^/"]+)/([^"]+)" has "karpenter.sh/do-not|` +
+		`do-not-disrupt" annotation \(Pod=([^/ ]+)/([^) ]+)\)`)
 )
 
-// readHearsay reads the Events that only repeat an object's state. They matter when that state was
-// not watched, and would otherwise cost a record for every pod.
-func readHearsay(e Event) (lifecycle.Observation, bool) {
+// readStateEvent reads the Events that only repeat an object's state. They matter when that state was
+// not watched, and would otherwise have to be stored for every pod.
+func readStateEvent(e Event) (lifecycle.Observation, bool) {
 	if e.Watched {
 		return nothing()
 	}
@@ -66,7 +67,8 @@ func readTransition(e Event, condition, status, reason string) (lifecycle.Observ
 		return e.states(reboot)
 	}
 	fact := lifecycle.Fact{Actor: lifecycle.Karpenter}
-	switch change := string(e.Kind) + " " + condition + "=" + status; {
+	change := string(e.Kind) + " " + condition + "=" + status
+	switch {
 	case change == "Node Ready=True":
 		fact = lifecycle.Fact{Kind: lifecycle.Ready}
 	case change == "Node Ready=False" && strings.Contains(e.Message, ShuttingDown):
