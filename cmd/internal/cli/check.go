@@ -69,7 +69,7 @@ func (c *checkCommand) read(cmd *cobra.Command, paths []string, state *check.Clu
 		if err != nil {
 			return err
 		}
-		return listCluster(cmd.Context(), config, cmd.ErrOrStderr(), state.Add)
+		return listCluster(cmd.Context(), config, state.Add, func(o omission) { c.input.skip(cmd, o) })
 	}
 	if cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context") {
 		return fmt.Errorf("name either files or a cluster, not both")

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,8 +23,8 @@ import (
 // pageTimeout bounds one request for 500 objects.
 const pageTimeout = time.Minute
 
-// listCluster lists what the checks read, a page at a time.
-func listCluster(ctx context.Context, config *rest.Config, stderr io.Writer, add func(kube.Change)) error {
+// listCluster lists what the checks read, a page at a time. It tells skip of what it goes on without.
+func listCluster(ctx context.Context, config *rest.Config, add func(kube.Change), skip func(omission)) error {
 	config.Timeout = pageTimeout
 	custom, err := dynamic.NewForConfig(config)
 	if err != nil {
@@ -40,13 +39,8 @@ func listCluster(ctx context.Context, config *rest.Config, stderr io.Writer, add
 	if err := l.list(ctx, "Node", "", pages(builtIn.CoreV1().Nodes().List)); err != nil {
 		return err
 	}
-	for _, version := range kube.NodeClaimVersions() {
-		claims := custom.Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: version, Resource: "nodeclaims"})
-		if err := l.list(ctx, "NodeClaim", "", pages(claims.List)); err == nil {
-			break
-		} else if !apierrors.IsNotFound(err) {
-			return err
-		}
+	if err := l.listNodeClaims(ctx, custom); err != nil {
+		return err
 	}
 	if err := l.list(ctx, "Pod", "", pages(builtIn.CoreV1().Pods("").List)); err != nil {
 		return err
@@ -55,10 +49,28 @@ func listCluster(ctx context.Context, config *rest.Config, stderr io.Writer, add
 		return err
 	}
 	// Events about cluster-scoped objects land in this namespace.
-	if err := l.list(ctx, "Event", "reason="+check.BlockedReason, pages(builtIn.CoreV1().Events(metav1.NamespaceDefault).List)); err != nil {
-		warn(stderr, "checking without Karpenter's own reasons: %v", err)
+	events := builtIn.CoreV1().Events(metav1.NamespaceDefault)
+	if err := l.list(ctx, "Event", "reason="+check.BlockedReason, pages(events.List)); err != nil {
+		skip(omission{sentence: fmt.Sprintf("checking without Karpenter's own reasons: %v", err)})
 	}
 	return nil
+}
+
+// listNodeClaims tries every version, since Karpenter 0.37.1 and later declare v1, which fails without their conversion
+// webhook. A cluster that serves none has no Karpenter.
+func (l lister) listNodeClaims(ctx context.Context, client dynamic.Interface) error {
+	var failure error
+	for _, version := range kube.NodeClaimVersions() {
+		claims := client.Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: version, Resource: "nodeclaims"})
+		err := l.list(ctx, "NodeClaim", "", pages(claims.List))
+		if err == nil {
+			return nil
+		}
+		if failure == nil && !apierrors.IsNotFound(err) {
+			failure = err
+		}
+	}
+	return failure
 }
 
 func pages[List runtime.Object](list func(context.Context, metav1.ListOptions) (List, error)) *pager.ListPager {
