@@ -68,6 +68,7 @@ func TestAWaitIsCountedOnOnlyWhileSomebodyKeepsTheRecord(t *testing.T) {
 		}
 		stdout, stderr, _ := invoked(t, "nodeobit", "list", "-o", "json")
 		assert.Contains(t, stdout, `"asOf": "2026-03-01T12:02:00Z"`)
+		assert.Contains(t, stdout, doubt)
 		assert.Contains(t, stderr, doubt)
 		assert.Equal(t, doubt == "", stderr == "")
 	}

@@ -32,22 +32,22 @@ type feed struct {
 	said string
 	// shown holds the gist of each record that was written.
 	shown map[string]string
+	// skipped is the sentences about unreadable records that the table has.
+	skipped map[string]bool
 }
 
 func (l *list) follow(cmd *cobra.Command) error {
 	if !slices.Contains([]string{"table", "json", "name"}, l.output) {
 		return fmt.Errorf("--watch cannot write %q: use -o table, json or name", l.output)
 	}
-	f := feed{list: l, cmd: cmd, table: report.NewFeed(cmd.OutOrStdout()), shown: map[string]string{}}
+	f := feed{list: l, cmd: cmd, table: report.NewFeed(cmd.OutOrStdout()), shown: map[string]string{}, skipped: map[string]bool{}}
 	for first := true; cmd.Context().Err() == nil; first = false {
 		s, err := l.read(cmd, f.concerns)
 		if err == nil {
 			f.kept = l.upkeep(cmd.Context())
 		}
-		for i := range s.Obituaries {
-			if err := f.show(&s.Obituaries[i]); err != nil {
-				return err
-			}
+		if err := f.showAll(s.Report); err != nil {
+			return err
 		}
 		switch {
 		case cmd.Context().Err() != nil:
@@ -137,10 +137,33 @@ func (f *feed) changed(how watch.EventType, r *v1alpha1.NodeDisruption) error {
 	switch {
 	case o == nil:
 		warn(f.cmd.ErrOrStderr(), "skipped %s", skipped)
+		return f.showSkipped(skipped)
 	case f.concerns(o):
 		return f.show(o)
 	}
 	return nil
+}
+
+func (f *feed) showAll(r report.Report) error {
+	for i := range r.Obituaries {
+		if err := f.show(&r.Obituaries[i]); err != nil {
+			return err
+		}
+	}
+	for _, sentence := range r.Skipped {
+		if err := f.showSkipped(sentence); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *feed) showSkipped(sentence string) error {
+	if !f.forPeople() || f.skipped[sentence] {
+		return nil
+	}
+	f.skipped[sentence] = true
+	return f.table.Say("skipped " + sentence)
 }
 
 func (f *feed) show(o *rules.Obituary) error {

@@ -36,6 +36,11 @@ func writeJSON(w io.Writer, r Report) error {
 			return err
 		}
 	}
+	if r.Doubt != "" {
+		if err := put(",\n  \"doubt\": ", "  ", r.Doubt); err != nil {
+			return err
+		}
+	}
 	_, _ = out.WriteString("\n}\n")
 	return out.Flush()
 }

@@ -21,7 +21,7 @@ type Report struct {
 	Skipped []string
 	// Current holds the trace IDs of the open obituaries that are known to hold now. Any other open one was last seen at its AsOf.
 	Current map[string]bool
-	// Doubt says, to people, why open obituaries may be out of date.
+	// Doubt says why open obituaries may be out of date.
 	Doubt string
 	// Full makes [Text] write every obituary, however many there are.
 	Full bool
