@@ -31,7 +31,7 @@ func (f *Feed) Write(o *rules.Obituary, current bool) error {
 	}
 	cells := []cell{
 		{faint, stamp(o.Start)}, {bold, o.Name()}, {normal, string(o.Cause)}, {normal, string(o.Outcome)}, findingsCell(o),
-		{normal, joinSet("; ", waitingOn(o), lastSeenAt(lastSeen))},
+		{normal, joinSet("; ", notLost(o), waitingOn(o), lastSeenAt(lastSeen))},
 	}
 	for i, c := range cells {
 		f.widths[i] = max(f.widths[i], min(columnsOf(c.text), widestColumn))

@@ -42,6 +42,9 @@ func waitingOn(o *rules.Obituary) string {
 		what = "the machine to terminate"
 	case lifecycle.StepNotReady, lifecycle.StepUnknown:
 		what = "the node to return or be removed"
+		if isRenewing(o) {
+			what = "the node to read as Ready"
+		}
 	case lifecycle.StepLeaseGC:
 		what = "its Lease to be collected"
 	}

@@ -44,7 +44,7 @@ func (p *page) waterfall(o *rules.Obituary) {
 		}
 	}
 	if inferred {
-		p.put(faint, "  ~ the evidence only bounds this step's start or end").end()
+		p.put(faint, "  ~ marks an estimated time").end()
 	}
 }
 

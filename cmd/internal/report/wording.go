@@ -29,6 +29,7 @@ func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 		{"next", wayOut(o)},
 		{"impact", impactOf(o)},
 		{"symptoms", symptomsOf(o)},
+		{"lease", leaseOf(o)},
 		{"machine", machineOf(o)},
 		{"clock", clockOffsetOf(o)},
 		{"related", relatedTo(o)},
@@ -112,6 +113,8 @@ func lastSeenAt(t time.Time) string {
 // statusOf says how the disruption ended or stands, and after how long.
 func statusOf(o *rules.Obituary, lastSeen time.Time) string {
 	switch {
+	case isOnlyCalledUnknown(o):
+		return joinSet("; ", "not lost, only called Unknown for "+phrase.Span(took(o)), lastSeenAt(lastSeen))
 	case o.Outcome != lifecycle.OutcomeInProgress:
 		return fmt.Sprintf("%s after %s", o.Outcome, phrase.Span(took(o)))
 	case lastSeen.IsZero():
@@ -142,6 +145,9 @@ func clockOffsetOf(o *rules.Obituary) string {
 }
 
 func whyOf(o *rules.Obituary) string {
+	if isOnlyCalledUnknown(o) {
+		return string(o.Cause) + "; look at the control plane first"
+	}
 	why := string(o.Cause)
 	if o.Reason != "" {
 		why += " (" + o.Reason + ")"
@@ -183,9 +189,12 @@ func verdictOf(o *rules.Obituary) string {
 }
 
 func symptomsOf(o *rules.Obituary) string {
-	switch s := o.Symptoms; {
+	s := o.Symptoms
+	switch {
 	case len(o.Outages) == 0:
 		return ""
+	case isOnlyCalledUnknown(o):
+		return "not expected: nothing had set out to remove the node"
 	case s.From.IsZero():
 		return "not expected: " + s.Reason
 	case s.Until.Before(lifecycle.Earliest(o.End, o.AsOf)):

@@ -54,7 +54,7 @@ function waterfall(d) {
     for (const row of rows) row.hidden = false;
     more.remove();
   });
-  const inferred = d.steps.some(s => s.inferred) && el('span', '', '~ and stripes: the evidence only bounds the start or the end');
+  const inferred = d.steps.some(s => s.inferred) && el('span', '', '~ and stripes mark an estimated time');
   return el('div', 'waterfall', scale.chart('', rows), (more || inferred) && el('div', 'legend', more, inferred));
 }
 
