@@ -41,6 +41,7 @@ func namesIn(all []rules.Obituary) []string {
 		for _, p := range o.Pods {
 			found = append(found, p.Name, p.Namespace, p.Owner, p.Budget)
 			found = slices.Concat(found, strings.Split(p.Overlap.Budget, ","), strings.Split(p.Finalizers, ","))
+			found = append(found, strings.Split(p.Former.Finalizers, ",")...)
 		}
 		for _, v := range o.Volumes {
 			found = append(found, v.Name, v.PersistentVolume)

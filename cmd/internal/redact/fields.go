@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/rules"
@@ -23,6 +25,7 @@ const (
 	nounFile       noun = "file"
 	nounID         noun = "id"
 	nounFinalizer  noun = "finalizer"
+	nounKind       noun = "kind"
 	nounNamespace  noun = "namespace"
 	nounNode       noun = "node"
 	nounPod        noun = "pod"
@@ -64,7 +67,7 @@ var byField = map[string]handling{
 	"TraceID": {noun: nounTrace}, "File": {noun: nounFile},
 
 	"Attribution.Reason": {treatment: coded}, "Fact.Detail": {treatment: coded},
-	"Kind": {treatment: coded}, "OwnerKind": {treatment: coded},
+	"Kind": {noun: nounKind}, "OwnerKind": {noun: nounKind},
 
 	"Finding.Message": {treatment: prose}, "Finding.Next": {treatment: prose}, "Evidence.Text": {treatment: prose},
 	"NotKnown.Question": {treatment: prose}, "NotKnown.Collect": {treatment: prose},
@@ -101,6 +104,14 @@ var (
 		}
 		return names
 	}()
+	// kinds are Kubernetes' and Karpenter's. A custom kind can be a company's own.
+	kinds = func() map[string]bool {
+		names := setOf("NodeClaim", "NodePool")
+		for known := range scheme.Scheme.AllKnownTypes() {
+			names[known.Kind] = true
+		}
+		return names
+	}()
 )
 
 var causes = lifecycle.Causes()
@@ -111,7 +122,8 @@ var namingFacts = []lifecycle.FactKind{lifecycle.Replaces, lifecycle.VolumesAwai
 // keeps reports whether a part of the field's value tells nothing of its owner.
 func (h handling) keeps(part string) bool {
 	isPrefix := domains[part] && (h.treatment == coded || h.noun == nounID || h.noun == nounFinalizer)
-	return everywhere[part] || isPrefix || h.noun == nounActor && tools[part] || !strings.ContainsFunc(part, isAlphanumeric)
+	isWellKnown := h.noun == nounActor && tools[part] || h.noun == nounKind && kinds[part]
+	return everywhere[part] || isPrefix || isWellKnown || !strings.ContainsFunc(part, isAlphanumeric)
 }
 
 // eachName passes the names in a field's value through replace.
