@@ -23,7 +23,7 @@ type pod struct {
 	returns bool
 
 	node *node
-	// budgets are the first that select it, by name: at most [budgetsKept].
+	// budgets select it: at most [budgetsKept] of them, in order of name.
 	budgets []*policyv1.PodDisruptionBudget
 }
 

@@ -3,13 +3,11 @@ package budgets
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+	"github.com/nodeobit/nodeobit/lifecycle/labelindex"
 )
 
 // Refusal is the last time in a drain at which budgets kept a pod from eviction.
@@ -55,9 +53,9 @@ func (s *Store) coversOf(p *lifecycle.Pod, drain interval) []cover {
 	}
 	found := map[*budget]interval{}
 	look := func(podLabels string, during interval) {
-		set := labelSet(podLabels)
-		for _, b := range s.selecting.candidates(p.Namespace, set) {
-			selects := func(state selection) bool { return state.exists && b.selectors[state.selector].Matches(set) }
+		set := labelindex.Parse(podLabels)
+		for b := range s.selecting.Candidates(p.Namespace, set) {
+			selects := func(state selection) bool { return state.exists && b.selectors[state.selector].Matches(set.Set) }
 			selected, ok := b.selection.last(during, selects)
 			if earlier, known := found[b]; known && earlier.to+1 == selected.from {
 				selected.from = earlier.from
@@ -78,17 +76,6 @@ func (s *Store) coversOf(p *lifecycle.Pod, drain interval) []cover {
 	}
 	slices.SortFunc(covers, func(a, b cover) int { return cmp.Or(cmp.Compare(b.to, a.to), cmp.Compare(a.Name, b.Name)) })
 	return covers
-}
-
-// labelSet spares the library's parser, which spends its time on checking each label again.
-func labelSet(text string) labels.Set {
-	set := labels.Set{}
-	for pair := range strings.SplitSeq(text, ",") {
-		if key, value, ok := strings.Cut(pair, "="); ok {
-			set[key] = value
-		}
-	}
-	return set
 }
 
 // lastRefusal finds the budget that was the last to allow no eviction.

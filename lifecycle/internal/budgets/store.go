@@ -10,13 +10,14 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+	"github.com/nodeobit/nodeobit/lifecycle/labelindex"
 )
 
 // Store has each budget's past.
 type Store struct {
 	byName map[string]map[string]*budget // by namespace and name
 	// selecting finds the budgets that may select a pod.
-	selecting budgetIndex
+	selecting labelindex.Index[*budget]
 }
 
 // New returns an empty store.
@@ -59,18 +60,18 @@ func (s *Store) Observe(state lifecycle.Budget, seen time.Time) {
 		selector = labels.Nothing() // as the eviction API treats it
 	}
 	b.selectors[state.Selector] = selector
-	s.selecting.add(b, selector)
+	s.selecting.Add(b.Namespace, selector, b)
 }
 
 // Prune drops what says nothing about that time or later.
 func (s *Store) Prune(before time.Time) {
-	s.selecting = nil
+	s.selecting = labelindex.Index[*budget]{}
 	maps.DeleteFunc(s.byName, func(_ string, budgets map[string]*budget) bool {
 		maps.DeleteFunc(budgets, func(_ string, b *budget) bool { return b.Gone && b.seen.Before(before) })
 		for _, b := range budgets {
 			b.forgetBefore(period.ToMillis(before))
 			for _, selector := range b.selectors {
-				s.selecting.add(b, selector)
+				s.selecting.Add(b.Namespace, selector, b)
 			}
 		}
 		return len(budgets) == 0

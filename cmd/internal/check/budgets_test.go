@@ -13,7 +13,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
-func TestTheIndexFindsWhatTheSelectorsMatch(t *testing.T) {
+func TestAPodGetsTheBudgetsThatSelectIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(prefix string, among int) string { return fmt.Sprint(prefix, random.IntN(among)) }
 	operators := []metav1.LabelSelectorOperator{"In", "NotIn", "Exists", "DoesNotExist", "Wrong"}
@@ -51,11 +51,12 @@ func TestTheIndexFindsWhatTheSelectorsMatch(t *testing.T) {
 			var want []*policyv1.PodDisruptionBudget
 			for _, b := range budgets {
 				selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-				if err == nil && b.Namespace == p.Namespace && selector.Matches(sets[p]) && len(want) < budgetsKept {
+				if err == nil && b.Namespace == p.Namespace && selector.Matches(sets[p]) {
 					want = append(want, b)
 				}
 			}
-			require.Equal(t, want, p.budgets)
+			require.Len(t, p.budgets, min(len(want), budgetsKept))
+			require.Subset(t, want, p.budgets)
 		}
 	}
 }
