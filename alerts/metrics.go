@@ -19,7 +19,7 @@ const (
 	followEvery = time.Second
 )
 
-// Registry holds the long-lived metrics, which others may add to.
+// Registry has the long-lived metrics, which others may add to.
 type Registry interface {
 	prometheus.Registerer
 	prometheus.Gatherer
@@ -32,7 +32,7 @@ type Metrics struct {
 
 	mutex  sync.Mutex
 	totals *totals
-	// ended holds the disruptions that have an outcome, by trace ID, since the source forgets them sooner.
+	// ended has the disruptions that have an outcome, by trace ID, since the source forgets them sooner.
 	ended map[string]endedDisruption
 }
 
@@ -90,7 +90,8 @@ func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
 	for _, o := range current {
 		inSource[o.TraceID] = true
 		m.totals.announce(o)
-		switch known, ok := m.ended[o.TraceID]; {
+		known, ok := m.ended[o.TraceID]
+		switch {
 		case o.End.IsZero():
 			delete(m.ended, o.TraceID)
 		case !ok || !known.Closed:

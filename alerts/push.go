@@ -28,7 +28,7 @@ import (
 type PushOptions struct {
 	URL      string
 	Interval time.Duration
-	// HeadersFile holds "Header: value" lines. It is read for each push, as tokens are rotated.
+	// HeadersFile has "Header: value" lines. It is read for each push, as tokens are rotated.
 	HeadersFile string
 	// Labels are added to every series, unless their value is empty.
 	Labels map[string]string
@@ -97,7 +97,8 @@ func readHeaders(file string) (headers []string, err error) {
 		return nil, fmt.Errorf("reading the push headers: %w", err)
 	}
 	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
 		name, value, found := strings.Cut(line, ":")

@@ -30,7 +30,7 @@ type Alertmanager struct {
 	ConfigFile string
 	// Cluster names the cluster. It may be empty.
 	Cluster string
-	// Scope holds the labels that this cluster's alerts have. The default is cluster=Cluster, which for no name
+	// Scope has the labels that this cluster's alerts have. The default is cluster=Cluster, which for no name
 	// matches only the alerts that have no such label.
 	Scope map[string]string
 }

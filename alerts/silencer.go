@@ -59,7 +59,7 @@ type Silencer struct {
 
 	// existing is what Alertmanager has, by subject; nil while that is not known.
 	existing map[string]alertmanager.Silence
-	// failed holds the subjects whose failure is already recorded.
+	// failed has the subjects whose failure is already recorded.
 	failed       map[string]bool
 	firstCurrent time.Time
 	retryAt      time.Time
@@ -88,7 +88,8 @@ func NewSilencer(source Source, registry prometheus.Registerer, options SilenceO
 
 func withoutBlanks(names []string) (kept []string) {
 	for _, name := range names {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			kept = append(kept, name)
 		}
 	}
@@ -111,7 +112,8 @@ func (s *Silencer) Run(ctx context.Context) {
 			s.lastFailure = ""
 			return
 		}
-		if s.retryAt = time.Now().Add(retryAfter); err.Error() != s.lastFailure {
+		s.retryAt = time.Now().Add(retryAfter)
+		if err.Error() != s.lastFailure {
 			s.lastFailure = err.Error()
 			s.options.Log.Warn("cannot keep silences in Alertmanager", "error", err)
 		}
@@ -127,7 +129,8 @@ func (s *Silencer) pass(ctx context.Context) error {
 	wanted := s.wanted()
 	var refused error
 	for _, write := range slices.Concat(s.expiries(wanted), s.updates(wanted)) {
-		switch err := write(ctx); {
+		err := write(ctx)
+		switch {
 		case errors.Is(err, alertmanager.ErrRefused):
 			refused = err
 		case err != nil:
@@ -203,7 +206,8 @@ func (s *Silencer) updates(wanted []due) []write {
 	now := time.Now()
 	for _, d := range wanted {
 		set := func(ctx context.Context) error { return s.set(ctx, d) }
-		switch existing, exists := s.existing[subjectOf(d.Silence)]; {
+		existing, exists := s.existing[subjectOf(d.Silence)]
+		switch {
 		case !exists || !slices.Equal(existing.Matchers, d.Matchers):
 			changes = append(changes, set)
 		case existing.EndsAt.Sub(now) <= silenceLife-renewAfter && d.of.Symptoms.Until.Sub(existing.EndsAt) > time.Second:
@@ -235,7 +239,8 @@ func (s *Silencer) set(ctx context.Context, d due) (err error) {
 	if d.ID != existing.ID {
 		d.StartsAt = time.Time{}
 	}
-	if s.existing[subject] = d.Silence; !exists {
+	s.existing[subject] = d.Silence
+	if !exists {
 		s.options.Log.Info("made a silence", "for", subject, "traceID", d.of.TraceID)
 	}
 	return nil

@@ -55,7 +55,8 @@ func (s *silenceStore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		delete(s.live, silence.ID)
 		silence.ID = fmt.Sprint(s.requests)
-		if s.live[silence.ID] = silence; s.afterWrite != 0 {
+		s.live[silence.ID] = silence
+		if s.afterWrite != 0 {
 			w.WriteHeader(s.afterWrite)
 		}
 		_ = json.NewEncoder(w).Encode(map[string]string{"silenceID": silence.ID})

@@ -45,7 +45,7 @@ var (
 		"On how many such nodes the DaemonSet has no Ready pod.", "namespace", "daemonset")
 
 	suppression = Group{"What may be suppressed",
-		"These are worked out at each scrape. They are never 0: a series is absent unless it holds, and all are absent while the watches are not current.",
+		"These are worked out at each scrape. They are never 0: a series is absent unless it is true, and all are absent while the watches are not current.",
 		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned}}
 )
 
@@ -60,7 +60,7 @@ var (
 	Start   = ofDisruption("start_timestamp_seconds", "When it began.")
 	Step    = ofDisruption("step", "The furthest step that is open, as a number.", "pool")
 	Waiting = ofDisruption("waiting_since_timestamp_seconds",
-		"When the step that it waits on began. The object is the first budget, pod or volume that holds it.", "step", "object_kind", "namespace", "object")
+		"When the step that it waits on began. The object is the first budget, pod or volume that blocks it.", "step", "object_kind", "namespace", "object")
 	Expected = ofDisruption("symptoms_expected", "1 if its symptoms are expected and 0 if not, with the reason. For dashboards, not for suppression.", "reason")
 	Finding  = ofDisruption("finding",
 		"1 for each finding. The object is its first blocker or victim.", "rule", "severity", "object_kind", "namespace", "object")
@@ -105,7 +105,7 @@ var (
 	Records          = define(Gauge, "records", "NodeDisruption records in the cluster.")
 	RecordsAvailable = define(Gauge, "records_available", "1 while records can be kept, and 0 while nodeobit works from memory.")
 	RecordWrites     = define(Counter, "record_writes_total", "Writes of records, by result: done or failed.", "result")
-	RecordsDropped   = define(Counter, "records_dropped_total", "Records that retention removed, by what they held: plain, findings or unsent.", "held")
+	RecordsDropped   = define(Counter, "records_dropped_total", "Records that retention removed, by what they contained: plain, findings or unsent.", "held")
 
 	EnforcementPaused = define(Gauge, "enforcement_paused", "1 while actions are paused for that reason: switch, nodes-lost or stale.", "reason")
 	EnforcementWrites = define(Counter, "enforcement_writes_total",

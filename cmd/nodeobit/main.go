@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	_ "golang.org/x/crypto/x509roots/fallback" // the image holds no certificate authorities
+	_ "golang.org/x/crypto/x509roots/fallback" // the image has no certificate authorities
 
 	"github.com/nodeobit/nodeobit/cmd/internal/cli"
 )

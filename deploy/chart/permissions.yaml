@@ -5,7 +5,7 @@
 - {for: always, resources: [nodes, pods, events], verbs: [list, watch], why: The evidence of a disruption and of who was hurt}
 - {for: always, group: karpenter.sh, resources: [nodeclaims], verbs: [list, watch], why: "Karpenter's reason and progress"}
 - {for: always, group: policy, resources: [poddisruptionbudgets], verbs: [list, watch], why: What blocks a drain}
-- {for: always, group: storage.k8s.io, resources: [volumeattachments], verbs: [list, watch], why: Which volumes hold a node}
+- {for: always, group: storage.k8s.io, resources: [volumeattachments], verbs: [list, watch], why: Which volumes block a node}
 - {for: always, in: kube-node-lease, group: coordination.k8s.io, resources: [leases], verbs: [list, watch], why: "When a kubelet went silent, and leaked Leases"}
 - {for: always, group: nodeobit.dev, resources: [nodedisruptions], verbs: [get, list, watch, create, update, delete], why: Its own history}
 - {for: always, in: own, group: coordination.k8s.io, resources: [leases], verbs: [create], why: "Leader election, and the webhook's probe. RBAC cannot limit a create to a name"}

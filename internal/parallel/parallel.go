@@ -42,7 +42,8 @@ func Relay[T any](consume func(T)) (send func(T), finish func()) {
 	})
 	var batch []T
 	send = func(item T) {
-		if batch = append(batch, item); len(batch) == batchSize {
+		batch = append(batch, item)
+		if len(batch) == batchSize {
 			full <- batch
 			batch = <-empty
 		}

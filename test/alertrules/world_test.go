@@ -51,8 +51,8 @@ func constant(from exporter, name, labels string, value int, exists span) series
 	return series{from, name, labels, func(t int) (int, bool) { return value, exists.has(t) }}
 }
 
-func flag(from exporter, name, labels string, exists span, holds func(int) bool) series {
-	return series{from, name, labels, func(t int) (int, bool) { return oneIf(holds(t)), exists.has(t) }}
+func flag(from exporter, name, labels string, exists span, isTrue func(int) bool) series {
+	return series{from, name, labels, func(t int) (int, bool) { return oneIf(isTrue(t)), exists.has(t) }}
 }
 
 // counter rises by one a second during the span.
@@ -61,8 +61,8 @@ func counter(name, labels string, rising span) series {
 }
 
 func node(name string, exists, notReady, unknown span) []series {
-	condition := func(status string, holds func(int) bool) series {
-		return flag(stateMetrics, "kube_node_status_condition", fmt.Sprintf(`node=%q,condition="Ready",status=%q`, name, status), exists, holds)
+	condition := func(status string, isTrue func(int) bool) series {
+		return flag(stateMetrics, "kube_node_status_condition", fmt.Sprintf(`node=%q,condition="Ready",status=%q`, name, status), exists, isTrue)
 	}
 	created := exists.from
 	if created == 0 {
@@ -188,7 +188,8 @@ func (s setup) sample(one series, first, end int) (text string, some bool) {
 		if t > next {
 			values = append(values, fmt.Sprintf("_x%d", t-next))
 		}
-		if next, existed = t+1, exists; exists {
+		next, existed = t+1, exists
+		if exists {
 			values = append(values, fmt.Sprint(value))
 		} else {
 			values = append(values, "stale")

@@ -82,7 +82,8 @@ func alertTable(am *monitoring.Alertmanager, rows [][]incident) string {
 		}
 		*kind = append(*kind, row...)
 		line(row[0].title, func(w way) string {
-			switch n := countWrong(row, w); {
+			n := countWrong(row, w)
+			switch {
 			case n == 0:
 				return right
 			case len(row) > 1:

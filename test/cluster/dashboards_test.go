@@ -112,7 +112,8 @@ func (d dashboardCheck) chooseVariables(server *monitoring.Prometheus, board das
 				offered = append(offered, regexp.MustCompile(strings.Trim(variable.Regex, "/")).FindStringSubmatch(line)[1])
 			}
 		}
-		switch values[variable.Name] = variable.AllValue + chosen[variable.Name]; {
+		values[variable.Name] = variable.AllValue + chosen[variable.Name]
+		switch {
 		case variable.AllValue != "":
 			assert.NotEmpty(d.t, offered, "%s: $%s", board.UID, variable.Name)
 		case chosen[variable.Name] != "":

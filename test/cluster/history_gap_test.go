@@ -21,7 +21,8 @@ import (
 
 func setScaleDownTaint(c *rig.Cluster, node *corev1.Node, on bool) {
 	c.Update(node, func() {
-		if node.Spec.Taints = nil; on {
+		node.Spec.Taints = nil
+		if on {
 			node.Spec.Taints = []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler", Value: fmt.Sprint(time.Now().Unix()), Effect: corev1.TaintEffectNoSchedule}}
 		}
 	})

@@ -69,7 +69,8 @@ func open(t *testing.T, args ...string) *page {
 func startBrowser() (context.Context, func(), error) {
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, _ = exec.LookPath(name); path != "" {
+		path, _ = exec.LookPath(name)
+		if path != "" {
 			break
 		}
 	}

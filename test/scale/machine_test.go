@@ -51,7 +51,8 @@ func uidOf(name string) types.UID { return types.UID(uuid.NewSHA1(uuid.Nil, []by
 func (m machine) objects() []client.Object {
 	objects := append(m.daemonPods(), m.newClaim(), m.newNode(), m.newLease())
 	for slot := range m.workloads {
-		if objects = append(objects, m.newPod(slot, m)); m.number%replicas == 0 && slot%budgetEvery == 0 {
+		objects = append(objects, m.newPod(slot, m))
+		if m.number%replicas == 0 && slot%budgetEvery == 0 {
 			objects = append(objects, m.newBudget(slot))
 		}
 	}

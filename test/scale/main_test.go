@@ -1,4 +1,4 @@
-// Package scale_test holds the benchmarks behind docs/performance.md. They need Linux.
+// Package scale_test has the benchmarks behind docs/performance.md. They need Linux.
 package scale_test
 
 import (

@@ -46,7 +46,7 @@ func readSamples(b *testing.B) *samples {
 	return &s
 }
 
-// lastState reads the last object whose line holds all the texts.
+// lastState reads the last object whose line has all the texts.
 func lastState(b *testing.B, lines string, into client.Object, texts ...string) {
 	var last string
 	for line := range strings.Lines(lines) {

@@ -191,11 +191,13 @@ func (f *fleet) reportWrites(b *testing.B, traces []collector.Trace, terminated 
 	}
 	total := 0
 	for _, write := range f.cluster.For(b).Writes(rig.NodeobitUser) {
-		switch about := write.ObjectRef; about.Resource {
+		about := write.ObjectRef
+		switch about.Resource {
 		case "leases":
 			continue
 		case "nodes":
-			if writes[about.Name]++; write.ResponseStatus.Code == http.StatusOK {
+			writes[about.Name]++
+			if write.ResponseStatus.Code == http.StatusOK {
 				released[about.Name] = write.At
 			}
 		default:

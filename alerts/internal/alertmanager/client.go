@@ -26,7 +26,7 @@ import (
 
 const (
 	requestTimeout = 5 * time.Second
-	// A list holds five days of expired silences too.
+	// A list has five days of expired silences too.
 	listTimeout  = 30 * time.Second
 	largestReply = 256 << 20
 	longestError = 200
@@ -68,7 +68,7 @@ type Client struct {
 	Done func(error)
 }
 
-// New returns a client of the Alertmanager at the URL. The file, if named, holds a Prometheus http_config.
+// New returns a client of the Alertmanager at the URL. The file, if named, is a Prometheus http_config.
 func New(address, configFile string) (*Client, error) {
 	base, ok := weburl.Parse(address)
 	if !ok {

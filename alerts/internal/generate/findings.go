@@ -19,7 +19,7 @@ var namedFindings = []struct {
 	{rules.GracePeriodCut, "A pod got less than its grace period.", "cut a pod's grace period short"},
 	{rules.ForcedEviction, "A deadline deleted a pod that was protected from eviction.", "reached its deadline with protected pods on it"},
 	{rules.DrainStalled, "A drain has stalled.", "is taking, or took, too long to drain"},
-	{rules.VolumeDetachStalled, "Volumes hold a drained node.", "is or was held by volumes that do not detach"},
+	{rules.VolumeDetachStalled, "Volumes block a drained node.", "is or was blocked by volumes that do not detach"},
 	{rules.TerminationStalled, "A drained node does not go away.", "was still there long after it was due to go"},
 	{rules.PodStorm, "A workload's pods keep landing on a dying node.", "kept getting new pods as it was dying"},
 	{rules.EmptyNodeHadPods, "A node that was taken as empty had workload pods.", "was taken as empty, but had workload pods"},

@@ -45,7 +45,7 @@ func metricsPage() string {
 	return page.String() + markdown(metricsPush)
 }
 
-// markdown turns the quotes around code into backticks, which a raw string cannot hold. An apostrophe
+// markdown turns the quotes around code into backticks, which a raw string cannot contain. An apostrophe
 // between two letters stays.
 func markdown(text string) string {
 	out := []byte(text)

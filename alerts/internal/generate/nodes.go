@@ -80,7 +80,7 @@ func nodeAlerts() []alert {
 			name: "NodeobitNodeUnknown", pending: afterSilence, severity: "critical",
 			expr:        unlessOneOfMany(chain(unexpectedly("unknown"), unless(perNode, atAnyTimeIn(overRestart, nodeLostFinding())))),
 			summary:     "A node is Unknown, and no planned termination explains it.",
-			description: "Node {{ $labels.node }} has stopped reporting.", more: map[string]block{"command": whyNode},
+			description: "Node {{ $labels.node }} reads as Unknown.", more: map[string]block{"command": whyNode},
 		},
 		lost,
 		{

@@ -12,16 +12,16 @@ import (
 )
 
 var budgetBlocks = Check{"budget-blocks", func(s *survey) {
-	held := map[*policyv1.PodDisruptionBudget][]*pod{}
+	blocked := map[*policyv1.PodDisruptionBudget][]*pod{}
 	for _, p := range s.pods {
 		if b := p.blockingBudget(); b != nil && p.drained() {
-			held[b] = append(held[b], p)
+			blocked[b] = append(blocked[b], p)
 		}
 	}
 	for _, b := range s.cluster.budgets.present() {
-		if pods := held[b]; len(pods) > 0 {
+		if pods := blocked[b]; len(pods) > 0 {
 			f := whyBudgetBlocks(b, pods)
-			outcome, predicts := outcomeOfHolding(pods)
+			outcome, predicts := outcomeOfBlocking(pods)
 			f.Message, f.Predicts = describe(f.Object)+" "+f.Message+" "+outcome, predicts
 			s.report(f, nodesOf(pods))
 		}
@@ -31,7 +31,8 @@ var budgetBlocks = Check{"budget-blocks", func(s *survey) {
 func whyBudgetBlocks(b *policyv1.PodDisruptionBudget, pods []*pod) Finding {
 	f := Finding{Severity: rules.Warning, Object: rules.Object{Kind: string(lifecycle.ObjectBudget), Namespace: b.Namespace, Name: b.Name}}
 	status := b.Status
-	switch shared := slices.IndexFunc(pods, func(p *pod) bool { return len(p.budgets) > 1 }); {
+	shared := slices.IndexFunc(pods, func(p *pod) bool { return len(p.budgets) > 1 })
+	switch {
 	case shared >= 0:
 		p := pods[shared]
 		f.Message = fmt.Sprintf("and %s both select %s, and a pod with two budgets can never be evicted.", p.budgets[1].Name, p.key())
@@ -51,8 +52,8 @@ func whyBudgetBlocks(b *policyv1.PodDisruptionBudget, pods []*pod) Finding {
 	return f
 }
 
-// outcomeOfHolding says how a drain ends that may not evict these pods.
-func outcomeOfHolding(pods []*pod) (sentence string, predicts []rules.Name) {
+// outcomeOfBlocking says how a drain ends that may not evict these pods.
+func outcomeOfBlocking(pods []*pod) (sentence string, predicts []rules.Name) {
 	i := slices.IndexFunc(pods, func(p *pod) bool { return !p.node.hasDeadline() })
 	switch {
 	case i < 0:

@@ -72,7 +72,7 @@ func Run(c *Cluster, pools []string, settings rules.Settings) (Result, error) {
 		return Result{}, err
 	}
 	s.settings = settings
-	s.result = Result{AsOf: c.now, Nodes: len(s.nodes), Pods: len(s.pods), Findings: []Finding{}, NotKnown: s.gaps()}
+	s.result = Result{AsOf: c.now, Nodes: len(s.nodes), Pods: len(s.pods), Findings: []Finding{}, NotKnown: s.notKnown()}
 	for _, check := range All() {
 		s.check = check.Name
 		check.ask(s)
@@ -95,7 +95,8 @@ func (s *survey) report(f Finding, nodes []*node) {
 	f.Check, f.Severity = s.check, rules.Off
 	for _, n := range nodes {
 		if severity := s.settings.ForPool(n.pool).SeverityOf(s.check, usual, []rules.Object{f.Object}); severity != rules.Off {
-			if f.Nodes = append(f.Nodes, n.name); severity.AtLeast(f.Severity) {
+			f.Nodes = append(f.Nodes, n.name)
+			if severity.AtLeast(f.Severity) {
 				f.Severity = severity
 			}
 		}

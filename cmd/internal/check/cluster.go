@@ -80,7 +80,7 @@ func (c *Cluster) endList(bookmark kube.Change) {
 	}
 }
 
-// latest holds each object's newest state, whatever the order of arrival.
+// latest has each object's newest state, whatever the order of arrival.
 type latest[T any] struct {
 	states map[types.NamespacedName]state[T]
 	// listed is when the last complete list began. What was last seen before it is gone.

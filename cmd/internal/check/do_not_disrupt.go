@@ -8,7 +8,7 @@ import (
 
 var doNotDisrupt = Check{"do-not-disrupt", func(s *survey) {
 	for _, g := range groupsOf(s.pods, func(p *pod) bool { return p.DoNotDisrupt && p.node.karpenter && p.drained() }) {
-		outcome, predicts := outcomeOfHolding(g.pods)
+		outcome, predicts := outcomeOfBlocking(g.pods)
 		f := Finding{
 			Severity: rules.Info, Object: g.Object, Predicts: predicts,
 			Message: describe(g.Object) + " has karpenter.sh/do-not-disrupt, which does not stop expiry, an interruption or a deletion. " + outcome,

@@ -15,7 +15,7 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// freshEvent is how old a DisruptionBlocked Event can be while it still holds: Karpenter repeats it every 2 minutes.
+// freshEvent is how old a DisruptionBlocked Event can be while it is still true: Karpenter repeats it every 2 minutes.
 const freshEvent = 5 * time.Minute
 
 var nodeBlocked = Check{"node-blocked", func(s *survey) {
@@ -27,14 +27,14 @@ var nodeBlocked = Check{"node-blocked", func(s *survey) {
 		}
 		var reasons []string
 		if n.claim.DeletionTimestamp != nil || !serious || !n.hasDeadline() { // a deadline lets drift choose a node whatever its pods say
-			reasons = podsHolding(n)
+			reasons = podBlockers(n)
 		}
 		if n.claim.DeletionTimestamp == nil {
-			reasons = append(reasons, nodeHolding(n)...)
+			reasons = append(reasons, nodeBlockers(n)...)
 		}
 		overdue := serious && s.now().Sub(since) > s.settings.ForPool(n.pool).DrainStall
 		f := Finding{Severity: rules.Info, Object: rules.Object{Kind: string(lifecycle.ObjectNode), Name: n.name},
-			Fix: "Remove what blocks it, when its owner agrees. For Karpenter's own account: " + n.describeClaim()}
+			Fix: "Remove what blocks it, when its owner agrees. For Karpenter's own reason: " + n.describeClaim()}
 		if overdue && len(reasons) > 0 {
 			f.Severity = rules.Warning
 		}
@@ -69,20 +69,21 @@ func wishFor(n *node) (wish string, since time.Time, serious bool) {
 	return "", time.Time{}, false
 }
 
-func podsHolding(n *node) []string {
+func podBlockers(n *node) []string {
 	var reasons []string
 	for _, p := range n.pods {
-		switch b := p.blockingBudget(); {
+		b := p.blockingBudget()
+		switch {
 		case p.DoNotDisrupt && (p.drained() || n.claim.DeletionTimestamp == nil):
 			reasons = append(reasons, p.key()+" has do-not-disrupt")
 		case b != nil && p.drained():
-			reasons = append(reasons, fmt.Sprintf("the PodDisruptionBudget %s/%s holds %s", b.Namespace, b.Name, p.name))
+			reasons = append(reasons, fmt.Sprintf("the PodDisruptionBudget %s/%s blocks the eviction of %s", b.Namespace, b.Name, p.name))
 		}
 	}
 	return reasons
 }
 
-func nodeHolding(n *node) []string {
+func nodeBlockers(n *node) []string {
 	var reasons []string
 	if n.object.Annotations[disruptor.DoNotDisrupt] == "true" {
 		reasons = append(reasons, "the Node has do-not-disrupt")

@@ -40,7 +40,8 @@ func newSurvey(c *Cluster, pools []string) (*survey, error) {
 	chosen := func(n *node) bool { return len(pools) == 0 || slices.Contains(pools, n.pool) }
 	s, byName := &survey{cluster: c}, map[string]*node{}
 	for _, n := range all {
-		if byName[n.name] = n; chosen(n) {
+		byName[n.name] = n
+		if chosen(n) {
 			s.nodes = append(s.nodes, n)
 		}
 	}
@@ -48,7 +49,8 @@ func newSurvey(c *Cluster, pools []string) (*survey, error) {
 		if !p.active || p.nodeName == "" {
 			continue
 		}
-		if p.node, s.allPods = byName[p.nodeName], append(s.allPods, p); p.node == nil {
+		p.node, s.allPods = byName[p.nodeName], append(s.allPods, p)
+		if p.node == nil {
 			s.strays++
 		} else if chosen(p.node) {
 			p.node.pods, s.pods = append(p.node.pods, p), append(s.pods, p)
@@ -91,11 +93,11 @@ func knowsPools(nodes []*node, pools []string) error {
 
 func (s *survey) now() time.Time { return s.cluster.now }
 
-// gaps lists what the objects that were given cannot show.
-func (s *survey) gaps() []rules.NotKnown {
-	var gaps []rules.NotKnown
+// notKnown lists what the objects that were given cannot show.
+func (s *survey) notKnown() []rules.NotKnown {
+	var questions []rules.NotKnown
 	add := func(question string) {
-		gaps = append(gaps, rules.NotKnown{Question: question, Collect: "`" + DumpCommand + "`"})
+		questions = append(questions, rules.NotKnown{Question: question, Collect: "`" + DumpCommand + "`"})
 	}
 	if !s.cluster.listed[string(lifecycle.ObjectBudget)] {
 		add("whether a PodDisruptionBudget blocks a drain: the files have none, which is right only if the cluster has none")
@@ -106,5 +108,5 @@ func (s *survey) gaps() []rules.NotKnown {
 	if s.strays > 0 {
 		add(fmt.Sprintf("what will happen to the pods whose Nodes are missing (%d)", s.strays))
 	}
-	return gaps
+	return questions
 }

@@ -34,7 +34,8 @@ func (l *actionList) Type() string   { return "names" }
 
 func (l *actionList) Set(text string) error {
 	for word := range strings.SplitSeq(text, ",") {
-		switch name := rules.ActionName(strings.TrimSpace(word)); {
+		name := rules.ActionName(strings.TrimSpace(word))
+		switch {
 		case name == "" || slices.Contains(*l.names, name):
 		case slices.Contains(l.known, name):
 			*l.names = append(*l.names, name)

@@ -102,9 +102,9 @@ const sinceGap = time.Hour
 // report filters by the real names, and learns the aliases from everything, so that no filter changes them.
 // The doubts are what keeps --fail-on from a verdict.
 func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, doubts []string, err error) {
-	var held heldWarnings
+	var warnings delayedWarnings
 	if a.redact {
-		held.hold(cmd)
+		warnings.capture(cmd)
 	}
 	unseen := a.filter.Unseen()
 	if a.failOn.isSet() {
@@ -129,7 +129,7 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 			sentences[i] = redactor.Message(sentences[i])
 		}
 	}
-	return r, doubts, held.release(cmd, redactor, err)
+	return r, doubts, warnings.release(cmd, redactor, err)
 }
 
 func sendTraces(ctx context.Context, stderr io.Writer, r report.Report) error {

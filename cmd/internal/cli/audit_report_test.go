@@ -161,7 +161,7 @@ func TestNoNameSurvivesRedaction(t *testing.T) {
 	for _, file := range evidenceOf(t, "*") {
 		folders = append(folders, filepath.Base(filepath.Dir(file)))
 	}
-	// What an empty page holds is our own script.
+	// What an empty page contains is our own script.
 	emptyPage := runAudit(t, append(evidenceOf(t, "watch-power-loss"), "-o", "html", "--pool", "none")...).stdout
 	ours := strings.Split(emptyPage, "\n")
 	for _, name := range slices.Compact(folders) {

@@ -36,14 +36,14 @@ func skippedIn(t *testing.T, report string) string {
 }
 
 // calmDump has a node of the pool calm with one pod, which either may or may not be disrupted.
-func calmDump(version string, held bool) string {
+func calmDump(version string, annotated bool) string {
 	return fmt.Sprintf(`{"items":[
 {"kind":"Node","metadata":{"name":"calm-1","creationTimestamp":"2025-03-11T16:00:00Z","finalizers":["karpenter.sh/termination"],
  "labels":{"karpenter.sh/nodepool":"calm"}}},
 {"kind":"NodePool","metadata":{"name":"unused"}},
 {"kind":"Pod","metadata":{"name":"web-0","namespace":"calm","resourceVersion":%q,"creationTimestamp":"2025-03-11T16:00:00Z",
  "annotations":{"karpenter.sh/do-not-disrupt":"%t"},"ownerReferences":[{"kind":"StatefulSet","name":"web","controller":true}]},
- "spec":{"nodeName":"calm-1"},"status":{"phase":"Running"}}]}`+"\n", version, held)
+ "spec":{"nodeName":"calm-1"},"status":{"phase":"Running"}}]}`+"\n", version, annotated)
 }
 
 func TestAGateFailsOnEvidenceThatIsCutOff(t *testing.T) {
@@ -83,15 +83,15 @@ func TestFileNamesDoNotSettleDumpsThatDisagree(t *testing.T) {
 		exit, stdout, _ = onInput(t, "", command, "-o", "json", "--fail-on", "warning", folderOf(t, "a.json", a, "b.json", b))
 		return exit, stdout
 	}
-	for _, held := range []bool{true, false} {
-		older, newer := calmDump("9", !held), calmDump("10", held)
+	for _, annotated := range []bool{true, false} {
+		older, newer := calmDump("9", !annotated), calmDump("10", annotated)
 		for _, files := range [][2]string{{older, newer}, {newer, older}} {
 			_, stdout := check("check", files[0], files[1])
-			assert.Equal(t, held, strings.Contains(stdout, `"do-not-disrupt"`))
+			assert.Equal(t, annotated, strings.Contains(stdout, `"do-not-disrupt"`))
 			assert.NotContains(t, skippedIn(t, stdout), "differs")
 		}
 		for _, command := range []string{"audit", "check"} {
-			exit, stdout := check(command, calmDump("", held), calmDump("", !held))
+			exit, stdout := check(command, calmDump("", annotated), calmDump("", !annotated))
 			assert.Equal(t, 2, exit)
 			assert.Contains(t, skippedIn(t, stdout), "a Pod that differs")
 		}

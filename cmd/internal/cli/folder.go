@@ -63,7 +63,7 @@ func (l *listing) addNamedFolder(folder string) error {
 		l.skip(folder, fmt.Sprintf("skipped %s: to read a hidden file or folder, name it", phrase.Count(l.hidden, "hidden name")))
 	}
 	if len(l.files) == before && (!l.repeated || before == 0) {
-		return fmt.Errorf("%s: the folder holds no files\n%s", folder, formatsRead)
+		return fmt.Errorf("%s: the folder has no files\n%s", folder, formatsRead)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 // completionTimeout keeps a shell from hanging on a cluster that does not answer.
 const completionTimeout = 3 * time.Second
 
-// completeFrom offers what the records' summaries hold, and nothing if they cannot be read.
+// completeFrom offers what the records' summaries have, and nothing if they cannot be read.
 func (h *history) completeFrom(values func(v1alpha1.Summary) []string) func() []string {
 	return func() (all []string) {
 		ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)

@@ -35,7 +35,7 @@ type upkeep struct {
 	doubt string
 }
 
-// covers reports whether an open record is proven to hold until now.
+// covers reports whether an open record is proven to be current.
 func (u upkeep) covers(o *rules.Obituary) bool {
 	return !u.until.IsZero() && (!o.AsOf.Before(u.since) || u.until.Sub(u.since) > catchUp)
 }
@@ -79,8 +79,8 @@ func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
 		return upkeep{doubt: nobody + ", unless a `nodeobit run` without --leader-elect is: no installation has a Lease."}
 	}
 	renewed := lease.RenewTime.UTC()
-	held := lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.AcquireTime != nil
-	if !held || lease.LeaseDurationSeconds == nil || now.Sub(renewed) > time.Duration(*lease.LeaseDurationSeconds)*time.Second {
+	taken := lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.AcquireTime != nil
+	if !taken || lease.LeaseDurationSeconds == nil || now.Sub(renewed) > time.Duration(*lease.LeaseDurationSeconds)*time.Second {
 		return upkeep{doubt: nobody + ": nodeobit last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
 	}
 	u := upkeep{since: lease.AcquireTime.UTC(), until: renewed}

@@ -32,7 +32,7 @@ func TestAuditReadsFoldersAndStandardInput(t *testing.T) {
 func TestAuditRefusesWhatItCannotUse(t *testing.T) {
 	for want, args := range map[string][]string{
 		"Karpenter's logs, kubelet logs": {"-"},
-		"the folder holds no files":      {t.TempDir()},
+		"the folder has no files":        {t.TempDir()},
 		"no such file":                   {filepath.Join(t.TempDir(), "absent")},
 		"is no zone":                     {"--log-zone", "Middle/Earth", "-"},
 		"is not a year":                  {"--log-year", "25", "-"},

@@ -30,7 +30,7 @@ type feed struct {
 	kept  upkeep
 	// said is the last doubt that was told.
 	said string
-	// shown holds the gist of each record that was written.
+	// shown has the gist of each record that was written.
 	shown map[string]string
 	// skipped is the sentences about unreadable records that the table has.
 	skipped map[string]bool

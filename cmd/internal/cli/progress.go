@@ -48,7 +48,8 @@ func newProgress(stderr io.Writer, total int64) *progress {
 func (p *progress) add(n int, now time.Time) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.done += int64(n); p.terminal == nil || now.Before(p.next) {
+	p.done += int64(n)
+	if p.terminal == nil || now.Before(p.next) {
 		return
 	}
 	line := fmt.Sprintf("\rnodeobit: read %d MiB", p.done>>20)

@@ -32,7 +32,7 @@ func newRecord() *cobra.Command {
 		Use:   "record",
 		Short: "Write what happens to a cluster's nodes to a file",
 		Long: `Writes one watch event a line until it is interrupted, for audit to judge later. It leaves out
-what could hold a secret: environments, arguments, foreign annotations and most Events.`,
+what could contain a secret: environments, arguments, foreign annotations and most Events.`,
 		Example: `  nodeobit record --output watch.jsonl.gz
   nodeobit record --duration 30m | nodeobit audit -`,
 		Args: cobra.NoArgs,
@@ -92,7 +92,8 @@ func (f *recordingFile) Write(line []byte) (n int, err error) {
 		if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			return 0, err
 		}
-		if f.to = f.file; strings.HasSuffix(f.path, ".gz") {
+		f.to = f.file
+		if strings.HasSuffix(f.path, ".gz") {
 			f.zipped = gzip.NewWriter(f.file)
 			f.to = f.zipped
 		}

@@ -129,15 +129,15 @@ func TestARedactedReportDoesNotDependOnTheNames(t *testing.T) {
 	t.Run("names that stand alone", func(t *testing.T) {
 		t.Parallel()
 		finalized := func(p *corev1.Pod) { p.Finalizers = []string{"keep-a", "keep-b"} }
-		held := story.Named("worker").Pod("web").Pod("db", finalized)
+		blocked := story.Named("worker").Pod("web").Pod("db", finalized)
 		for _, name := range []string{"budget-a", "budget-b", "budget-c"} {
-			held.Send(watch.Added, &policyv1.PodDisruptionBudget{
+			blocked.Send(watch.Added, &policyv1.PodDisruptionBudget{
 				ObjectMeta: metav1.ObjectMeta{Namespace: story.Namespace, Name: name},
 				Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
 			})
 		}
-		held.Choose("Drifted").Delete().Evict("db").At(time.Hour)
-		o := rules.Judge(held.Disruptions()[0], rules.DefaultSettings())
+		blocked.Choose("Drifted").Delete().Evict("db").At(time.Hour)
+		o := rules.Judge(blocked.Disruptions()[0], rules.DefaultSettings())
 		require.Contains(t, fmt.Sprint(o.Findings), "budget-a, budget-b, budget-c")
 		require.Contains(t, fmt.Sprint(o.Findings), "keep-a,keep-b")
 		requireNamesDoNotMatter(t, []rules.Obituary{o})

@@ -19,7 +19,7 @@ type alertmanager struct{ alerts.Alertmanager }
 
 func newAlertmanager(flags *pflag.FlagSet) *alertmanager {
 	a := &alertmanager{}
-	flags.StringVar(&a.URL, "alertmanager-url", "", "the `URL` of the Alertmanager that holds nodeobit's silences, with any path prefix")
+	flags.StringVar(&a.URL, "alertmanager-url", "", "the `URL` of the Alertmanager that keeps nodeobit's silences, with any path prefix")
 	flags.StringVar(&a.ConfigFile, "alertmanager-config", "", "a `file` with a Prometheus http_config: authentication, TLS and headers")
 	flags.StringToStringVar(&a.Scope, "silence-scope", nil, "the `label=value` pairs that this cluster's alerts have, if not cluster=<--cluster-name>")
 	return a

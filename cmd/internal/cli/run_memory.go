@@ -30,8 +30,8 @@ func paceGarbageCollection(e *enforcer.Enforcer) error {
 	live, set := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, 0
 	adjust := func(context.Context) {
 		metrics.Read(live)
-		held, _ := e.Obituaries()
-		if percent := gcPercent(len(held), live[0].Value.Uint64()); percent != set {
+		kept, _ := e.Obituaries()
+		if percent := gcPercent(len(kept), live[0].Value.Uint64()); percent != set {
 			debug.SetGCPercent(percent)
 			set = percent
 		}

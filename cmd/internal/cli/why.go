@@ -49,7 +49,8 @@ node/NAME, nodeclaim/NAME and pod/NAME say which. * matches anything.`,
 // readings returns what the name can be as a machine's and as a pod's. One of the two may be empty.
 func (w *why) readings(name string) (machine, pod string) {
 	machine, pod = name, name
-	switch kind, rest, _ := strings.Cut(name, "/"); {
+	kind, rest, _ := strings.Cut(name, "/")
+	switch {
 	case rest == "":
 	case kind == "pod", kind == "pods":
 		machine, pod = "", rest

@@ -56,7 +56,8 @@ func (p Policy) apply(text []byte) error {
 	decoder, read := yaml.NewDecoder(bytes.NewReader(fence.ReplaceAll(text, nil))), false
 	for {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		err := decoder.Decode(&document)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:

@@ -22,7 +22,8 @@ func declare(list *yaml.Node, set *disruptor.Set) error {
 	markers := 0
 	return eachItem(list, func(n *yaml.Node) error {
 		d, err := readDisruptor(n)
-		switch markers += len(d.Markers); {
+		markers += len(d.Markers)
+		switch {
 		case err != nil:
 			return err
 		case markers > maxDeclared:

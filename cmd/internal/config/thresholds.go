@@ -48,7 +48,7 @@ var thresholds = []threshold{
 		func(s *rules.Settings) *int { return &s.StormPods }),
 	ofCount("daemonset-recreations", byNamespace, "how often a DaemonSet's pod must be recreated to be cycling",
 		func(s *rules.Settings) *int { return &s.DaemonSetRecreations }),
-	ofDuration("volume-stall", byPool, "how long volumes may hold a drained node",
+	ofDuration("volume-stall", byPool, "how long volumes may block a drained node",
 		func(s *rules.Settings) *time.Duration { return &s.VolumeStall }),
 	ofDuration("termination-stall", byPool, "how long a drained node may take to go",
 		func(s *rules.Settings) *time.Duration { return &s.TerminationStall }),

@@ -22,7 +22,8 @@ func (k keys) read(n *yaml.Node) error {
 }
 
 func eachKey(n *yaml.Node, visit func(key, value *yaml.Node) error) error {
-	if n = resolved(n); n.Kind != yaml.MappingNode && !isNull(n) {
+	n = resolved(n)
+	if n.Kind != yaml.MappingNode && !isNull(n) {
 		return errorAt(n, "expected keys with values")
 	}
 	lines := map[string]int{}
@@ -43,7 +44,8 @@ func eachKey(n *yaml.Node, visit func(key, value *yaml.Node) error) error {
 }
 
 func eachItem(n *yaml.Node, visit func(*yaml.Node) error) error {
-	if n = resolved(n); n.Kind != yaml.SequenceNode && !isNull(n) {
+	n = resolved(n)
+	if n.Kind != yaml.SequenceNode && !isNull(n) {
 		return errorAt(n, "expected a list")
 	}
 	for _, item := range n.Content {
@@ -57,7 +59,8 @@ func eachItem(n *yaml.Node, visit func(*yaml.Node) error) error {
 // scalar reads a single value as it is written, so that off and 10 need no quotes.
 func scalar(set func(text string) error) func(*yaml.Node) error {
 	return func(n *yaml.Node) error {
-		if n = resolved(n); n.Kind != yaml.ScalarNode || isNull(n) {
+		n = resolved(n)
+		if n.Kind != yaml.ScalarNode || isNull(n) {
 			return errorAt(n, "expected a single value")
 		}
 		if err := set(n.Value); err != nil {
@@ -67,7 +70,7 @@ func scalar(set func(text string) error) func(*yaml.Node) error {
 	}
 }
 
-// checkExpansion holds a document to the file's limit with its aliases written out.
+// checkExpansion keeps a document within the file's limit with its aliases written out.
 func checkExpansion(document *yaml.Node) error {
 	anchored, total := map[*yaml.Node]int{}, 0
 	var measure func(*yaml.Node) error

@@ -18,10 +18,10 @@ import (
 // Filter keeps the obituaries that match every part that is set, and any one value of a part.
 // The zero Filter keeps all.
 type Filter struct {
-	// Nodes, Pods and Pools hold names or shell patterns.
+	// Nodes, Pods and Pools are names or shell patterns.
 	Nodes, Pods, Pools []string
 	Causes             []string
-	// Findings holds names of rules, or severities, which stand for that or worse.
+	// Findings has names of rules, or severities, which stand for that or worse.
 	Findings []string
 	since    since
 }
@@ -137,7 +137,7 @@ func checkAmong(known []string, name, what string) error {
 	return nil
 }
 
-// list is a flag that can be repeated, or hold values separated by commas.
+// list is a flag that can be repeated, or take values separated by commas.
 type list struct {
 	values *[]string
 	check  func(string) error

@@ -42,7 +42,8 @@ func (u *Unseen) Inspect(change kube.Change) {
 		}
 	case *corev1.Event:
 		u.seeNode(lifecycle.Subject{Node: object.Source.Host}, "")
-		switch about := object.InvolvedObject; about.Kind {
+		about := object.InvolvedObject
+		switch about.Kind {
 		case "Node", "NodeClaim":
 			u.seeNode(lifecycle.Subject{Node: about.Name}, "")
 		case "NodePool":

@@ -14,7 +14,7 @@ var (
 	days        = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
 )
 
-// since is a flag that holds a time, or how long ago.
+// since is a flag that takes a time, or how long ago.
 type since struct {
 	text string
 	at   time.Time
@@ -38,7 +38,8 @@ func (s *since) Set(text string) error {
 		rest = "0s" + m[2]
 	}
 	ago, err := time.ParseDuration(rest)
-	if ago += time.Duration(wholeDays) * 24 * time.Hour; err != nil || ago <= 0 {
+	ago += time.Duration(wholeDays) * 24 * time.Hour
+	if err != nil || ago <= 0 {
 		return fmt.Errorf("%q is neither a duration such as 90m or 7d nor a time such as 2025-01-31T09:00:00Z", text)
 	}
 	*s = since{text: text, ago: ago}

@@ -92,7 +92,7 @@ var enumerations = []reflect.Type{
 var constant = regexp.MustCompile(`^([A-Z]+[a-z][A-Za-z]*([=/][A-Z][a-z]+)?|[a-z]+(_[a-z]+)+)$`)
 
 var (
-	// everywhere holds the names that every cluster has.
+	// everywhere has the names that every cluster has.
 	everywhere = setOf("default", "kube-system", "kube-node-lease")
 	// domains are the public prefixes of labels, finalizers and provider IDs.
 	domains = setOf("karpenter.sh", "kubernetes.io", "nodeobit.dev", "aws:", "azure:", "gce:")

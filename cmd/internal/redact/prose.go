@@ -114,11 +114,11 @@ func mapRuns(text string, inRun func(rune) bool, change func(string) string) str
 func mapRunsAt(text string, inRun func(rune) bool, change func(start, end int) string) string {
 	var b strings.Builder
 	for done := 0; ; {
-		gap := strings.IndexFunc(text[done:], inRun)
-		if gap < 0 {
+		between := strings.IndexFunc(text[done:], inRun)
+		if between < 0 {
 			return b.String() + text[done:]
 		}
-		start, end := done+gap, len(text)
+		start, end := done+between, len(text)
 		if length := strings.IndexFunc(text[start:], func(c rune) bool { return !inRun(c) }); length >= 0 {
 			end = start + length
 		}

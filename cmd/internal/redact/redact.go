@@ -23,11 +23,11 @@ import (
 // Redactor gives each name one alias, such as node-3. Aliases are numbered in order of appearance,
 // so unlike a hash they cannot be checked against a guess. It is not safe for concurrent use.
 type Redactor struct {
-	// nouns holds everything that each name was seen to be.
+	// nouns has everything that each name was seen to be.
 	nouns   map[string][]noun
 	aliases map[string]string
 	counts  map[noun]int
-	// harmless holds the aliases, and the values of public fields.
+	// harmless has the aliases, and the values of public fields.
 	harmless map[string]bool
 	// phrases replaces the names that are more than one word.
 	phrases *strings.Replacer

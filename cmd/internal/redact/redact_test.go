@@ -75,7 +75,7 @@ func TestMessagesWithNamesThatReadAsOurWords(t *testing.T) {
 	o.Node, o.Claim = "30", "file"
 	o.Pods = []lifecycle.Pod{{Name: "3", Profile: lifecycle.Profile{Namespace: "records"}}}
 	for text, want := range map[string]string{
-		"2025-03-11: it has no entries":                 "file-1: it has no entries",
+		"2025-03-11: it has no entries":                   "file-1: it has no entries",
 		"stat log: no such file or directory":             "stat file-2: no such file or directory",
 		"log: skipped 30, first at line 3":                "file-2: skipped 30, first at line 3",
 		"joined the NodeClaim file to the node 30, which": "joined the NodeClaim nodeclaim-1 to the node node-1, which",
@@ -116,7 +116,8 @@ func TestAliasIsNeverARealName(t *testing.T) {
 func fill(v reflect.Value, h handling, next *int) {
 	switch v.Kind() {
 	case reflect.String:
-		if *next++; !isEnumeration(v.Type()) && h.treatment != public && h.treatment != prose {
+		*next++
+		if !isEnumeration(v.Type()) && h.treatment != public && h.treatment != prose {
 			v.SetString("secret" + strings.Repeat("x", *next))
 		}
 	case reflect.Struct:

@@ -40,7 +40,7 @@ var csvColumns = []struct {
 		return joined(o.Findings, func(f rules.Finding) string { return f.Message })
 	}},
 	{"notKnown", func(o *rules.Obituary) string {
-		return joined(o.NotKnown, func(gap rules.NotKnown) string { return gap.Question })
+		return joined(o.NotKnown, func(unknown rules.NotKnown) string { return unknown.Question })
 	}},
 	{"traceID", func(o *rules.Obituary) string { return o.TraceID }},
 	{"lastSeen", func(o *rules.Obituary) string { return csvTime(Report{}.lastSeen(o)) }},
@@ -79,7 +79,7 @@ func writeCSV(w io.Writer, r Report) error {
 	return out.Error()
 }
 
-// formula finds where a spreadsheet would start one: at the head of a cell, or after a semicolon,
+// formula finds where a spreadsheet would start one: at the start of a cell, or after a semicolon,
 // which parts the cells in many locales.
 var formula = regexp.MustCompile(`(^|;)([ "]*[=+\-@＝＋－＠])`)
 

@@ -59,7 +59,8 @@ func fateOf(o *rules.Obituary, p *lifecycle.Pod) string {
 	default:
 		return "was left where it was"
 	}
-	if fate += " UTC"; !p.Finished.IsZero() && !p.Stopped().IsZero() {
+	fate += " UTC"
+	if !p.Finished.IsZero() && !p.Stopped().IsZero() {
 		fate += ", and stopped " + phrase.Span(p.Finished.Sub(p.Stopped())) + " later"
 	}
 	return fate

@@ -22,7 +22,7 @@ type row struct {
 }
 
 // grid aligns rows under a heading, and leaves out the columns that are empty. It asks for each
-// row twice, so that it holds none.
+// row twice, so that it keeps none.
 func (p *page) grid(heading []string, rows int, rowAt func(int) row) {
 	widths := make([]int, len(heading))
 	for i := range rows {
@@ -32,11 +32,11 @@ func (p *page) grid(heading []string, rows int, rowAt func(int) row) {
 			}
 		}
 	}
-	var head []cell
+	var titles []cell
 	for _, title := range heading {
-		head = append(head, cell{faint, title})
+		titles = append(titles, cell{faint, title})
 	}
-	p.gridLine(widths, head)
+	p.gridLine(widths, titles)
 	for i := range rows {
 		r := rowAt(i)
 		p.gridLine(widths, r.cells)
@@ -47,7 +47,7 @@ func (p *page) grid(heading []string, rows int, rowAt func(int) row) {
 }
 
 func (p *page) gridLine(widths []int, cells []cell) {
-	gap := 0
+	padding := 0
 	for column, c := range cells {
 		if widths[column] == 0 {
 			continue
@@ -55,8 +55,8 @@ func (p *page) gridLine(widths []int, cells []cell) {
 		if c.text == "" {
 			c = cell{faint, "-"}
 		}
-		p.put(normal, strings.Repeat(" ", gap)).put(c.style, c.text)
-		gap = max(widths[column]-columnsOf(c.text), 0) + 2
+		p.put(normal, strings.Repeat(" ", padding)).put(c.style, c.text)
+		padding = max(widths[column]-columnsOf(c.text), 0) + 2
 	}
 	p.end()
 }

@@ -39,10 +39,10 @@ func writeHTML(w io.Writer, r Report) error {
 	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s",
 		sourceHash(htmlStyle), sourceHash(script))
 	page := strings.NewReplacer("{{policy}}", policy, "{{style}}", "<style>"+htmlStyle+"</style>", "{{script}}", "<script>"+script+"</script>").Replace(htmlPage)
-	head, tail, _ := strings.Cut(page, "{{data}}")
+	before, after, _ := strings.Cut(page, "{{data}}")
 
 	out := bufio.NewWriter(w) // a failed write sticks, and Flush reports it
-	_, _ = out.WriteString(head)
+	_, _ = out.WriteString(before)
 	if err := writeBlock(out, "summary", summaryViewOf(r, pattern.Find(r.Obituaries))); err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func writeHTML(w io.Writer, r Report) error {
 			return err
 		}
 	}
-	_, _ = out.WriteString(tail)
+	_, _ = out.WriteString(after)
 	return out.Flush()
 }
 

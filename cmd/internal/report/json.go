@@ -8,7 +8,7 @@ import (
 	"github.com/nodeobit/nodeobit/rules/pattern"
 )
 
-// writeJSON encodes one obituary at a time, so that the document is never held whole.
+// writeJSON encodes one obituary at a time, so that the document is never in memory whole.
 func writeJSON(w io.Writer, r Report) error {
 	out := bufio.NewWriter(w) // a failed write sticks, and Flush reports it
 	put := func(before, indent string, value any) error {

@@ -19,7 +19,7 @@ type Report struct {
 	LeftOut int
 	// Skipped has one sentence for each part of the evidence that was not used.
 	Skipped []string
-	// Current holds the trace IDs of the open obituaries that are known to hold now. Any other open one was last seen at its AsOf.
+	// Current has the trace IDs of the open obituaries that are known to be true now. Any other open one was last seen at its AsOf.
 	Current map[string]bool
 	// Doubt says why open obituaries may be out of date.
 	Doubt string

@@ -84,9 +84,9 @@ func (p *page) obituary(o *rules.Obituary, lastSeen time.Time) {
 func label(name string) string { return "  " + fit(name, 10) }
 
 func (p *page) finding(f rules.Finding) {
-	head := label(string(f.Severity))
-	p.put(styleOf(f.Severity), head).put(bold, string(f.Rule)).put(normal, ": ")
-	p.wrap(columnsOf(head+string(f.Rule)+": "), columnsOf(head), normal, f.Message)
+	severity := label(string(f.Severity))
+	p.put(styleOf(f.Severity), severity).put(bold, string(f.Rule)).put(normal, ": ")
+	p.wrap(columnsOf(severity+string(f.Rule)+": "), columnsOf(severity), normal, f.Message)
 	if f.Severity.AtLeast(rules.Warning) {
 		p.evidence(f.Evidence)
 	} else {

@@ -10,7 +10,7 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// waitingOn says what holds an open disruption up, and for how long it has.
+// waitingOn says what an open disruption waits on, and for how long it has.
 func waitingOn(o *rules.Obituary) string {
 	step, ok := o.Waiting()
 	if !ok {

@@ -70,7 +70,7 @@ func stepTook(s lifecycle.Step) string {
 	return took
 }
 
-// faults holds the severity of the worst serious finding about each step.
+// faults has the severity of the worst serious finding about each step.
 type faults map[culprit]rules.Severity
 
 // culprit is a step. Only an eviction has a pod.

@@ -12,7 +12,7 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// field is one labelled line of an obituary's head.
+// field is one labelled line at the top of an obituary.
 type field struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
@@ -20,7 +20,7 @@ type field struct {
 
 const verdictField = "verdict"
 
-// fieldsOf is the head of an obituary, the same in text and HTML.
+// fieldsOf is the top of an obituary, the same in text and HTML.
 func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 	return slices.DeleteFunc([]field{
 		{"why", whyOf(o)},
@@ -46,11 +46,11 @@ func notesOf(o *rules.Obituary) []field {
 	// One file often settles several questions.
 	var files []string
 	questions := map[string][]string{}
-	for _, gap := range o.NotKnown {
-		if questions[gap.Collect] == nil {
-			files = append(files, gap.Collect)
+	for _, unknown := range o.NotKnown {
+		if questions[unknown.Collect] == nil {
+			files = append(files, unknown.Collect)
 		}
-		questions[gap.Collect] = append(questions[gap.Collect], gap.Question)
+		questions[unknown.Collect] = append(questions[unknown.Collect], unknown.Question)
 	}
 	for _, collect := range files {
 		notes = append(notes, field{"not known", fmt.Sprintf("%s. Collect %s.", strings.Join(questions[collect], "; "), collect)})
@@ -177,7 +177,8 @@ func whyOf(o *rules.Obituary) string {
 }
 
 func verdictOf(o *rules.Obituary) string {
-	switch s := standingOf(o); {
+	s := standingOf(o)
+	switch {
 	case s == worthPage || s == worthTicket:
 		return fmt.Sprintf("worth a %s: %s", s, strings.Join(rulesOf(o, rules.Warning), ", "))
 	case s == unproven:

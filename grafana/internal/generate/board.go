@@ -33,7 +33,7 @@ func labelVariable(name, label, selector string) *dashboard.QueryVariableBuilder
 	return queryVariable(name, label, fmt.Sprintf("label_values(%s, %s)", selector, name))
 }
 
-// manyOf lets a variable hold several values, and starts it at all of them.
+// manyOf lets a variable take several values, and starts it at all of them.
 func manyOf(variable *dashboard.QueryVariableBuilder, all string) *dashboard.QueryVariableBuilder {
 	return variable.Multi(true).IncludeAll(true).AllValue(all).Current(dashboard.VariableOption{
 		Text:  dashboard.StringOrArrayOfString{ArrayOfString: []string{"All"}},

@@ -36,7 +36,7 @@ func addSuppression(board *dashboard.DashboardBuilder) {
 			expr:   maxBy("namespace, daemonset", series(metric.DaemonSetPlanned)),
 			labels: []string{"namespace", "daemonset"}, value: "nodes", unit: "short", empty: "None",
 		}.panel(6)).
-		WithPanel(lines("Silences", "What nodeobit keeps in Alertmanager, and what --max-silences holds back. Empty while silences are off.", "short").Decimals(0).
+		WithPanel(lines("Silences", "What nodeobit keeps in Alertmanager, and what --max-silences leaves out. Empty while silences are off.", "short").Decimals(0).
 			WithTarget(overTime("sum("+series(metric.Silences)+")", "kept")).
 			WithTarget(overTime("sum("+series(metric.SilencesOverLimit)+")", "over the limit").RefId("B")))
 }

@@ -35,7 +35,7 @@ func lines(title, description, unit string) *timeseries.PanelBuilder {
 		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 }
 
-// bars counts a counter. A bar must hold several scrapes for increase() to see anything.
+// bars counts a counter. A bar must span several scrapes for increase() to see anything.
 func bars(title, description, labels, selector string) *timeseries.PanelBuilder {
 	return lines(title, description, "short").Decimals(0).Interval("5m").MaxDataPoints(100).
 		DrawStyle(common.GraphDrawStyleBars).BarAlignment(common.BarAlignmentBefore).FillOpacity(80).

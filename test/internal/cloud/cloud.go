@@ -52,7 +52,7 @@ type instance struct {
 	terminating, kept bool
 }
 
-// Cloud holds the instances, by node name.
+// Cloud has the instances, by node name.
 type Cloud struct {
 	fleet *kubelet.Fleet
 

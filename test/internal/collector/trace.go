@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Attributes holds each value as text: true, 42, ["a","b"].
+// Attributes has each value as text: true, 42, ["a","b"].
 type Attributes map[string]string
 
 // Span is a span as the Collector received it. IDs are in hex.

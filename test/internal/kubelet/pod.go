@@ -15,7 +15,7 @@ import (
 const (
 	// StopTimeAnnotation is how long the containers take to stop, such as "8s". The default is no time.
 	StopTimeAnnotation = "test.nodeobit.dev/stop-time"
-	// FaultAnnotation holds a Fault.
+	// FaultAnnotation has a Fault.
 	FaultAnnotation = "test.nodeobit.dev/fault"
 )
 

@@ -71,9 +71,9 @@ func (r *podRun) state(stopsAt metav1.Time) (phase corev1.PodPhase, state corev1
 	}
 }
 
-func setPodCondition(status *corev1.PodStatus, now metav1.Time, kind corev1.PodConditionType, holds bool, reason, message string) {
+func setPodCondition(status *corev1.PodStatus, now metav1.Time, kind corev1.PodConditionType, isTrue bool, reason, message string) {
 	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: now}
-	if holds {
+	if isTrue {
 		condition.Status = corev1.ConditionTrue
 	}
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })

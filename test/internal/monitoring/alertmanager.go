@@ -75,7 +75,8 @@ func (a *Alertmanager) receive(_ http.ResponseWriter, r *http.Request) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for _, n := range message.Alerts {
-		if n.At = time.Now(); n.Status == "firing" {
+		n.At = time.Now()
+		if n.Status == "firing" {
 			a.notified = append(a.notified, n)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 type Spec struct {
 	Path string
 	Args []string
-	// Env holds NAME=value pairs. Of the test's own environment, a child gets only PATH and TMPDIR.
+	// Env has NAME=value pairs. Of the test's own environment, a child gets only PATH and TMPDIR.
 	Env []string
 	// Stdin is the whole of the standard input.
 	Stdin string

@@ -3,7 +3,7 @@ package programs
 // Program is something that the tests run but do not contain.
 type Program struct {
 	name string
-	// conda is the conda-forge package that holds the program, if one does.
+	// conda is the conda-forge package that has the program, if one does.
 	conda string
 	// module is the directory under test/tools that pins the source, and pkg the main package in it.
 	module, pkg string

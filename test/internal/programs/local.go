@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// localBuilds holds what is built from this repository. It lasts one test run, so nothing in it is stale.
+// localBuilds has what is built from this repository. It lasts one test run, so nothing in it is stale.
 var localBuilds = sync.OnceValues(func() (string, error) { return os.MkdirTemp("", "nodeobit-bin-") })
 
 // Nodeobit is the product: NODEOBIT_BINARY, or else a build with the race detector if the tests have it.

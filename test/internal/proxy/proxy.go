@@ -71,7 +71,7 @@ func (p *Proxy) Refuse() {
 	p.Cut()
 }
 
-// Resume ends Hang and Refuse. What a hang held back is delivered.
+// Resume ends Hang and Refuse. What a hang delayed is delivered.
 func (p *Proxy) Resume() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

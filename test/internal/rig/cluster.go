@@ -20,7 +20,7 @@ import (
 	"github.com/nodeobit/nodeobit/test/internal/process"
 )
 
-// Namespace exists in every cluster, and holds the workloads.
+// Namespace exists in every cluster, and has the workloads.
 const Namespace = "shop"
 
 // Options shape a cluster. The zero value is a control plane with no nodes and no Karpenter.
@@ -46,7 +46,7 @@ type parts struct {
 	Client    client.WithWatch
 	Clientset kubernetes.Interface
 	Config    *rest.Config
-	// Dir holds the cluster's files, and is kept if the test fails.
+	// Dir has the cluster's files, and is kept if the test fails.
 	Dir string
 	// CertFile and KeyFile are the API server's self-signed certificate. It is good for any server on 127.0.0.1, such as a webhook.
 	CertFile, KeyFile string

@@ -48,7 +48,8 @@ func (c *Cluster) Records(nodes ...string) (records []Record) {
 	for i := range list.Items {
 		var r Record
 		require.NoError(c.t, runtime.DefaultUnstructuredConverter.FromUnstructured(list.Items[i].Object, &r))
-		if r.Object = &list.Items[i]; len(nodes) == 0 || slices.Contains(nodes, r.Summary.Node) {
+		r.Object = &list.Items[i]
+		if len(nodes) == 0 || slices.Contains(nodes, r.Summary.Node) {
 			records = append(records, r)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package wait polls for conditions, with limits that hold on a busy machine.
+// Package wait polls for conditions, with limits that suffice on a busy machine.
 package wait
 
 import (

@@ -77,11 +77,11 @@ groups:
           command: |-
             nodeobit why {{ $labels.node }}
           description: |-
-            Node {{ $labels.node }} is or was held by volumes that do not detach.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+            Node {{ $labels.node }} is or was blocked by volumes that do not detach.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitvolumedetachstalled
           summary: |-
-            Volumes hold a drained node.
+            Volumes block a drained node.
           trace_url: |-
             http://localhost:16686/trace/{{ $labels.trace_id }}
       - alert: NodeobitTerminationStalled

@@ -60,7 +60,7 @@ groups:
           command: |-
             nodeobit why {{ $labels.node }}
           description: |-
-            Node {{ $labels.node }} has stopped reporting.
+            Node {{ $labels.node }} reads as Unknown.
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitnodeunknown
           summary: |-
