@@ -63,12 +63,13 @@ func TestWhatIsSuppressed(t *testing.T) {
 		story *story.Story
 		want  []string
 	}{
-		"nothing during the drain":             {draining(), nil},
-		"nothing on a lost node":               {draining().At(2 * time.Minute).Unknown(), nil},
-		"a Ready pod explains no shortfall":    {terminating(), []string{node, first}},
-		"two pods of a node explain one":       {shuttingDown(), []string{node, first, second, daemonSet}},
-		"so they do once the Node is gone":     {shuttingDown().At(2 * time.Minute).Gone(), []string{node, first, second, daemonSet}},
-		"but not those that fail after that":   {terminating().At(2*time.Minute).Gone().At(130*time.Second).Kill("cni-1", false), []string{node, first}},
+		"nothing during the drain":          {draining(), nil},
+		"nothing on a lost node":            {draining().At(2 * time.Minute).Unknown(), nil},
+		"a Ready pod explains no shortfall": {terminating(), []string{node, first}},
+		"two pods of a node explain one":    {shuttingDown(), []string{node, first, second, daemonSet}},
+		"so they do once the Node is gone":  {shuttingDown().At(2 * time.Minute).Gone(), []string{node, first, second, daemonSet}},
+		"but not those that fail after that": {terminating().At(2*time.Minute).Gone().At(130*time.Second).Kill("cni-1", false),
+			[]string{node, first}},
 		"removed pods of a gone node, no more": {terminating().At(2 * time.Minute).Gone().Finish("cni-1"), []string{node, first}},
 	} {
 		assert.ElementsMatch(t, c.want, suppression(scrape(t, metricsOf(ledgerOf(verdictOn(c.story))))), name)

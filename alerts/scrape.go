@@ -59,7 +59,8 @@ func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func writeScrape(ctx context.Context, w io.Writer, format expfmt.Format, shown, suppressed []*rules.Obituary, families []*dto.MetricFamily) error {
+func writeScrape(ctx context.Context, w io.Writer, format expfmt.Format, shown, suppressed []*rules.Obituary,
+	families []*dto.MetricFamily) error {
 	text := bufio.NewWriter(w)
 	suppressionSeries(suppressed).WritePrometheus(&describer{text: text})
 	disruptionSeries(ctx, shown, suppressed).WritePrometheus(&describer{text: text})

@@ -119,7 +119,8 @@ func writePods(w io.Writer, o *rules.Obituary) {
 		}
 		if key := (shown{p.Namespace, p.Name, string(p.Role), p.Owner, state, blocker}); !slices.Contains(namesakes, key) {
 			namesakes = append(namesakes, key)
-			line = append(appendName(line[:0], metric.Pod, o.Name(), o.TraceID, p.Namespace, p.Name, key.role, p.Owner, state, blocker), " 1\n"...)
+			line = appendName(line[:0], metric.Pod, o.Name(), o.TraceID, p.Namespace, p.Name, key.role, p.Owner, state, blocker)
+			line = append(line, " 1\n"...)
 			if _, gone := w.Write(line); gone != nil {
 				return
 			}

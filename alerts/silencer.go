@@ -249,7 +249,8 @@ func (s *Silencer) set(ctx context.Context, d due) (err error) {
 // record tells of a new silence, and once of a failure to make it.
 func (s *Silencer) record(d due, err error) {
 	subject := subjectOf(d.Silence)
-	action := lifecycle.Action{Name: silenceAction, At: time.Now().UTC(), Result: lifecycle.ActionDone, Detail: "silenced alerts on the " + subject}
+	action := lifecycle.Action{Name: silenceAction, At: time.Now().UTC(), Result: lifecycle.ActionDone,
+		Detail: "silenced alerts on the " + subject}
 	if err != nil {
 		if s.failed[subject] {
 			return

@@ -151,7 +151,8 @@ func TestSilencesAreCappedAndOneRefusalStopsNoOther(t *testing.T) {
 		l.verdicts = append(l.verdicts, renamed(verdictOn(terminating()), node))
 	}
 	require.ErrorContains(t, silencerOf(t, l, options).Pass(t.Context()), "too large")
-	assert.ElementsMatch(t, []string{`alertname=~B|Node\.\* node=b cluster=prod`, `alertname=~B|Node\.\* node=c cluster=prod`}, store.matchers())
+	assert.ElementsMatch(t,
+		[]string{`alertname=~B|Node\.\* node=b cluster=prod`, `alertname=~B|Node\.\* node=c cluster=prod`}, store.matchers())
 }
 
 func TestOnlyOurSilencesAreExpired(t *testing.T) {
@@ -160,7 +161,8 @@ func TestOnlyOurSilencesAreExpired(t *testing.T) {
 		options.Scope = scope
 		require.NoError(t, silencerOf(t, ledgerOf(verdictOn(terminating())), options).Pass(t.Context()))
 	}
-	store.live["theirs"] = alertmanager.Silence{ID: "theirs", CreatedBy: "someone", Matchers: []alertmanager.Matcher{{Name: "region", Value: "eu", IsEqual: true}}}
+	store.live["theirs"] = alertmanager.Silence{ID: "theirs", CreatedBy: "someone",
+		Matchers: []alertmanager.Matcher{{Name: "region", Value: "eu", IsEqual: true}}}
 	for dryRun, left := range []int{5, 3} {
 		subjects, err := alerts.ExpireSilences(t.Context(), options.Alertmanager, dryRun == 0)
 		require.NoError(t, err)
@@ -177,8 +179,10 @@ func TestAlertmanagerBehindTLSAndAuthentication(t *testing.T) {
 		_, _ = w.Write([]byte("[]"))
 	}))
 	t.Cleanup(server.Close)
-	trust := fmt.Sprintf("tls_config: {ca_file: %q}\r\n", fileWith(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))))
-	credentials := fmt.Sprintf("authorization: {credentials_file: %q}\r\nhttp_headers: {X-Scope-OrgID: {values: [team]}}\r\n", fileWith(t, "hunter2\n"))
+	trust := fmt.Sprintf("tls_config: {ca_file: %q}\r\n",
+		fileWith(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))))
+	credentials := fmt.Sprintf("authorization: {credentials_file: %q}\r\nhttp_headers: {X-Scope-OrgID: {values: [team]}}\r\n",
+		fileWith(t, "hunter2\n"))
 	list := func(url, config string) error {
 		_, err := alerts.ExpireSilences(t.Context(), alerts.Alertmanager{URL: url, ConfigFile: fileWith(t, config)}, true)
 		return err

@@ -45,7 +45,8 @@ var (
 		"On how many such nodes the DaemonSet has no Ready pod.", "namespace", "daemonset")
 
 	suppression = Group{"What may be suppressed",
-		"These are worked out at each scrape. They are never 0: a series is absent unless it is true, and all are absent while the watches are not current.",
+		"These are worked out at each scrape. They are never 0: a series is absent unless it is true, " +
+			"and all are absent while the watches are not current.",
 		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned}}
 )
 
@@ -60,17 +61,21 @@ var (
 	Start   = ofDisruption("start_timestamp_seconds", "When it began.")
 	Step    = ofDisruption("step", "The furthest step that is open, as a number.", "pool")
 	Waiting = ofDisruption("waiting_since_timestamp_seconds",
-		"When the step that it waits on began. The object is the first budget, pod or volume that blocks it.", "step", "object_kind", "namespace", "object")
-	Expected = ofDisruption("symptoms_expected", "1 if its symptoms are expected and 0 if not, with the reason. For dashboards, not for suppression.", "reason")
-	Finding  = ofDisruption("finding",
+		"When the step that it waits on began. The object is the first budget, pod or volume that blocks it.",
+		"step", "object_kind", "namespace", "object")
+	Expected = ofDisruption("symptoms_expected",
+		"1 if its symptoms are expected and 0 if not, with the reason. For dashboards, not for suppression.", "reason")
+	Finding = ofDisruption("finding",
 		"1 for each finding. The object is its first blocker or victim.", "rule", "severity", "object_kind", "namespace", "object")
 	Pod = ofDisruption("pod",
-		"1 for each of its pods, up to 150. The state is running, pending, blocked, stopping, rejected or gone; the blocker says what blocks it, such as a PodDisruptionBudget.",
+		"1 for each of its pods, up to 150. The state is running, pending, blocked, stopping, rejected or gone; "+
+			"the blocker says what blocks it, such as a PodDisruptionBudget.",
 		"namespace", "pod", "role", "owner", "state", "blocker")
 	Action = ofDisruption("action", "How often an action had that result: done, withheld or failed.", "action", "result")
 
 	perDisruption = Group{"Each disruption",
-		"Every replica serves these while a disruption is open and for 5 minutes after it closes. Reduce them with `max by`. `node` is the NodeClaim's name if there never was a Node.",
+		"Every replica serves these while a disruption is open and for 5 minutes after it closes. Reduce them with `max by`. " +
+			"`node` is the NodeClaim's name if there never was a Node.",
 		[]Metric{Info, Start, Step, Waiting, Expected, Finding, Pod, Action}}
 )
 
@@ -84,7 +89,8 @@ var (
 	Actions            = define(Counter, "actions_total", "Actions of closed disruptions.", "action", "result")
 
 	totals = Group{"Totals",
-		"The leader counts a disruption when it closes, so add the replicas up with `sum`. They carry `trace_id` exemplars in the OpenMetrics format.",
+		"The leader counts a disruption when it closes, so add the replicas up with `sum`. " +
+			"They carry `trace_id` exemplars in the OpenMetrics format.",
 		[]Metric{Disruptions, DisruptionDuration, StepDuration, Findings, Actions}}
 )
 
@@ -97,20 +103,24 @@ var (
 	AlertmanagerRequests = define(Counter, "alertmanager_requests_total", "Requests to Alertmanager, by result: ok or failed.", "result")
 	Pushes               = define(Counter, "pushes_total", "Pushes of these metrics, by result: ok or failed.", "result")
 
-	Leader           = define(Gauge, "leader", "1 on the replica that writes records, sends traces and acts.")
-	TracesSent       = define(Counter, "traces_sent_total", "Traces of closed disruptions that the collector accepted.")
-	TraceFailures    = define(Counter, "trace_send_failures_total", "Attempts to send a trace that failed, and are repeated.")
-	TracesDropped    = define(Counter, "traces_dropped_total", "Traces that were given up, in whole or in part: rejected, outbox-full or record-lost.", "reason")
+	Leader        = define(Gauge, "leader", "1 on the replica that writes records, sends traces and acts.")
+	TracesSent    = define(Counter, "traces_sent_total", "Traces of closed disruptions that the collector accepted.")
+	TraceFailures = define(Counter, "trace_send_failures_total", "Attempts to send a trace that failed, and are repeated.")
+	TracesDropped = define(Counter, "traces_dropped_total",
+		"Traces that were given up, in whole or in part: rejected, outbox-full or record-lost.", "reason")
 	TracesWaiting    = define(Gauge, "traces_waiting", "Traces in the outbox.")
 	Records          = define(Gauge, "records", "NodeDisruption records in the cluster.")
 	RecordsAvailable = define(Gauge, "records_available", "1 while records can be kept, and 0 while nodeobit works from memory.")
 	RecordWrites     = define(Counter, "record_writes_total", "Writes of records, by result: done or failed.", "result")
-	RecordsDropped   = define(Counter, "records_dropped_total", "Records that retention removed, by what they contained: plain, findings or unsent.", "held")
+	RecordsDropped   = define(Counter, "records_dropped_total",
+		"Records that retention removed, by what they contained: plain, findings or unsent.", "held")
 
-	EnforcementPaused = define(Gauge, "enforcement_paused", "1 while actions are paused for that reason: switch, nodes-lost or stale.", "reason")
+	EnforcementPaused = define(Gauge, "enforcement_paused",
+		"1 while actions are paused for that reason: switch, nodes-lost or stale.", "reason")
 	EnforcementWrites = define(Counter, "enforcement_writes_total",
 		"API writes of the actions that are on, by result: done, withheld, failed or conflict.", "action", "result")
-	WebhookReachable = define(Gauge, "webhook_reachable", "1 if the API server reached the webhook at the last probe. Only the leader has it.")
+	WebhookReachable = define(Gauge, "webhook_reachable",
+		"1 if the API server reached the webhook at the last probe. Only the leader has it.")
 
 	health = Group{"nodeobit itself",
 		"The usual `go_*`, `process_*`, `controller_runtime_*`, `workqueue_*` and `rest_client_*` metrics are served too.",

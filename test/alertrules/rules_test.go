@@ -129,7 +129,8 @@ func TestInVMAlert(t *testing.T) {
 				t.Parallel()
 				g := s.group([][]setup{labelled, unlabelled}[i%2])
 				g.PromQL, g.MetricsQL = nil, g.PromQL
-				mustPass(t, programs.VMAlertTool, "unittest", "--disableAlertgroupLabel", "--httpListenPort", process.Port(process.FreeAddress(t)),
+				mustPass(t, programs.VMAlertTool, "unittest", "--disableAlertgroupLabel", "--httpListenPort",
+					process.Port(process.FreeAddress(t)),
 					"--files", testFile(t, suite.bundles, g))
 			})
 		}
@@ -140,10 +141,12 @@ func TestInVMAlert(t *testing.T) {
 func TestClustersAreKeptApart(t *testing.T) {
 	t.Parallel()
 	symptoms := slices.DeleteFunc(consolidation("a", event, 9*minute), func(s series) bool { return s.from == nodeobit })
-	failing := scenario{name: "namesake", lasts: 5 * minute, fires: by{unknown: event + 4*minute, podBroken: event + 5*minute}, mayFire: []string{notReady},
-		series: slices.Concat(symptoms, pod("held", "", since(event), always, "Pending"))}
+	failing := scenario{name: "namesake", lasts: 5 * minute, fires: by{unknown: event + 4*minute, podBroken: event + 5*minute},
+		mayFire: []string{notReady},
+		series:  slices.Concat(symptoms, pod("held", "", since(event), always, "Pending"))}
 	g := failing.group(labelled)
-	g.Inputs = append(g.Inputs, setup{"other", 30, 0, 1}.scrape(slices.Concat(plannedNode("a", always), plannedPod("held", always)), event+failing.lasts)...)
+	g.Inputs = append(g.Inputs,
+		setup{"other", 30, 0, 1}.scrape(slices.Concat(plannedNode("a", always), plannedPod("held", always)), event+failing.lasts)...)
 	mustPass(t, programs.Promtool, "test", "rules", testFile(t, []string{"nodes"}, g))
 }
 
@@ -161,8 +164,10 @@ func TestEveryAlertIsCheckedAndFiresOnlySometimes(t *testing.T) {
 			}
 		}
 		for _, alert := range alertsIn(t, file) {
-			assert.True(t, slices.ContainsFunc(scenarios, func(s scenario) bool { return s.fires[alert] > 0 }), "%s never has to fire", alert)
-			assert.True(t, slices.ContainsFunc(scenarios, func(s scenario) bool { return s.fires[alert] == 0 && !slices.Contains(s.mayFire, alert) }),
+			assert.True(t, slices.ContainsFunc(scenarios, func(s scenario) bool { return s.fires[alert] > 0 }),
+				"%s never has to fire", alert)
+			assert.True(t, slices.ContainsFunc(scenarios,
+				func(s scenario) bool { return s.fires[alert] == 0 && !slices.Contains(s.mayFire, alert) }),
 				"%s never has to be quiet", alert)
 		}
 	}

@@ -62,7 +62,8 @@ func counter(name, labels string, rising span) series {
 
 func node(name string, exists, notReady, unknown span) []series {
 	condition := func(status string, isTrue func(int) bool) series {
-		return flag(stateMetrics, "kube_node_status_condition", fmt.Sprintf(`node=%q,condition="Ready",status=%q`, name, status), exists, isTrue)
+		return flag(stateMetrics, "kube_node_status_condition",
+			fmt.Sprintf(`node=%q,condition="Ready",status=%q`, name, status), exists, isTrue)
 	}
 	created := exists.from
 	if created == 0 {
@@ -80,21 +81,25 @@ func node(name string, exists, notReady, unknown span) []series {
 func pod(name, node string, exists, unready span, phase string) []series {
 	labels := fmt.Sprintf(`namespace="kube-system",pod=%q`, name)
 	all := []series{
-		constant(stateMetrics, "kube_pod_info", labels+fmt.Sprintf(`,node=%q,created_by_kind="DaemonSet",created_by_name="cni"`, node), 1, exists),
+		constant(stateMetrics, "kube_pod_info",
+			labels+fmt.Sprintf(`,node=%q,created_by_kind="DaemonSet",created_by_name="cni"`, node), 1, exists),
 		flag(stateMetrics, "kube_pod_status_phase", labels+fmt.Sprintf(`,phase=%q`, phase), exists, unready.has),
 	}
 	if node == "" { // it has no Ready condition yet
 		return all
 	}
-	return append(all, flag(stateMetrics, "kube_pod_status_ready", labels+`,condition="true"`, exists, func(t int) bool { return !unready.has(t) }))
+	return append(all, flag(stateMetrics, "kube_pod_status_ready", labels+`,condition="true"`, exists,
+		func(t int) bool { return !unready.has(t) }))
 }
 
 func daemonSet(unavailable int, during, missing span) []series {
 	const labels = `namespace="kube-system",daemonset="cni"`
 	return []series{
 		constant(stateMetrics, "kube_daemonset_status_desired_number_scheduled", labels, 9, always),
-		{stateMetrics, "kube_daemonset_status_current_number_scheduled", labels, func(t int) (int, bool) { return 9 - oneIf(missing.has(t)), true }},
-		{stateMetrics, "kube_daemonset_status_number_unavailable", labels, func(t int) (int, bool) { return unavailable * oneIf(during.has(t)), true }},
+		{stateMetrics, "kube_daemonset_status_current_number_scheduled", labels,
+			func(t int) (int, bool) { return 9 - oneIf(missing.has(t)), true }},
+		{stateMetrics, "kube_daemonset_status_number_unavailable", labels,
+			func(t int) (int, bool) { return unavailable * oneIf(during.has(t)), true }},
 	}
 }
 
@@ -115,7 +120,8 @@ func plannedShortfall(during span) []series {
 }
 
 func finding(node, rule, severity string, during span) []series {
-	labels := fmt.Sprintf(`node=%q,trace_id="7ace",rule=%q,severity=%q,object_kind="Pod",namespace="shop",object="web-1"`, node, rule, severity)
+	labels := fmt.Sprintf(`node=%q,trace_id="7ace",rule=%q,severity=%q,object_kind="Pod",namespace="shop",object="web-1"`,
+		node, rule, severity)
 	return []series{constant(nodeobit, "nodeobit_disruption_finding", labels, 1, during)}
 }
 

@@ -48,7 +48,8 @@ func all[T any](t *testing.T, rendered string, kinds ...string) (objects []T) {
 	return objects
 }
 
-const manifestHead = `# Generated from deploy/chart by "make generate". Apply deploy/crds too: it is apart, so that deleting this keeps the history.
+const manifestHeader = `# Generated from deploy/chart by "make generate". Apply deploy/crds too: ` +
+	`it is apart, so that deleting this keeps the history.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -60,7 +61,7 @@ metadata:
 func TestPlainManifest(t *testing.T) {
 	rendered := render(t, "{crd: {install: false}, enforcement: {cleanup: false}}")
 	// Versions of Helm differ in blank lines.
-	want := manifestHead + regexp.MustCompile(`(?m)^(# Source: .*)?\n`).ReplaceAllString(rendered, "")
+	want := manifestHeader + regexp.MustCompile(`(?m)^(# Source: .*)?\n`).ReplaceAllString(rendered, "")
 	path := filepath.Join(programs.Root(t), "deploy/nodeobit.yaml")
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(want), 0o644))
@@ -71,7 +72,8 @@ func TestPlainManifest(t *testing.T) {
 }
 
 func TestEveryRenderIsTheSame(t *testing.T) {
-	values := []string{helm.StackValues(t), helm.EveryAction, "{enforcement: {admissionPolicy: true}, prometheus: {inhibition: true}, config: {thresholds: {settle: 1m}}}"}
+	values := []string{helm.StackValues(t), helm.EveryAction,
+		"{enforcement: {admissionPolicy: true}, prometheus: {inhibition: true}, config: {thresholds: {settle: 1m}}}"}
 	first := render(t, values...)
 	assert.Equal(t, first, render(t, values...))
 
@@ -103,7 +105,8 @@ func TestMistakesAreRefused(t *testing.T) {
 }
 
 func TestAWriteIsGrantedOnlyWithItsAction(t *testing.T) {
-	own := []string{"create nodedisruptions", "update nodedisruptions", "delete nodedisruptions", "create leases in nodeobit", "update leases in nodeobit"}
+	own := []string{"create nodedisruptions", "update nodedisruptions", "delete nodedisruptions", "create leases in nodeobit",
+		"update leases in nodeobit"}
 	for action, want := range map[string][]string{
 		"":                nil,
 		"release-node":    {"patch nodes"},
@@ -163,7 +166,8 @@ prometheus:
 		result := process.Run(t, process.Spec{Path: programs.Promtool.Path(t), Args: []string{"check", "rules"}, Stdin: string(rule.Spec)})
 		assert.Zero(t, result.ExitCode, result.Stdout+result.Stderr)
 	}
-	for _, chosen := range []string{`job=~"my\\.ksm"`, `job=~"nodes"`, "https://wiki.example/runbooks#", "https://traces.example/x?id={{ $labels.trace_id }}&a='b'"} {
+	for _, chosen := range []string{`job=~"my\\.ksm"`, `job=~"nodes"`, "https://wiki.example/runbooks#",
+		"https://traces.example/x?id={{ $labels.trace_id }}&a='b'"} {
 		assert.Contains(t, rendered, chosen)
 	}
 	for _, replaced := range []string{`kube-state-metrics.*`, "node-exporter", "docs/runbooks.md", "localhost:16686"} {

@@ -38,7 +38,8 @@ func TestSilencesOutliveALeaderAndEndWithTheVerdict(t *testing.T) {
 	active := func() []monitoring.Silence { return am.Silences("", "active") }
 	wait.Until(t, "the silences", func() bool { return len(active()) == 2 })
 	for _, s := range active() {
-		assert.Regexp(t, `ip-1\.internal: planned termination \(manual\); the drain finished.* https://traces\.test/[0-9a-f]{32}$`, s.Comment)
+		assert.Regexp(t, `ip-1\.internal: planned termination \(manual\); the drain finished.* https://traces\.test/[0-9a-f]{32}$`,
+			s.Comment)
 		assert.WithinDuration(t, s.StartsAt, s.EndsAt, time.Minute)
 		assert.Contains(t, []string{node.Name, node.Pods()[0].Name}, s.Matcher("node")+s.Matcher("pod"))
 	}

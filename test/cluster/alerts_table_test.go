@@ -50,7 +50,8 @@ func (i incident) in(cluster string) incident {
 
 func (i incident) notifications(am *monitoring.Alertmanager, w way) []monitoring.Notification {
 	return am.Notified(func(n monitoring.Notification) bool {
-		return n.Labels["cluster"] == i.cluster && n.Labels["way"] == w.name && i.isAbout(n) && (i.began.IsZero() || n.At.Before(i.began.Add(inTime)))
+		return n.Labels["cluster"] == i.cluster && n.Labels["way"] == w.name && i.isAbout(n) &&
+			(i.began.IsZero() || n.At.Before(i.began.Add(inTime)))
 	})
 }
 

@@ -104,7 +104,8 @@ func (s *alertScene) startNodes() {
 	for i, node := range []**rig.Node{&s.consolidated, &s.overstaying, &s.healthy, &s.blockedAndLost, &s.blocked, &s.lost, &s.hanging} {
 		*node = nodes[i]
 	}
-	for app, node := range map[string]*rig.Node{"checkout": s.consolidated, "db": s.blockedAndLost, "queue": s.blocked, "web": s.lost, "api": s.hanging} {
+	for app, node := range map[string]*rig.Node{"checkout": s.consolidated, "db": s.blockedAndLost, "queue": s.blocked,
+		"web": s.lost, "api": s.hanging} {
 		s.Deploy(rig.App{Name: app, On: node})
 	}
 	s.BlockEviction("db")
@@ -135,7 +136,8 @@ func (s *alertScene) startMonitoring() {
 		{Cluster: namesake, Drop: "kube_node_spec_taint"},
 		{Cluster: killed, Nodeobit: []string{s.doomed.MetricsAddress}},
 		{Cluster: cutOff, Nodeobit: []string{run(cutOff, metav1.NamespacePublic, proxied).MetricsAddress}},
-		{Cluster: watched, Nodeobit: []string{run(watched, metav1.NamespaceDefault, "").MetricsAddress, run(watched, metav1.NamespaceDefault, "").MetricsAddress}},
+		{Cluster: watched, Nodeobit: []string{run(watched, metav1.NamespaceDefault, "").MetricsAddress,
+			run(watched, metav1.NamespaceDefault, "").MetricsAddress}},
 	}
 	ruleFiles := append(bundleFiles(s.t, "nodes", "findings", "health", "inhibition"),
 		filepath.Join(programs.Root(s.t), "test/cluster/testdata/own-rules.yaml"))
@@ -166,7 +168,8 @@ func (s *alertScene) terminateTwoNodes() incident {
 		wait.Until(s.t, "the silences of "+cluster, func() bool { return len(s.am.Silences(cluster, "active")) == 4 })
 	}
 	overstay := nodeFailure("A termination overstays", s.overstaying)
-	overstay.began = s.overstaying.Claim().StatusConditions().Get(karpv1.ConditionTypeInstanceTerminating).LastTransitionTime.Add(shortOverstay)
+	overstay.began = s.overstaying.Claim().StatusConditions().Get(karpv1.ConditionTypeInstanceTerminating).
+		LastTransitionTime.Add(shortOverstay)
 	return overstay
 }
 
@@ -200,7 +203,8 @@ func nodeFailure(title string, node *rig.Node) incident {
 			return n.Labels["cluster"] != watched && n.At.After(began) // without nodeobit, the planned ones count as lost
 		}
 		name := n.Labels["alertname"]
-		return n.Labels["node"] == node.Name && (strings.HasSuffix(name, "Node") || name == "NodeobitNodeUnknown" || name == "NodeobitNodeLost")
+		return n.Labels["node"] == node.Name &&
+			(strings.HasSuffix(name, "Node") || name == "NodeobitNodeUnknown" || name == "NodeobitNodeLost")
 	}}
 }
 
@@ -248,14 +252,16 @@ func (s *alertScene) waitNotified(incidents ...incident) {
 	s.t.Helper()
 	for _, i := range incidents {
 		for _, w := range ourWays() {
-			wait.Within(s.t, time.Until(i.began)+inTime, fmt.Sprintf("%s to notify in %s: %s", w.title, i.cluster, i.title), func() bool { return !i.wrong(s.am, w) })
+			wait.Within(s.t, time.Until(i.began)+inTime, fmt.Sprintf("%s to notify in %s: %s", w.title, i.cluster, i.title),
+				func() bool { return !i.wrong(s.am, w) })
 		}
 	}
 }
 
 func (s *alertScene) assertLostNodePagedInTime() {
 	conditions := s.lost.Object().Status.Conditions
-	unknown := conditions[slices.IndexFunc(conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })].LastTransitionTime
+	unknown := conditions[slices.IndexFunc(conditions,
+		func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })].LastTransitionTime
 	pages := s.am.Notified(func(n monitoring.Notification) bool {
 		return n.Labels["cluster"] == watched && n.Labels["node"] == s.lost.Name && n.Labels["severity"] == "critical"
 	})
@@ -284,6 +290,7 @@ func (s *alertScene) assertConsolidationWasCounted() {
 	require.Len(s.t, info, 2, "one from each replica")
 	assert.Equal(s.t, info[0]["trace_id"], info[1]["trace_id"])
 	assert.Contains(s.t, s.prometheus.Exemplars(`nodeobit_step_duration_seconds_bucket{step="drain"}`), info[0]["trace_id"])
-	s.prometheus.WaitFor(fmt.Sprintf(`nodeobit_disruption_waiting_since_timestamp_seconds{node=%q, step="drain", object="queue"}`, s.blocked.Name))
+	s.prometheus.WaitFor(fmt.Sprintf(`nodeobit_disruption_waiting_since_timestamp_seconds{node=%q, step="drain", object="queue"}`,
+		s.blocked.Name))
 	s.prometheus.WaitFor(`nodeobit_actions_total{action="silence", result="done"} == 2`)
 }

@@ -28,7 +28,8 @@ func assertPolicyConfines(t *testing.T, c *rig.Cluster, healthy *rig.Node) {
 	pod := &pods[slices.IndexFunc(pods, func(p corev1.Pod) bool { return p.DeletionTimestamp == nil })]
 	webhook := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "nodeobit-webhook"}}
 	replace := func(object client.Object, path, value string) error {
-		return as.Patch(ctx, object, client.RawPatch(types.JSONPatchType, []byte(`[{"op": "add", "path": "`+path+`", "value": `+value+`}]`)))
+		return as.Patch(ctx, object,
+			client.RawPatch(types.JSONPatchType, []byte(`[{"op": "add", "path": "`+path+`", "value": `+value+`}]`)))
 	}
 	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "other"}, Reason: "Killing",
@@ -43,13 +44,14 @@ func assertPolicyConfines(t *testing.T, c *rig.Cluster, healthy *rig.Node) {
 		"a node's taint":          replace(node, "/spec/taints", `[{"key": "x", "effect": "NoExecute"}]`),
 		"a cordon with no mark":   replace(node, "/spec/unschedulable", "true"),
 		"a live node's finalizer": replace(node, "/metadata/finalizers", "[]"),
-		"a node's conditions":     as.Status().Patch(ctx, node, mergePatch(`{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`)),
-		"a node's capacity":       as.Status().Patch(ctx, node, mergePatch(`{"status": {"capacity": {"cpu": "1"}}}`)),
-		"a label, by the status":  as.Status().Patch(ctx, node, mergePatch(`{"metadata": {"labels": {"other": "x"}}}`)),
-		"a live node's Lease":     as.Delete(ctx, healthy.Lease()),
-		"another's Event":         as.Create(ctx, event),
-		"the webhook's target":    replace(webhook, "/webhooks/0/clientConfig/service/name", `"other"`),
-		"the webhook's policy":    replace(webhook, "/webhooks/0/failurePolicy", `"Fail"`),
+		"a node's conditions": as.Status().
+			Patch(ctx, node, mergePatch(`{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`)),
+		"a node's capacity":      as.Status().Patch(ctx, node, mergePatch(`{"status": {"capacity": {"cpu": "1"}}}`)),
+		"a label, by the status": as.Status().Patch(ctx, node, mergePatch(`{"metadata": {"labels": {"other": "x"}}}`)),
+		"a live node's Lease":    as.Delete(ctx, healthy.Lease()),
+		"another's Event":        as.Create(ctx, event),
+		"the webhook's target":   replace(webhook, "/webhooks/0/clientConfig/service/name", `"other"`),
+		"the webhook's policy":   replace(webhook, "/webhooks/0/failurePolicy", `"Fail"`),
 	} {
 		if assert.ErrorContains(t, err, "ValidatingAdmissionPolicy 'nodeobit'", write) {
 			assert.NotContains(t, err.Error(), "resulted in error", write)

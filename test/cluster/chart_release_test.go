@@ -48,7 +48,8 @@ func (r chartRelease) helm(spec process.Spec) {
 			if pod.Status.Phase == corev1.PodPending {
 				result := process.Run(r.t, r.container(pod.Spec))
 				require.Zero(r.t, result.ExitCode, result.Stdout+result.Stderr)
-				require.NoError(r.t, r.c.Client.Status().Patch(context.Background(), &pod, mergePatch(`{"status": {"phase": "Succeeded"}}`)))
+				require.NoError(r.t,
+					r.c.Client.Status().Patch(context.Background(), &pod, mergePatch(`{"status": {"phase": "Succeeded"}}`)))
 			}
 		}
 		return !command.Running()
@@ -142,7 +143,8 @@ func (r chartRelease) assertNothingRefused(account string) {
 	requests := r.c.Requests(chartAccount(account))
 	assert.NotEmpty(r.t, requests, account)
 	for _, request := range requests {
-		assert.NotContains(r.t, []int{http.StatusForbidden, http.StatusUnprocessableEntity}, request.ResponseStatus.Code, "%s: %s %s", account, request.Verb, request.RequestURI)
+		assert.NotContains(r.t, []int{http.StatusForbidden, http.StatusUnprocessableEntity}, request.ResponseStatus.Code, "%s: %s %s",
+			account, request.Verb, request.RequestURI)
 	}
 }
 

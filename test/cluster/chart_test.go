@@ -80,7 +80,8 @@ func TestChart(t *testing.T) {
 	c.StartKarpenter()
 	spans, alertmanager := collector.Start(t), monitoring.StartAlertmanager(t, monitoring.Routing{})
 	boards := startDashboardCheck(t, c, r.metrics, alertmanager)
-	values := []string{helm.StackValues(t), fmt.Sprintf(chartValues, spans.GRPCAddress, alertmanager.URL, process.Port(process.FreeAddress(t)))}
+	values := []string{helm.StackValues(t),
+		fmt.Sprintf(chartValues, spans.GRPCAddress, alertmanager.URL, process.Port(process.FreeAddress(t)))}
 	r.helm(helm.Command(t, "install", values...))
 	controller := r.start()
 	watched, spare := c.UnderutilizedNode()
@@ -208,7 +209,8 @@ func gatedPods(c *rig.Cluster) (nodes []string) {
 	c.List(&pods)
 	for _, pod := range pods.Items {
 		if slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: chartGate}) {
-			nodes = append(nodes, pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0])
+			nodes = append(nodes,
+				pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0])
 		}
 	}
 	return nodes
@@ -218,7 +220,8 @@ func announcedNodes(c *rig.Cluster) (names []string) {
 	var nodes corev1.NodeList
 	c.List(&nodes)
 	for _, node := range nodes.Items {
-		if slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool { return condition.Type == chartCondition }) {
+		if slices.ContainsFunc(node.Status.Conditions,
+			func(condition corev1.NodeCondition) bool { return condition.Type == chartCondition }) {
 			names = append(names, node.Name)
 		}
 	}

@@ -134,7 +134,8 @@ func (d dashboardCheck) checkPanel(server *monitoring.Prometheus, panel panelJSO
 				Values [][2]any
 			}
 		}
-		server.Get("query_range", url.Values{"query": {query}, "start": {fmt.Sprint(d.began.Unix())}, "end": {fmt.Sprint(time.Now().Unix())}, "step": {"5"}}, &answer)
+		server.Get("query_range", url.Values{"query": {query}, "start": {fmt.Sprint(d.began.Unix())},
+			"end": {fmt.Sprint(time.Now().Unix())}, "step": {"5"}}, &answer)
 		hasNumber, columns := false, map[string]string{"Value": ""}
 		for _, series := range answer.Result {
 			hasNumber = hasNumber || slices.ContainsFunc(series.Values, func(point [2]any) bool { return point[1] != "NaN" })
@@ -142,7 +143,8 @@ func (d dashboardCheck) checkPanel(server *monitoring.Prometheus, panel panelJSO
 		}
 		assert.True(d.t, hasNumber, "no data in %q: %s", panel.Title, query)
 		if panel.Type == "table" {
-			assert.Subset(d.t, slices.Collect(maps.Keys(panel.Transformations[0].Options.IndexByName)), slices.Collect(maps.Keys(columns)), panel.Title)
+			assert.Subset(d.t, slices.Collect(maps.Keys(panel.Transformations[0].Options.IndexByName)),
+				slices.Collect(maps.Keys(columns)), panel.Title)
 		}
 		if target.Exemplar {
 			assert.NotEmpty(d.t, server.Exemplars(query), panel.Title)
@@ -157,7 +159,8 @@ func (d dashboardCheck) checkGoneNode(server *monitoring.Prometheus, board dashb
 		var answer struct {
 			Result []struct{ Metric map[string]string }
 		}
-		server.Get("query", url.Values{"query": {expand(panel.Targets[0].Expr)}, "time": {fmt.Sprint(time.Now().Add(time.Hour).Unix())}}, &answer)
+		server.Get("query",
+			url.Values{"query": {expand(panel.Targets[0].Expr)}, "time": {fmt.Sprint(time.Now().Add(time.Hour).Unix())}}, &answer)
 		for _, series := range answer.Result {
 			var cells []string
 			for _, column := range columns {

@@ -49,7 +49,8 @@ func TestEnforceCollectLeasesAndAnnounce(t *testing.T) {
 			wait.Until(t, "the condition to go", func() bool { return announcedOn(node).Type == "" })
 
 			assert.Equal(t, "Manual", condition.Reason)
-			assert.Equal(t, "Node drained (pool blue) is disrupted: manual, planned. Trace "+spans.WaitTrace(node.Name).ID, condition.Message)
+			assert.Equal(t, "Node drained (pool blue) is disrupted: manual, planned. Trace "+spans.WaitTrace(node.Name).ID,
+				condition.Message)
 			events := eventsWithReason(c, "NodeDisrupted", "checkout")
 			require.Len(t, events, 1)
 			assert.Equal(t, condition.Message, events[0].Message)

@@ -26,7 +26,8 @@ apiVersion: karpenter.sh/v1
 kind: NodeClaim
 metadata: {name: %s}
 spec: {requirements: [], nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}}`, node.Name))
-	status := fmt.Sprintf(`{"status": {"providerID": %q, "conditions": [{"type": "Registered", "status": %q, "reason": "Test", "message": "", "lastTransitionTime": %q}]}}`,
+	status := fmt.Sprintf(`{"status": {"providerID": %q, "conditions": [
+		{"type": "Registered", "status": %q, "reason": "Test", "message": "", "lastTransitionTime": %q}]}}`,
 		node.Object().Spec.ProviderID, registered, time.Now().UTC().Format(time.RFC3339))
 	claim := &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: node.Name}}
 	require.NoError(t, c.Client.Status().Patch(t.Context(), claim, client.RawPatch(types.MergePatchType, []byte(status))))
@@ -40,7 +41,8 @@ func TestEnforceDrainFirst(t *testing.T) {
 	c := rig.Start(t, rig.Options{})
 	c.InstallKarpenterCRDs()
 	nodeobit := c.StartNodeobit(rig.Run{Args: []string{"--enforce", "drain-first", "--registration-timeout", "45s"}})
-	nodes := c.BootNodes(kubelet.Config{Name: "ours"}, kubelet.Config{Name: "theirs"}, kubelet.Config{Name: "guarded"}, kubelet.Config{Name: "fourth"})
+	nodes := c.BootNodes(kubelet.Config{Name: "ours"}, kubelet.Config{Name: "theirs"}, kubelet.Config{Name: "guarded"},
+		kubelet.Config{Name: "fourth"})
 	ours, theirs, guarded, fourth := nodes[0], nodes[1], nodes[2], nodes[3]
 	for _, node := range nodes {
 		c.Deploy(pinnedApp(node, rig.App{Name: node.Name, StopTime: 2 * time.Second}))
@@ -68,7 +70,9 @@ func TestEnforceDrainFirst(t *testing.T) {
 	c.Delete(budget)
 	setRegistered(t, c, ours, metav1.ConditionTrue)
 	setRegistered(t, c, theirs, metav1.ConditionTrue)
-	wait.Until(t, "the marks to move on", func() bool { return !marked(ours) && !marked(theirs) && cordoned(fourth) && len(guarded.Pods()) == 1 })
+	wait.Until(t, "the marks to move on", func() bool {
+		return !marked(ours) && !marked(theirs) && cordoned(fourth) && len(guarded.Pods()) == 1
+	})
 	assert.False(t, cordoned(ours))
 	assert.True(t, cordoned(theirs))
 	assert.Equal(t, "precious", guarded.Pods()[0].Labels["app"])

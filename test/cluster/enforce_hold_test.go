@@ -20,7 +20,8 @@ import (
 // cniPodsFor returns the pods of the DaemonSet cni that are meant for the node, bound or not.
 func cniPodsFor(c *rig.Cluster, node *rig.Node) []corev1.Pod {
 	return slices.DeleteFunc(c.Pods("cni"), func(p corev1.Pod) bool {
-		return p.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0] != node.Name
+		required := p.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		return required.NodeSelectorTerms[0].MatchFields[0].Values[0] != node.Name
 	})
 }
 

@@ -24,7 +24,8 @@ func TestHistoryWithAFaultyCollector(t *testing.T) {
 	c := rig.Start(t, rig.Options{NodeMonitorGracePeriod: neverUnknown})
 	spans := collector.Start(t)
 	front := startFaultyFront(t, spans.HTTPAddress)
-	nodeobit := c.StartNodeobit(rig.Run{Args: []string{"--settle", "1s", "--drained-after", "1h"}, Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + front.url}})
+	nodeobit := c.StartNodeobit(rig.Run{Args: []string{"--settle", "1s", "--drained-after", "1h"},
+		Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + front.url}})
 	disrupt := func(name string) func() { return func() { c.Delete(bareNode(c, name)) } }
 	dropped := func(reason string) float64 {
 		return nodeobit.Metrics().Sum("nodeobit_traces_dropped_total", "reason", reason)

@@ -23,7 +23,8 @@ func setScaleDownTaint(c *rig.Cluster, node *corev1.Node, on bool) {
 	c.Update(node, func() {
 		node.Spec.Taints = nil
 		if on {
-			node.Spec.Taints = []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler", Value: fmt.Sprint(time.Now().Unix()), Effect: corev1.TaintEffectNoSchedule}}
+			node.Spec.Taints = []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler", Value: fmt.Sprint(time.Now().Unix()),
+				Effect: corev1.TaintEffectNoSchedule}}
 		}
 	})
 }
@@ -77,7 +78,9 @@ func TestHistoryAcrossAnAPIServerRestartAndEditsByHand(t *testing.T) {
 
 	link.Refuse()
 	ready := process.HTTPReady("http://" + nodeobit.ProbeAddress + "/readyz")
-	wait.Until(t, "nodeobit to know that it is blind, and lose the lead", func() bool { return !ready() && nodeobit.Metrics().Sum("nodeobit_leader") == 0 })
+	wait.Until(t, "nodeobit to know that it is blind, and lose the lead", func() bool {
+		return !ready() && nodeobit.Metrics().Sum("nodeobit_leader") == 0
+	})
 	assert.True(t, process.HTTPReady("http://"+nodeobit.ProbeAddress+"/healthz")(), "a restart would not help")
 	c.Delete(bareNode(c, "brief"))
 	c.Delete(vanishing)

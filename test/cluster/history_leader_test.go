@@ -115,7 +115,8 @@ func TestHistoryIsLeftAloneByARunOnALaptop(t *testing.T) {
 		c.Delete(bareNode(c, name))
 		c.WaitRecord(name, "done")
 	}
-	installation := c.StartNodeobit(rig.Run{Env: spans.HTTPEnv(), Args: []string{"--settle", "1s", "--leader-elect", "--namespace", rig.Namespace}})
+	installation := c.StartNodeobit(rig.Run{Env: spans.HTTPEnv(),
+		Args: []string{"--settle", "1s", "--leader-elect", "--namespace", rig.Namespace}})
 	wait.Until(t, "the laptop to notice the installation", keepsNone(laptop))
 	spans.Stop()
 	c.Delete(bareNode(c, "unsent"))

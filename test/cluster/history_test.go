@@ -161,7 +161,8 @@ func keepForLaterReleases(t *testing.T, c *rig.Cluster, n *rig.Nodeobit, recordi
 		}
 	}
 	require.NoError(t, os.MkdirAll(dir, 0o755))
-	for name, content := range map[string][]byte{"record.json": append(record, '\n'), "nodeobit.log": []byte(line), "watch.jsonl.gz": recorded} {
+	for name, content := range map[string][]byte{"record.json": append(record, '\n'), "nodeobit.log": []byte(line),
+		"watch.jsonl.gz": recorded} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o644))
 	}
 }
@@ -230,7 +231,8 @@ func TestHistoryOfFiftyNodesWhoseControllerIsKilledAtRandom(t *testing.T) {
 			assert.True(t, o.hasGap(), o.Node)
 			assert.False(t, witnessed[o.Node], o.Node)
 			for _, down := range trace.Named("NotReady") {
-				assert.GreaterOrEqual(t, c.Records(o.Node)[0].CreationTimestamp.Unix(), down.Start.Unix(), "%s was stored while Ready", o.Node)
+				assert.GreaterOrEqual(t, c.Records(o.Node)[0].CreationTimestamp.Unix(), down.Start.Unix(),
+					"%s was stored while Ready", o.Node)
 			}
 			assertVerdict(t, trace, "unknown", "false", "terminated")
 			unproven++

@@ -56,7 +56,8 @@ func TestKubeletsWithWrongClocks(t *testing.T) {
 	c := rig.Start(t, rig.Options{Karpenter: true, Cloud: cloud.Config{Kubelet: kubelet.Config{ClockOffset: -5 * time.Minute}}})
 	c.InstallRecordCRD()
 	behind := c.LaunchNodes(1)[0]
-	others := c.BootNodes(kubelet.Config{Name: "ahead", ClockOffset: 5 * time.Minute}, kubelet.Config{Name: "spare", ClockOffset: 7 * time.Second})
+	others := c.BootNodes(kubelet.Config{Name: "ahead", ClockOffset: 5 * time.Minute},
+		kubelet.Config{Name: "spare", ClockOffset: 7 * time.Second})
 	ahead := others[0]
 	c.Deploy(rig.App{Name: "checkout", StopTime: time.Second, On: behind})
 	c.Deploy(pinnedApp(ahead, rig.App{Name: "web"}))

@@ -103,9 +103,10 @@ func TestTracesOfACancelledDriftADriftAndALostNode(t *testing.T) {
 	node.StallDrift().Cancel()
 	cancelled := spans.WaitTrace(node.Name)
 	assertVerdict(t, cancelled, "drifted", "true", "cancelled")
-	assert.ElementsMatch(t, []string{"node disruption", "mark drifted", "taint"}, slices.DeleteFunc(cancelled.Names(), func(name string) bool {
-		return name == "announce" // withheld, and only if the taint stayed for over 2 seconds
-	}))
+	assert.ElementsMatch(t, []string{"node disruption", "mark drifted", "taint"},
+		slices.DeleteFunc(cancelled.Names(), func(name string) bool {
+			return name == "announce" // withheld, and only if the taint stayed for over 2 seconds
+		}))
 
 	lost.WaitUnknown()
 	wait.Until(t, "the page's link to lead somewhere", func() bool { return len(spans.TracesOf(lost.Name)) == 1 })

@@ -77,8 +77,10 @@ func startBrowser() (context.Context, func(), error) {
 	if path == "" {
 		return nil, nil, errNoBrowser
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(wait.Limit),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.StartTimeout(wait.Limit),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, _ = chromedp.NewContext(ctx)
 	return ctx, stop, chromedp.Do(ctx)
@@ -153,7 +155,8 @@ type box struct{ X, Y, Width, Height float64 }
 
 func (p *page) box(selector string) box {
 	p.t.Helper()
-	return eval[box](p, "(b => ({X: b.x, Y: b.y, Width: b.width, Height: b.height}))(document.querySelector(%q).getBoundingClientRect())", selector)
+	return eval[box](p,
+		"(b => ({X: b.x, Y: b.y, Width: b.width, Height: b.height}))(document.querySelector(%q).getBoundingClientRect())", selector)
 }
 
 func (p *page) scrollsSideways() bool {

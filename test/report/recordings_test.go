@@ -35,7 +35,8 @@ func busyDay() string {
 	midnight := time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
 	var out strings.Builder
 	for i := range 1000 {
-		m := machine{out: &out, name: fmt.Sprintf("n%04d", i), pool: []string{"apps", "batch", "gpu"}[i%3], born: midnight.AddDate(0, 0, -2)}
+		m := machine{out: &out, name: fmt.Sprintf("n%04d", i), pool: []string{"apps", "batch", "gpu"}[i%3],
+			born: midnight.AddDate(0, 0, -2)}
 		m.now = midnight.Add(time.Duration(i*119+i*i%97) * time.Second)
 		switch {
 		case i >= 700:
@@ -67,7 +68,8 @@ func (m *machine) send(change, kind, name, rest string) {
 }
 
 func (m *machine) condition(kind, status, reason, message string) string {
-	return fmt.Sprintf(`{"type":%q,"status":%q,"reason":%q,"message":%q,"lastTransitionTime":%q}`, kind, status, reason, message, m.now.Format(time.RFC3339))
+	return fmt.Sprintf(`{"type":%q,"status":%q,"reason":%q,"message":%q,"lastTransitionTime":%q}`, kind, status, reason, message,
+		m.now.Format(time.RFC3339))
 }
 
 func (m *machine) node(change, ready string) {

@@ -145,8 +145,11 @@ func TestMarkupStaysText(t *testing.T) {
 // The page's policy is the second guard. That it is reported also shows that the other tests would see a fault.
 func TestPolicyStopsAnyOtherScript(t *testing.T) {
 	p := incident(t)
-	assert.False(t, eval[bool](p, `document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'})), 'ran' in window`))
-	wait.Until(t, "the report of the breach", func() bool { return strings.Contains(strings.Join(p.takeFaults(), ""), "Content Security Policy") })
+	assert.False(t, eval[bool](p,
+		`document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'})), 'ran' in window`))
+	wait.Until(t, "the report of the breach", func() bool {
+		return strings.Contains(strings.Join(p.takeFaults(), ""), "Content Security Policy")
+	})
 }
 
 func TestNoDisruption(t *testing.T) {

@@ -82,7 +82,8 @@ func (f *fleet) kubeStateMetrics(b *testing.B) {
 	began := time.Now()
 	p := process.Start(b, process.Spec{Path: path, Args: []string{
 		"--kubeconfig=" + f.cluster.For(b).Kubeconfig(rig.AdminUser), "--resources=nodes,pods",
-		"--host=127.0.0.1", "--port=" + process.Port(address), "--telemetry-host=127.0.0.1", "--telemetry-port=" + process.Port(process.FreeAddress(b)),
+		"--host=127.0.0.1", "--port=" + process.Port(address), "--telemetry-host=127.0.0.1",
+		"--telemetry-port=" + process.Port(process.FreeAddress(b)),
 	}})
 	wait.Within(b, patience, "every pod", func() bool {
 		require.True(b, p.Running())

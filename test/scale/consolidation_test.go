@@ -42,7 +42,8 @@ func (c consolidation) play(ctx context.Context, f *fleet) (terminated time.Time
 	if err := f.writeEach(ctx, c.replacements(), pods[1:]); err != nil {
 		return terminated, err
 	}
-	for _, kind := range []string{karpv1.ConditionTypeDrained, karpv1.ConditionTypeVolumesDetached, karpv1.ConditionTypeInstanceTerminating} {
+	for _, kind := range []string{karpv1.ConditionTypeDrained, karpv1.ConditionTypeVolumesDetached,
+		karpv1.ConditionTypeInstanceTerminating} {
 		addCondition(claim, kind, kind)
 	}
 	terminated = time.Now()
@@ -66,7 +67,8 @@ func (c consolidation) evictions() (pods, events []client.Object) {
 		grace := pod.Spec.TerminationGracePeriodSeconds
 		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.NewTime(now.Add(time.Duration(*grace)*time.Second))), grace
 		pod.Status.Conditions = append(pod.Status.Conditions,
-			corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "EvictionByEvictionAPI", LastTransitionTime: now})
+			corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "EvictionByEvictionAPI",
+				LastTransitionTime: now})
 		event.Namespace, event.Name, event.UID = pod.Namespace, pod.Name+".evicted", uidOf("eviction of "+pod.Name)
 		event.InvolvedObject.Namespace, event.InvolvedObject.Name, event.InvolvedObject.UID = pod.Namespace, pod.Name, pod.UID
 		event.CreationTimestamp, event.FirstTimestamp, event.LastTimestamp = now, now, now

@@ -67,7 +67,8 @@ func (f *fleet) growTo(b *testing.B, size int, flags ...string) {
 	for _, resource := range []string{"/api/v1/pods", "/api/v1/nodes", "/apis/karpenter.sh/v1/nodeclaims"} {
 		wait.Within(b, patience, "the cache of "+resource, func() bool {
 			return f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath(resource).Param("watch", "true").
-				Param("fieldSelector", "metadata.name=none").Param("resourceVersion", "0").Param("timeoutSeconds", "1").Do(b.Context()).Error() == nil
+				Param("fieldSelector", "metadata.name=none").Param("resourceVersion", "0").Param("timeoutSeconds", "1").
+				Do(b.Context()).Error() == nil
 		})
 	}
 }

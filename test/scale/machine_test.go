@@ -101,7 +101,8 @@ func (m machine) daemonPods() (pods []client.Object) {
 		pod := m.daemons[i].DeepCopy()
 		pod.Name = pod.GenerateName + suffix(m.name(), 10)
 		pod.UID, pod.Spec.NodeName = uidOf(pod.Name), m.name()
-		pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0] = m.name()
+		required := pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		required.NodeSelectorTerms[0].MatchFields[0].Values[0] = m.name()
 		pods = append(pods, pod)
 	}
 	return pods
@@ -111,7 +112,8 @@ func (m machine) newBudget(slot int) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
 		TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: m.namespace(), Name: m.app(slot), UID: uidOf(m.app(slot)), CreationTimestamp: metav1.NewTime(time.Now().Add(-time.Hour)),
+			Namespace: m.namespace(), Name: m.app(slot), UID: uidOf(m.app(slot)),
+			CreationTimestamp: metav1.NewTime(time.Now().Add(-time.Hour)),
 		},
 		Spec:   policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": m.app(slot)}}},
 		Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 2},

@@ -42,7 +42,8 @@ func (f *fleet) wave(b *testing.B) {
 	n := f.newNodeobit(b, spans)
 	n.Start()
 	waitToLead(b, n)
-	require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").Param("gc", "1").Do(b.Context()).Error())
+	require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").
+		Param("gc", "1").Do(b.Context()).Error())
 	drained, stopWatching := f.watchDrains(b)
 	suppressed, stopScraping := watchSuppression(b, n)
 

@@ -168,7 +168,8 @@ func (c *Client) Expire(ctx context.Context, id string) error {
 
 func (c *Client) silence(id string) *url.URL { return c.api.JoinPath("silence", url.PathEscape(id)) }
 
-func (c *Client) do(ctx context.Context, limit time.Duration, method string, address *url.URL, body []byte, read func(*json.Decoder) error) error {
+func (c *Client) do(ctx context.Context, limit time.Duration, method string, address *url.URL, body []byte,
+	read func(*json.Decoder) error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := c.exchange(ctx, method, address, body, read)

@@ -29,11 +29,13 @@ type bundle struct {
 
 func bundles() []bundle {
 	return []bundle{
-		{"nodes", "Fast alerts on nodes and DaemonSets that are quiet during a planned termination.", append(nodeAlerts(), daemonSetAlerts()...)},
+		{"nodes", "Fast alerts on nodes and DaemonSets that are quiet during a planned termination.",
+			append(nodeAlerts(), daemonSetAlerts()...)},
 		{"findings", "Findings that are critical or a warning.", findingAlerts()},
 		{"info", "Findings that are only information. Ordinary consolidations raise them: route them to no person.", infoAlerts()},
 		{"health", "Alerts on nodeobit itself.", healthAlerts()},
-		{"inhibition", "The sources for alertmanager/inhibit.yaml. They must be routed to a receiver that notifies nobody.", inhibitionSources()},
+		{"inhibition", "The sources for alertmanager/inhibit.yaml. They must be routed to a receiver that notifies nobody.",
+			inhibitionSources()},
 	}
 }
 
@@ -74,7 +76,8 @@ func (b bundle) groups() groups {
 	g := group{Name: "nodeobit-" + b.name, Interval: evaluateEvery}
 	for _, a := range b.alerts {
 		annotations := map[string]block{
-			"summary": block(a.summary), "description": block(a.description), "runbook_url": block(runbookURL + "#" + strings.ToLower(a.name)),
+			"summary": block(a.summary), "description": block(a.description),
+			"runbook_url": block(runbookURL + "#" + strings.ToLower(a.name)),
 		}
 		maps.Copy(annotations, a.more)
 		g.Rules = append(g.Rules, rule{a.name, block(a.expr), a.pending, map[string]string{"severity": a.severity}, annotations})
@@ -94,7 +97,8 @@ func (b bundle) prometheusRule() string {
 		Kind       string   `yaml:"kind"`
 		Metadata   metadata `yaml:"metadata"`
 		Spec       groups   `yaml:"spec"`
-	}{"monitoring.coreos.com/v1", "PrometheusRule", metadata{"nodeobit-" + b.name, map[string]string{"app.kubernetes.io/name": "nodeobit"}}, b.groups()})
+	}{"monitoring.coreos.com/v1", "PrometheusRule",
+		metadata{"nodeobit-" + b.name, map[string]string{"app.kubernetes.io/name": "nodeobit"}}, b.groups()})
 }
 
 func document(about string, content any) string {

@@ -37,7 +37,8 @@ func daemonSetAlerts() []alert {
 				aggregate("max", perDaemonSet+", pod", unexplainedPods(broken, `node=""`))),
 			summary: "A DaemonSet's pod is Failed or Pending, and no planned termination explains it.",
 			description: "DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}: " +
-				"{{ if $labels.node }}its pod on node {{ $labels.node }} is Failed or Pending{{ else }}pod {{ $labels.pod }} cannot be scheduled{{ end }}.",
+				"{{ if $labels.node }}its pod on node {{ $labels.node }} is Failed or Pending" +
+				"{{ else }}pod {{ $labels.pod }} cannot be scheduled{{ end }}.",
 		},
 		{
 			name: "NodeobitDaemonSetUnavailable", pending: afterSkew, severity: "warning",

@@ -39,7 +39,8 @@ func findingAlerts() (alerts []alert) {
 const anyFinding = "has the finding {{ $labels.rule }}"
 
 func infoAlerts() []alert {
-	return []alert{findingAlert("info-finding", ours(metric.Finding, `severity="info"`), "A disruption has a finding that needs no action now.", anyFinding)}
+	return []alert{findingAlert("info-finding", ours(metric.Finding, `severity="info"`),
+		"A disruption has a finding that needs no action now.", anyFinding)}
 }
 
 // findingAlert takes its severity from the finding, since that is a setting.
@@ -52,7 +53,8 @@ func findingAlert(name rules.Name, series, summary, theNode string) alert {
 		name: alertName, severity: "{{ $labels.severity }}", summary: summary,
 		expr: aggregate("max", perNode+", trace_id, rule, severity, object_kind, namespace, object", atAnyTimeIn(overRestart, series)),
 		description: "Node {{ $labels.node }} " + theNode + "." +
-			"{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}",
+			"{{ if $labels.object }} Start with {{ $labels.object_kind }} " +
+			"{{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}",
 		more: map[string]block{"command": whyNode, "trace_url": traceURL},
 	}
 }

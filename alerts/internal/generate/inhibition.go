@@ -17,16 +17,21 @@ const (
 // source for each set of those, and would stop inhibiting when the first of two resolved.
 func inhibitionSources() []alert {
 	source := func(name, expr, description string) alert {
-		return alert{name: name, expr: expr, severity: "none", summary: "Not a fault: this alert only inhibits others.", description: description}
+		return alert{name: name, expr: expr, severity: "none", summary: "Not a fault: this alert only inhibits others.",
+			description: description}
 	}
 	wholeShortfall := chain(
-		aggregate("max", perDaemonSet, ours(metric.DaemonSetPlanned))+"\n  >= "+aggregate("max", perDaemonSet, state("kube_daemonset_status_number_unavailable")),
-		unless(perDaemonSet, chain(daemonSetPods(), unless(perPod, state("kube_pod_status_ready", `condition="true"`)+" == 1"), unless(perPod, ours(metric.PodPlanned)))),
+		aggregate("max", perDaemonSet, ours(metric.DaemonSetPlanned))+"\n  >= "+
+			aggregate("max", perDaemonSet, state("kube_daemonset_status_number_unavailable")),
+		unless(perDaemonSet, chain(daemonSetPods(), unless(perPod, state("kube_pod_status_ready", `condition="true"`)+" == 1"),
+			unless(perPod, ours(metric.PodPlanned)))),
 		unless(perDaemonSet, missingPods("")))
 	return []alert{
 		source(nodeSource, aggregate("max", perNode, plannedNodes()), "Node {{ $labels.node }} is being terminated as planned."),
-		source(podSource, aggregate("max", perPod, ours(metric.PodPlanned)), "The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is being terminated as planned."),
-		source(daemonSetSource, wholeShortfall, "Planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}."),
+		source(podSource, aggregate("max", perPod, ours(metric.PodPlanned)),
+			"The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is being terminated as planned."),
+		source(daemonSetSource, wholeShortfall,
+			"Planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}."),
 	}
 }
 
@@ -40,10 +45,12 @@ func inhibitRules() string {
 	inhibit := func(source string, targets []string, label, equal string) inhibitRule {
 		has := label + `=~".+"`
 		return inhibitRule{
-			[]string{`alertname="` + source + `"`, has}, []string{`alertname=~"` + strings.Join(targets, "|") + `"`, has}, strings.Split(equal, ", "),
+			[]string{`alertname="` + source + `"`, has}, []string{`alertname=~"` + strings.Join(targets, "|") + `"`, has},
+			strings.Split(equal, ", "),
 		}
 	}
-	return document("Merge into Alertmanager's configuration, and add your own alerts' names to the targets. It needs rules/inhibition.yaml.",
+	return document("Merge into Alertmanager's configuration, and add your own alerts' names to the targets. "+
+		"It needs rules/inhibition.yaml.",
 		map[string][]inhibitRule{"inhibit_rules": {
 			inhibit(nodeSource, stock.NodeAlerts(), "node", perNode),
 			inhibit(podSource, stock.PodAlerts(), "pod", perPod),

@@ -64,7 +64,8 @@ func unlessOneOfMany(nodes string) string {
 }
 
 func nodeAlerts() []alert {
-	lost := findingAlert(rules.NodeLost, nodeLostFinding(), "A node went silent with workload pods on it.", "went silent with workload pods on it")
+	lost := findingAlert(rules.NodeLost, nodeLostFinding(), "A node went silent with workload pods on it.",
+		"went silent with workload pods on it")
 	lost.expr, lost.pending = unlessOneOfMany(lost.expr), afterSilence
 	targets := either(
 		selector("up", nodeTargetJobs, `node!=""`),
@@ -85,9 +86,10 @@ func nodeAlerts() []alert {
 		lost,
 		{
 			name: "NodeobitManyNodesLost", pending: afterSilence, severity: "critical", expr: manyLost(),
-			summary:     "Several nodes were lost together.",
-			description: "{{ $value }} nodes stopped reporting with no planned termination: suspect a zone, the network or the control plane.",
-			more:        map[string]block{"command": "nodeobit list"},
+			summary: "Several nodes were lost together.",
+			description: "{{ $value }} nodes stopped reporting with no planned termination: suspect a zone, " +
+				"the network or the control plane.",
+			more: map[string]block{"command": "nodeobit list"},
 		},
 		{
 			name: "NodeobitNodeTargetDown", pending: afterStartUp, severity: "warning",

@@ -41,12 +41,14 @@ func whyBudgetBlocks(b *policyv1.PodDisruptionBudget, pods []*pod) Finding {
 		f.Message = "allows no eviction, since its controller has counted none of its pods."
 		f.Fix = "Read its status and Events. For pods whose owner has no scale, use a whole number as minAvailable."
 	case status.DesiredHealthy >= status.ExpectedPods:
-		f.Message = fmt.Sprintf("allows no eviction even when all its pods are healthy: it wants %d of %d.", status.DesiredHealthy, status.ExpectedPods)
+		f.Message = fmt.Sprintf("allows no eviction even when all its pods are healthy: it wants %d of %d.",
+			status.DesiredHealthy, status.ExpectedPods)
 		f.Fix = "Set maxUnavailable: 1, or run more replicas than its minAvailable."
 	default:
 		// Any rollout looks like this for a while.
 		f.Severity = rules.Info
-		f.Message = fmt.Sprintf("allows no eviction now: %d of its %d pods are healthy, and it wants %d.", status.CurrentHealthy, status.ExpectedPods, status.DesiredHealthy)
+		f.Message = fmt.Sprintf("allows no eviction now: %d of its %d pods are healthy, and it wants %d.",
+			status.CurrentHealthy, status.ExpectedPods, status.DesiredHealthy)
 		f.Fix = "Wait for its pods, or see why they are not ready. unhealthyPodEvictionPolicy: AlwaysAllow lets the broken ones go."
 	}
 	return f
@@ -58,7 +60,8 @@ func outcomeOfBlocking(pods []*pod) (sentence string, predicts []rules.Name) {
 	switch {
 	case i < 0:
 		deadline, _ := pods[0].node.deadline()
-		return fmt.Sprintf("A drain will wait for it, until the node's deadline of %s deletes the pods regardless.", phrase.Span(deadline)), []rules.Name{rules.ForcedEviction}
+		return fmt.Sprintf("A drain will wait for it, until the node's deadline of %s deletes the pods regardless.", phrase.Span(deadline)),
+			[]rules.Name{rules.ForcedEviction}
 	case pods[i].node.claim.Name != "":
 		return "A drain will wait for it, and the node has no deadline to end that.", []rules.Name{rules.DrainStalled}
 	}

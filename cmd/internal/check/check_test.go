@@ -73,7 +73,8 @@ var (
 // pool is an initialized node of the pool default, with that expiry and deadline.
 func pool(expireAfter, deadline string) *story.Story {
 	return story.New().Condition("Initialized", metav1.ConditionTrue, "").EditClaim(func(c *kube.NodeClaim) {
-		c.Labels["karpenter.sh/nodepool"], c.Spec = "default", kube.NodeClaimSpec{ExpireAfter: expireAfter, TerminationGracePeriod: deadline}
+		c.Labels["karpenter.sh/nodepool"] = "default"
+		c.Spec = kube.NodeClaimSpec{ExpireAfter: expireAfter, TerminationGracePeriod: deadline}
 	})
 }
 
@@ -82,13 +83,16 @@ func plainPool() *story.Story { return pool("720h", "") }
 // budget adds one that selects every pod of the namespace.
 func budget(s *story.Story, name string, healthy, desired, expected int32) *story.Story {
 	return s.Send(watch.Added, &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: story.Namespace, Name: name}, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
-		Status: policyv1.PodDisruptionBudgetStatus{CurrentHealthy: healthy, DesiredHealthy: desired, ExpectedPods: expected, DisruptionsAllowed: max(healthy-desired, 0)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: story.Namespace, Name: name},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
+		Status: policyv1.PodDisruptionBudgetStatus{CurrentHealthy: healthy, DesiredHealthy: desired, ExpectedPods: expected,
+			DisruptionsAllowed: max(healthy-desired, 0)},
 	})
 }
 
 func withSecondNode(s *story.Story) *story.Story {
-	return s.Send(watch.Added, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-2", Labels: map[string]string{"eks.amazonaws.com/nodegroup": "system"}}})
+	return s.Send(watch.Added,
+		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-2", Labels: map[string]string{"eks.amazonaws.com/nodegroup": "system"}}})
 }
 
 func onSecondNode(p *corev1.Pod) { p.Spec.NodeName = "node-2" }
@@ -145,7 +149,8 @@ func TestMissingObjectsAreNeverAPass(t *testing.T) {
 }
 
 func TestARecordingIsCheckedAsOfItsEnd(t *testing.T) {
-	s := plainPool().Pod("lost-in-a-gap", story.TolerateAll).At(time.Minute).Pod("deleted", story.TolerateAll).Finish("deleted").Pod("stays")
+	s := plainPool().Pod("lost-in-a-gap", story.TolerateAll).At(time.Minute).Pod("deleted", story.TolerateAll).
+		Finish("deleted").Pod("stays")
 	s.Changes = append(s.Changes, kube.EndOfList("Pod", story.Start.Add(time.Minute), s.Now()))
 	result, err := check.Run(clusterOf(s), nil, rules.DefaultSettings())
 	require.NoError(t, err)

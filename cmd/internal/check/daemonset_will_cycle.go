@@ -11,8 +11,9 @@ var daemonSetWillCycle = Check{"daemonset-will-cycle", func(s *survey) {
 	for _, g := range groupsOf(s.pods, cycles) {
 		s.report(Finding{
 			Severity: rules.Info, Object: g.Object, Predicts: []rules.Name{rules.DaemonSetCycling},
-			Message: describe(g.Object) + " tolerates a dying node's taints: if the kubelet shuts down gracefully, its pod will be recreated and rejected over and over.",
-			Fix:     "It harms nothing but raises alerts. Enforce release-node or hold-daemonsets, or narrow its tolerations.",
+			Message: describe(g.Object) + " tolerates a dying node's taints: if the kubelet shuts down gracefully, " +
+				"its pod will be recreated and rejected over and over.",
+			Fix: "It harms nothing but raises alerts. Enforce release-node or hold-daemonsets, or narrow its tolerations.",
 		}, nodesOf(g.pods))
 	}
 }}

@@ -10,10 +10,13 @@ import (
 func TestDaemonSetWillCycle(t *testing.T) {
 	notReady := tolerating("node.kubernetes.io/not-ready", "")
 	runForecasts(t, "daemonset-will-cycle", map[string]forecast{
-		"every taint":                  {plainPool().Pod("a", ofAgent, story.TolerateAll), rules.Info, "DaemonSet shop/agent", predicts(rules.DaemonSetCycling)},
-		"not-ready, with no Karpenter": {story.Unmanaged().Pod("a", ofAgent, notReady), rules.Info, "DaemonSet shop/agent", predicts(rules.DaemonSetCycling)},
+		"every taint": {plainPool().Pod("a", ofAgent, story.TolerateAll), rules.Info, "DaemonSet shop/agent",
+			predicts(rules.DaemonSetCycling)},
+		"not-ready, with no Karpenter": {story.Unmanaged().Pod("a", ofAgent, notReady), rules.Info, "DaemonSet shop/agent",
+			predicts(rules.DaemonSetCycling)},
 
 		"Karpenter's taint keeps it off": {story: plainPool().Pod("a", ofAgent, notReady)},
-		"the usual tolerations":          {story: story.Unmanaged().Pod("a", ofAgent, tolerating("node.kubernetes.io/not-ready", "NoExecute"))},
+		"the usual tolerations": {story: story.Unmanaged().
+			Pod("a", ofAgent, tolerating("node.kubernetes.io/not-ready", "NoExecute"))},
 	})
 }

@@ -11,8 +11,9 @@ var doNotDisrupt = Check{"do-not-disrupt", func(s *survey) {
 		outcome, predicts := outcomeOfBlocking(g.pods)
 		f := Finding{
 			Severity: rules.Info, Object: g.Object, Predicts: predicts,
-			Message: describe(g.Object) + " has karpenter.sh/do-not-disrupt, which does not stop expiry, an interruption or a deletion. " + outcome,
-			Fix:     "Give the NodePool a terminationGracePeriod that is as long as the work needs, or use a PodDisruptionBudget instead.",
+			Message: describe(g.Object) +
+				" has karpenter.sh/do-not-disrupt, which does not stop expiry, an interruption or a deletion. " + outcome,
+			Fix: "Give the NodePool a terminationGracePeriod that is as long as the work needs, or use a PodDisruptionBudget instead.",
 		}
 		if slices.Contains(predicts, rules.ForcedEviction) {
 			f.Fix = "Check that the NodePool's terminationGracePeriod is as long as the work needs."

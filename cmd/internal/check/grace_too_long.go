@@ -16,9 +16,11 @@ var graceTooLong = Check{"grace-too-long", func(s *survey) {
 		deadline, _ := g.pods[0].node.deadline()
 		s.report(Finding{
 			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.GracePeriodCut},
-			Message: fmt.Sprintf("%s asks for %s to stop, and the deadline of the pool %s is %s: Karpenter will delete it as soon as the drain starts, with less than that.",
+			Message: fmt.Sprintf("%s asks for %s to stop, and the deadline of the pool %s is %s: "+
+				"Karpenter will delete it as soon as the drain starts, with less than that.",
 				describe(g.Object), phrase.Span(g.pods[0].grace()), g.pods[0].node.pool, phrase.Span(deadline)),
-			Fix: "Raise the NodePool's terminationGracePeriod, which applies to new nodes only, or shorten the pod's terminationGracePeriodSeconds.",
+			Fix: "Raise the NodePool's terminationGracePeriod, which applies to new nodes only, " +
+				"or shorten the pod's terminationGracePeriodSeconds.",
 		}, nodesOf(g.pods))
 	}
 	for _, g := range s.needingMoreThan(func(n *node) (time.Duration, bool) { return n.spotNotice(), n.spot }) {

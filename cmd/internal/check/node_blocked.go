@@ -46,7 +46,8 @@ var nodeBlocked = Check{"node-blocked", func(s *survey) {
 			reasons = slices.DeleteFunc([]string{reason}, func(r string) bool { return r == "" })
 		}
 		if len(reasons) > 0 {
-			f.Message = fmt.Sprintf("Node %s has been %s for %s, and Karpenter cannot take it: %s.", n.name, wish, phrase.Span(s.now().Sub(since)), phrase.SomeOf(reasons))
+			f.Message = fmt.Sprintf("Node %s has been %s for %s, and Karpenter cannot take it: %s.", n.name, wish,
+				phrase.Span(s.now().Sub(since)), phrase.SomeOf(reasons))
 			s.report(f, []*node{n})
 		}
 	}
@@ -57,7 +58,8 @@ func wishFor(n *node) (wish string, since time.Time, serious bool) {
 	if deleted := n.claim.DeletionTimestamp; deleted != nil {
 		return "draining", deleted.Time, true
 	}
-	if n.condition("DisruptionReason") != nil || slices.ContainsFunc(n.object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == disruptor.KarpenterTaint }) {
+	if n.condition("DisruptionReason") != nil ||
+		slices.ContainsFunc(n.object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == disruptor.KarpenterTaint }) {
 		return "", time.Time{}, false // it is chosen, and waits for its replacement
 	}
 	if c := n.condition("Drifted"); c != nil {

@@ -25,7 +25,8 @@ var singlePointOfFailure = Check{"single-point-of-failure", func(s *survey) {
 		case pacedByBudget(g.pods):
 			continue
 		default:
-			f.Message = fmt.Sprintf("%s has all %d of its ready replicas on one node, and nothing keeps them from going at once.", describe(g.Object), len(g.pods))
+			f.Message = fmt.Sprintf("%s has all %d of its ready replicas on one node, and nothing keeps them from going at once.",
+				describe(g.Object), len(g.pods))
 			f.Fix = "Add a PodDisruptionBudget of maxUnavailable: 1, and spread the replicas with topologySpreadConstraints."
 		}
 		s.report(f, []*node{first.node})

@@ -9,8 +9,9 @@ var toleratesDisruption = Check{"tolerates-disruption", func(s *survey) {
 	for _, g := range groupsOf(s.pods, func(p *pod) bool { return p.Role == lifecycle.RoleWorkload && p.skipped() }) {
 		f := Finding{
 			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.ShutdownBeforeDrain},
-			Message: describe(g.Object) + " tolerates Karpenter's disruption taint, so no drain will evict it: it will run until the machine is shut down under it.",
-			Fix:     "Replace its toleration with ones for the keys that it needs, leaving out karpenter.sh/disrupted.",
+			Message: describe(g.Object) +
+				" tolerates Karpenter's disruption taint, so no drain will evict it: it will run until the machine is shut down under it.",
+			Fix: "Replace its toleration with ones for the keys that it needs, leaving out karpenter.sh/disrupted.",
 		}
 		if p := g.pods[0]; p.returns && p.Owner != "" {
 			f.Message += " Its new pods can then be scheduled back onto the dying node."

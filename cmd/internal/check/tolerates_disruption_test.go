@@ -11,7 +11,8 @@ func TestToleratesDisruption(t *testing.T) {
 	runForecasts(t, "tolerates-disruption", map[string]forecast{
 		"every taint": {plainPool().Pod("a", ofWeb, story.TolerateAll).Pod("b", ofWeb, story.TolerateAll),
 			rules.Warning, "ReplicaSet shop/web", predicts(rules.ShutdownBeforeDrain, rules.PodStorm)},
-		"only that taint": {plainPool().Pod("a", ofWeb, tolerating("karpenter.sh/disrupted", ""), tolerating("node.kubernetes.io/not-ready", "NoExecute")),
+		"only that taint": {plainPool().
+			Pod("a", ofWeb, tolerating("karpenter.sh/disrupted", ""), tolerating("node.kubernetes.io/not-ready", "NoExecute")),
 			rules.Warning, "no drain will evict it", predicts(rules.ShutdownBeforeDrain)},
 
 		"every NoExecute taint": {story: plainPool().Pod("a", ofWeb, tolerating("", "NoExecute"))},

@@ -28,7 +28,8 @@ var unregisteredNode = Check{"unregistered-node", func(s *survey) {
 		}
 		timeout := n.claim.CreationTimestamp.Add(lifecycle.RegistrationTimeout)
 		s.report(Finding{
-			Severity: rules.Warning, Object: rules.Object{Kind: string(lifecycle.ObjectNode), Name: n.name}, Predicts: []rules.Name{rules.ShutdownBeforeDrain},
+			Severity: rules.Warning, Object: rules.Object{Kind: string(lifecycle.ObjectNode), Name: n.name},
+			Predicts: []rules.Name{rules.ShutdownBeforeDrain},
 			Message: fmt.Sprintf("Node %s runs %s, and has not registered with Karpenter, which will terminate it with no drain at %s.",
 				n.name, phrase.SomeOf(names), timeout.UTC().Format("2006-01-02 15:04:05 UTC")),
 			Fix: "Drain it now, and make new nodes start with the karpenter.sh/unregistered:NoExecute taint. For the reason: " +

@@ -115,7 +115,8 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 		unseen.Judged(&all[i])
 	}
 	kept := a.filter.Apply(all, a.input.reader.Now(sinceGap))
-	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped), Full: a.full, Redacted: a.redact}
+	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped),
+		Full: a.full, Redacted: a.redact}
 	doubts = append(a.input.losses(), unseen.Faults()...)
 	if !a.redact {
 		return r, doubts, err

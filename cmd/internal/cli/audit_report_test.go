@@ -175,7 +175,9 @@ func TestNoNameSurvivesRedaction(t *testing.T) {
 				result := runAudit(t, append([]string{"--redact", "--full", "-o", format}, files...)...)
 				require.Zero(t, result.status, result.stderr)
 				if format == "html" {
-					lines := slices.DeleteFunc(strings.Split(result.stdout, "\n"), func(line string) bool { return slices.Contains(ours, line) })
+					lines := slices.DeleteFunc(strings.Split(result.stdout, "\n"), func(line string) bool {
+						return slices.Contains(ours, line)
+					})
 					result.stdout = strings.Join(lines, "\n")
 				}
 				for word := range wordsOf(result.stdout + result.stderr) {
@@ -197,7 +199,8 @@ func sameVerdicts(t *testing.T, original jsonReport, redactedJSON string) {
 	require.Len(t, redacted.Disruptions, len(original.Disruptions))
 	for i, o := range redacted.Disruptions {
 		was := original.Disruptions[i]
-		assert.Equal(t, []any{was.Cause, was.Outcome, was.Start, was.Symptoms, was.NotKnown}, []any{o.Cause, o.Outcome, o.Start, o.Symptoms, o.NotKnown})
+		assert.Equal(t, []any{was.Cause, was.Outcome, was.Start, was.Symptoms, was.NotKnown},
+			[]any{o.Cause, o.Outcome, o.Start, o.Symptoms, o.NotKnown})
 		require.Len(t, o.Findings, len(was.Findings))
 		for j, f := range o.Findings {
 			assert.Equal(t, was.Findings[j].Rule, f.Rule)

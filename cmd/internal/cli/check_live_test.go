@@ -22,7 +22,8 @@ func listedFrom(t *testing.T, failing map[string]int) (claims []string, skipped 
 		case failing[r.URL.Path] != 0:
 			w.WriteHeader(failing[r.URL.Path])
 		case r.URL.Path == "/apis/karpenter.sh/v1beta1/nodeclaims":
-			_, _ = fmt.Fprint(w, `{"apiVersion": "karpenter.sh/v1beta1", "kind": "NodeClaimList", "items": [{"metadata": {"name": "apps-1"}}]}`)
+			_, _ = fmt.Fprint(w,
+				`{"apiVersion": "karpenter.sh/v1beta1", "kind": "NodeClaimList", "items": [{"metadata": {"name": "apps-1"}}]}`)
 		default:
 			_, _ = fmt.Fprint(w, `{"items": []}`)
 		}

@@ -79,7 +79,8 @@ func TestAnAuditMidDrainNamesTheBudget(t *testing.T) {
 
 func TestAFlagWinsOverTheConfigurationFileOnEitherSideOfIt(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "nodeobit.yaml")
-	require.NoError(t, os.WriteFile(config, []byte("thresholds: {drain-stall: 1h}\npools: {default: {thresholds: {drain-stall: 30s}}}"), 0o600))
+	require.NoError(t, os.WriteFile(config,
+		[]byte("thresholds: {drain-stall: 1h}\npools: {default: {thresholds: {drain-stall: 30s}}}"), 0o600))
 	_, whole := recordingUpTo(t, "watch-drain-blocked", "")
 	for flags, want := range map[string]int{
 		"--config FILE":                  1,

@@ -46,7 +46,8 @@ controller, and can be repeated. A controller that still enforces an action puts
 	flags.Var(&actionList{&c.Actions, known}, "only", "clean up only after these: "+joinActions(known))
 	flags.BoolVar(&c.DryRun, "dry-run", false, "say what would be removed")
 	flags.StringVar(&c.clusterName, "cluster-name", "", "the cluster's `name` in silences")
-	flags.StringVar(&c.WebhookName, "webhook-name", "", "also delete the MutatingWebhookConfiguration and Secret of this `name`, if run --webhook-url made them")
+	flags.StringVar(&c.WebhookName, "webhook-name", "",
+		"also delete the MutatingWebhookConfiguration and Secret of this `name`, if run --webhook-url made them")
 	flags.StringVarP(&c.Namespace, "namespace", "n", "", "the `namespace` of the webhook's Secret (default the pod's, or the context's)")
 	c.cluster, c.alertmanager = newCluster(flags), newAlertmanager(flags)
 	return cmd
@@ -97,5 +98,6 @@ func (c *cleanup) cleanSilences(ctx context.Context) error {
 func (c *cleanup) print(node string, removal lifecycle.Action) {
 	c.found = true
 	about := strings.TrimSpace(removal.Name + " " + node)
-	_, _ = fmt.Fprintln(c.out, plain.Text(fmt.Sprintf("%-9s %s: %s", removal.Result, about, removal.Detail))) // the removal counts, not its report
+	line := fmt.Sprintf("%-9s %s: %s", removal.Result, about, removal.Detail)
+	_, _ = fmt.Fprintln(c.out, plain.Text(line)) // the removal counts, not its report
 }

@@ -25,7 +25,8 @@ type cluster struct {
 
 func newCluster(flags *pflag.FlagSet) cluster {
 	loading, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
-	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "the kubeconfig `file` (default $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "",
+		"the kubeconfig `file` (default $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	flags.StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig context to use")
 	return cluster{clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides)}
 }

@@ -20,7 +20,8 @@ func TestAnUnreachableServerGivesOneMessage(t *testing.T) {
 	dir := t.TempDir()
 	kubeconfig, recording := filepath.Join(dir, "config"), filepath.Join(dir, "watch.jsonl")
 	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"current-context": "c",
-		"clusters": [{"name": "c", "cluster": {"server": %q}}], "contexts": [{"name": "c", "context": {"cluster": "c"}}]}`, server.URL), 0o600))
+		"clusters": [{"name": "c", "cluster": {"server": %q}}],
+		"contexts": [{"name": "c", "context": {"cluster": "c"}}]}`, server.URL), 0o600))
 	for _, args := range [][]string{{"nodeobit", "run"}, {"nodeobit", "record", "-o", recording}} {
 		var stdout, stderr bytes.Buffer
 		assert.Equal(t, 2, cli.Main(t.Context(), append(args, "--kubeconfig", kubeconfig), nil, &stdout, &stderr))

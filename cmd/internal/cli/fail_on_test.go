@@ -107,16 +107,19 @@ func TestAStrayFileDoesNotMoveSince(t *testing.T) {
 }
 
 func TestFoldersLoseNothingInSilence(t *testing.T) {
-	root := folderOf(t, "incident/karpenter.log", decisionLine, "incident/.hidden", "a", "secretnode/kubelet.log", shutdownLine+"and so on\n")
+	root := folderOf(t, "incident/karpenter.log", decisionLine, "incident/.hidden", "a", "secretnode/kubelet.log",
+		shutdownLine+"and so on\n")
 	incident := filepath.Join(root, "incident")
-	for link, target := range map[string]string{"private": "../secretnode", "same": "private", "loop": ".", "up": "..", "null": os.DevNull} {
+	for link, target := range map[string]string{"private": "../secretnode", "same": "private", "loop": ".",
+		"up": "..", "null": os.DevNull} {
 		require.NoError(t, os.Symlink(target, filepath.Join(incident, link)))
 	}
 	args := []string{"-o", "json", "--log-zone", "+05:30", "--fail-on", "critical", incident}
 	result := runAudit(t, args...)
 	require.Zero(t, result.status, result.stderr)
 	assert.Contains(t, result.stdout, "2025-03-11T16:20:30Z", "from the linked folder")
-	for _, want := range []string{"loop: skipped: it links", "up: skipped: it links", "null: skipped: it is a pipe", "1 hidden", "and so on"} {
+	for _, want := range []string{"loop: skipped: it links", "up: skipped: it links", "null: skipped: it is a pipe",
+		"1 hidden", "and so on"} {
 		assert.Equal(t, 1, strings.Count(skippedIn(t, result.stdout), want), want)
 	}
 

@@ -116,7 +116,8 @@ func explainRecords(err error) error {
 	case err == nil:
 		return nil
 	case apierrors.IsNotFound(err):
-		return errors.New("this cluster keeps no history: the NodeDisruption CRD is not installed. Install nodeobit's chart, or give `nodeobit audit` your logs")
+		return errors.New("this cluster keeps no history: the NodeDisruption CRD is not installed. Install nodeobit's chart, " +
+			"or give `nodeobit audit` your logs")
 	case apierrors.IsForbidden(err):
 		return fmt.Errorf("missing permission to list and watch %s.%s", records.Resource, v1alpha1.GroupVersion.Group)
 	}

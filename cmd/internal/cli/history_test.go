@@ -34,12 +34,14 @@ func serveCluster(t *testing.T, leases http.HandlerFunc, records ...json.RawMess
 			leases(w, r)
 			return
 		}
-		assert.NoError(t, json.NewEncoder(w).Encode(map[string]any{"apiVersion": "nodeobit.dev/v1alpha1", "kind": "NodeDisruptionList", "items": records}))
+		assert.NoError(t, json.NewEncoder(w).
+			Encode(map[string]any{"apiVersion": "nodeobit.dev/v1alpha1", "kind": "NodeDisruptionList", "items": records}))
 	}))
 	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "config")
 	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"current-context": "staging",
-		"clusters": [{"name": "c", "cluster": {"server": %q}}], "contexts": [{"name": "staging", "context": {"cluster": "c"}}]}`, server.URL), 0o600))
+		"clusters": [{"name": "c", "cluster": {"server": %q}}],
+		"contexts": [{"name": "staging", "context": {"cluster": "c"}}]}`, server.URL), 0o600))
 	t.Setenv("KUBECONFIG", kubeconfig)
 }
 
@@ -56,7 +58,8 @@ func serveOneDrift(t *testing.T) (traceID string) {
 }
 
 func oneDrift(t *testing.T) (stored []byte, traceID string) {
-	told := story.New().Pod("web-1").Choose("Drifted").Delete().Evict("web-1").At(3 * time.Second).Finish("web-1").Terminate().Gone().At(time.Hour)
+	told := story.New().Pod("web-1").Choose("Drifted").Delete().Evict("web-1").At(3 * time.Second).Finish("web-1").
+		Terminate().Gone().At(time.Hour)
 	r, err := record.New(new(rules.Judge(told.Disruptions()[0], rules.DefaultSettings())), v1alpha1.Done)
 	require.NoError(t, err)
 	text, err := json.Marshal(r)
@@ -66,7 +69,8 @@ func oneDrift(t *testing.T) (stored []byte, traceID string) {
 
 func TestWhyTakesAnyName(t *testing.T) {
 	id := serveOneDrift(t)
-	for _, name := range [][]string{{story.Node}, {"node/" + story.Node}, {id}, {"nodedisruption.nodeobit.dev/" + id}, {"web-1"}, {"shop/web-*"}, {"pod/web-1", "-n", "shop"}} {
+	for _, name := range [][]string{{story.Node}, {"node/" + story.Node}, {id}, {"nodedisruption.nodeobit.dev/" + id}, {"web-1"},
+		{"shop/web-*"}, {"pod/web-1", "-n", "shop"}} {
 		stdout, stderr, status := invoked(t, append([]string{"nodeobit", "why", "-o", "name"}, name...)...)
 		assert.Zero(t, status, name)
 		assert.Equal(t, "nodedisruption.nodeobit.dev/"+id+"\n", stdout, name)
@@ -78,7 +82,8 @@ func TestWhyTakesAnyName(t *testing.T) {
 		assert.Contains(t, stderr, fmt.Sprintf("no record that could be read names %q, and 1 record could not be read", name[0]))
 	}
 	stdout, _, _ := invoked(t, "nodeobit", "why", "web-1")
-	assert.Regexp(t, `\Ashop/web-1 was evicted at 2026-03-01 12:00:00 UTC, and stopped 3s later\. Its node was node-1:\sdrifted, terminated\.\n`, stdout)
+	assert.Regexp(t, `\Ashop/web-1 was evicted at 2026-03-01 12:00:00 UTC, and stopped 3s later\. `+
+		`Its node was node-1:\sdrifted, terminated\.\n`, stdout)
 
 	text, _ := oneDrift(t)
 	serveRecords(t, text)
@@ -107,7 +112,8 @@ func TestItWorksAsAPluginOfKubectl(t *testing.T) {
 	help, _, _ := invoked(t, "/usr/local/bin/kubectl-obit", "why", "--help")
 	assert.Contains(t, help, "kubectl obit why NAME")
 	assert.NotContains(t, help, "nodeobit why")
-	for want, args := range map[string][]string{story.Node: {"why", "no"}, "drifted": {"list", "--cause", ""}, "staging": {"list", "--context", ""}} {
+	for want, args := range map[string][]string{story.Node: {"why", "no"}, "drifted": {"list", "--cause", ""},
+		"staging": {"list", "--context", ""}} {
 		offered, _, _ := invoked(t, append([]string{"kubectl_complete-obit"}, args...)...)
 		assert.Equal(t, want+"\n:4\n", offered)
 	}

@@ -45,7 +45,8 @@ type omission struct {
 func newInput(flags *pflag.FlagSet) *input {
 	var in input
 	flags.IntVar(&in.year, "log-year", 0, "the `year` in which the kubelet logs end (default: from the other evidence)")
-	flags.StringVar(&in.zone, "log-zone", "", "the `zone` of times without one, such as Asia/Kolkata or +05:30 (default: from the other evidence, or UTC)")
+	flags.StringVar(&in.zone, "log-zone", "",
+		"the `zone` of times without one, such as Asia/Kolkata or +05:30 (default: from the other evidence, or UTC)")
 	return &in
 }
 
@@ -154,7 +155,8 @@ func parseZone(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil {
-		return nil, fmt.Errorf("--log-zone: %q is no zone that this machine knows: use a name such as Asia/Kolkata, or an offset such as +05:30", name)
+		return nil, fmt.Errorf("--log-zone: %q is no zone that this machine knows: use a name such as Asia/Kolkata, "+
+			"or an offset such as +05:30", name)
 	}
 	return zone, nil
 }

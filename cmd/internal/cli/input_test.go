@@ -10,13 +10,16 @@ import (
 )
 
 const (
-	decisionLine = `{"level":"INFO","time":"2025-03-11T16:20:07Z","logger":"controller","message":"disrupting node(s)","command":"Empty/1: delete: [node-a]"}` + "\n"
-	shutdownLine = `I0311 21:50:30.000000 7 setters.go:1] "Node became not ready" node="node-a" condition={"message":"node is shutting down"}` + "\n"
+	decisionLine = `{"level":"INFO","time":"2025-03-11T16:20:07Z","logger":"controller",` +
+		`"message":"disrupting node(s)","command":"Empty/1: delete: [node-a]"}` + "\n"
+	shutdownLine = `I0311 21:50:30.000000 7 setters.go:1] "Node became not ready" node="node-a" ` +
+		`condition={"message":"node is shutting down"}` + "\n"
 )
 
 func TestAuditReadsFoldersAndStandardInput(t *testing.T) {
 	folder := t.TempDir()
-	for name, content := range map[string]string{"logs/karpenter": decisionLine + "and so on\n", "notes.md": "Call Sam\n", ".git/HEAD": "ref\n"} {
+	for name, content := range map[string]string{"logs/karpenter": decisionLine + "and so on\n",
+		"notes.md": "Call Sam\n", ".git/HEAD": "ref\n"} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
 	}

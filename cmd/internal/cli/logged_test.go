@@ -67,7 +67,8 @@ func TestAuditReadsBackWhatRunLogged(t *testing.T) {
 	}
 
 	for name, texts := range map[string][]string{
-		"plain, and twice":      {line + "\n" + `{"level":"INFO","msg":"step began","controller":"drain","step":"drain","traceID":"1"}` + "\n" + line},
+		"plain, and twice": {line + "\n" +
+			`{"level":"INFO","msg":"step began","controller":"drain","step":"drain","traceID":"1"}` + "\n" + line},
 		"kubectl logs --prefix": {"[pod/nodeobit-1/nodeobit] 2026-03-01T13:00:00Z " + line},
 		"containerd's pieces":   {pieces},
 		"Fluent Bit":            {`{"log":` + string(quoted) + `,"stream":"stderr"}`},

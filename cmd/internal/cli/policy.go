@@ -33,7 +33,8 @@ func newFilePolicy(flags *pflag.FlagSet) *policy {
 		if flags.Changed("config") {
 			return errors.New("there can be only one configuration file")
 		}
-		return config.Load(path, config.Policy{Disruptors: &p.translator.Disruptors, Model: &p.model, Settings: &p.settings, Given: flags.Changed})
+		return config.Load(path,
+			config.Policy{Disruptors: &p.translator.Disruptors, Model: &p.model, Settings: &p.settings, Given: flags.Changed})
 	})
 	return p
 }

@@ -35,7 +35,8 @@ func TestWhatBlockedADrainAndWhatWasSkippedAreRedacted(t *testing.T) {
 		"zqone", dump(true), "zqother", dump(false), ".zqhidden", "zqtext")
 
 	plain := runAudit(t, "-o", "json", folder).stdout
-	for _, want := range []string{`"former"`, `"overlap"`, `"overlapping"`, `"budgetUntil"`, "zqformer", "zqsecond", "zqlifted", "ZqLedger"} {
+	for _, want := range []string{`"former"`, `"overlap"`, `"overlapping"`, `"budgetUntil"`, "zqformer", "zqsecond",
+		"zqlifted", "ZqLedger"} {
 		require.Contains(t, plain, want)
 	}
 	require.Contains(t, skippedIn(t, plain), "zqnotes")

@@ -52,7 +52,8 @@ func TestWhatEarlierReleasesWroteIsStillRead(t *testing.T) {
 			require.NoError(t, json.Unmarshal(line.Obituary, &o))
 			serveRecords(t, read("record.json"))
 
-			for _, args := range [][]string{{"why", o.Node}, {"audit", filepath.Join(dir, "record.json")}, {"audit", filepath.Join(dir, "nodeobit.log")}} {
+			for _, args := range [][]string{{"why", o.Node}, {"audit", filepath.Join(dir, "record.json")},
+				{"audit", filepath.Join(dir, "nodeobit.log")}} {
 				stdout, stderr, _ := invoked(t, "nodeobit", args[0], args[1], "-o", "json")
 				var report struct{ Disruptions []any }
 				require.NoError(t, json.Unmarshal([]byte(stdout), &report), stderr)
@@ -64,7 +65,8 @@ func TestWhatEarlierReleasesWroteIsStillRead(t *testing.T) {
 			require.Len(t, found, 1)
 			var recorded rules.Obituary
 			require.NoError(t, json.Unmarshal(found[0], &recorded))
-			assert.Equal(t, []any{o.Subject, o.Cause, o.Outcome, o.TraceID}, []any{recorded.Subject, recorded.Cause, recorded.Outcome, recorded.TraceID})
+			assert.Equal(t, []any{o.Subject, o.Cause, o.Outcome, o.TraceID},
+				[]any{recorded.Subject, recorded.Cause, recorded.Outcome, recorded.TraceID})
 		})
 	}
 }

@@ -40,7 +40,8 @@ variables name. With no collector, it prints each obituary instead.`,
 	r.alerting = newAlerting(flags)
 	flags.StringVar(&r.options.ProbeAddress, "probe-address", ":8081", "where to serve /healthz and /readyz")
 	flags.BoolVar(&r.options.LeaderElection, "leader-elect", false, "take turns with other replicas; an installation always sets this")
-	flags.StringVarP(&r.options.Namespace, "namespace", "n", "", "nodeobit's own `namespace`, for the leader's Lease (default the pod's, or the context's)")
+	flags.StringVarP(&r.options.Namespace, "namespace", "n", "",
+		"nodeobit's own `namespace`, for the leader's Lease (default the pod's, or the context's)")
 	r.options.Retention = 7 * 24 * time.Hour
 	flags.Var((*threshold)(&r.options.Retention), "retention", "how long a closed record is kept; only with --leader-elect is any removed")
 	flags.IntVar(&r.options.MaxRecords, "max-records", 5000, "how many records are kept; only with --leader-elect is any removed")
@@ -91,6 +92,7 @@ func (r *run) run(cmd *cobra.Command, _ []string) error {
 	if err := e.Enforce(ctx, *r.enforcement); err != nil {
 		return err
 	}
-	options.Log.Info("started", "version", version.String(), "server", options.Config.Host, "sendsTraces", options.Sender != nil, "enforces", options.Settings.Enforced)
+	options.Log.Info("started", "version", version.String(), "server", options.Config.Host, "sendsTraces", options.Sender != nil,
+		"enforces", options.Settings.Enforced)
 	return e.Run(ctx)
 }

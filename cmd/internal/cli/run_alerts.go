@@ -21,7 +21,8 @@ func newAlertmanager(flags *pflag.FlagSet) *alertmanager {
 	a := &alertmanager{}
 	flags.StringVar(&a.URL, "alertmanager-url", "", "the `URL` of the Alertmanager that keeps nodeobit's silences, with any path prefix")
 	flags.StringVar(&a.ConfigFile, "alertmanager-config", "", "a `file` with a Prometheus http_config: authentication, TLS and headers")
-	flags.StringToStringVar(&a.Scope, "silence-scope", nil, "the `label=value` pairs that this cluster's alerts have, if not cluster=<--cluster-name>")
+	flags.StringToStringVar(&a.Scope, "silence-scope", nil,
+		"the `label=value` pairs that this cluster's alerts have, if not cluster=<--cluster-name>")
 	return a
 }
 
@@ -45,10 +46,13 @@ func newAlerting(flags *pflag.FlagSet) *alerting {
 	flags.StringVar(&a.push.URL, "push-url", "", "also push the metrics to this `URL`, such as VictoriaMetrics' /api/v1/import/prometheus")
 	flags.DurationVar(&a.push.Interval, "push-interval", 15*time.Second, "how often to push the metrics")
 	flags.StringVar(&a.push.HeadersFile, "push-headers-file", "", "a `file` of \"Header: value\" lines to send with each push")
-	flags.StringSliceVar(&a.silences.NodeAlerts, "silence-node-alerts", stock.NodeAlerts(), "the `names` of the alerts with a node label that may be silenced")
-	flags.StringSliceVar(&a.silences.PodAlerts, "silence-pod-alerts", stock.PodAlerts(), "the `names` of the alerts with namespace and pod labels that may be silenced")
+	flags.StringSliceVar(&a.silences.NodeAlerts, "silence-node-alerts", stock.NodeAlerts(),
+		"the `names` of the alerts with a node label that may be silenced")
+	flags.StringSliceVar(&a.silences.PodAlerts, "silence-pod-alerts", stock.PodAlerts(),
+		"the `names` of the alerts with namespace and pod labels that may be silenced")
 	flags.IntVar(&a.silences.Limit, "max-silences", 200, "the most silences at a time; a node takes two")
-	flags.StringVar(&a.silences.TraceURL, "trace-url", "", "the `URL` of a trace, with "+alerts.TraceIDPlaceholder+" in it, for the comments of silences")
+	flags.StringVar(&a.silences.TraceURL, "trace-url", "",
+		"the `URL` of a trace, with "+alerts.TraceIDPlaceholder+" in it, for the comments of silences")
 	return a
 }
 

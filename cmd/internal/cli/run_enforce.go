@@ -19,16 +19,20 @@ func newEnforcement(flags *pflag.FlagSet, settings *rules.Settings) *enforcer.En
 		e.Selector, err = labels.Parse(text)
 		return err
 	})
-	flags.IntVar(&e.PauseWhenLost, "pause-when-lost", e.PauseWhenLost, "pause every action while this many nodes are lost unplanned; 0 never does")
-	flags.Var((*threshold)(&settings.RegistrationTimeout), "registration-timeout", "how long Karpenter waits for a NodeClaim to register, for drain-first")
+	flags.IntVar(&e.PauseWhenLost, "pause-when-lost", e.PauseWhenLost,
+		"pause every action while this many nodes are lost unplanned; 0 never does")
+	flags.Var((*threshold)(&settings.RegistrationTimeout), "registration-timeout",
+		"how long Karpenter waits for a NodeClaim to register, for drain-first")
 	flags.StringVar(&e.WebhookAddress, "webhook-address", ":9443", "where to serve the webhook of hold-daemonsets")
-	flags.StringVar(&e.WebhookName, "webhook-name", "nodeobit-webhook", "the `name` of the webhook's MutatingWebhookConfiguration and Secret")
-	flags.Func("webhook-url", "outside the cluster: create the webhook's configuration and Secret, with this `URL`", func(text string) error {
-		if parsed, err := url.Parse(text); err != nil || parsed.Scheme != "https" || parsed.Hostname() == "" {
-			return errors.New("not a URL such as https://192.0.2.1:9443")
-		}
-		e.WebhookURL = text
-		return nil
-	})
+	flags.StringVar(&e.WebhookName, "webhook-name", "nodeobit-webhook",
+		"the `name` of the webhook's MutatingWebhookConfiguration and Secret")
+	flags.Func("webhook-url", "outside the cluster: create the webhook's configuration and Secret, with this `URL`",
+		func(text string) error {
+			if parsed, err := url.Parse(text); err != nil || parsed.Scheme != "https" || parsed.Hostname() == "" {
+				return errors.New("not a URL such as https://192.0.2.1:9443")
+			}
+			e.WebhookURL = text
+			return nil
+		})
 	return e
 }

@@ -75,7 +75,8 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case len(s.Obituaries) == 0 && len(s.Skipped) > 0:
-		return fmt.Errorf("no record that could be read names %q, and %s could not be read", args[0], phrase.Count(len(s.Skipped), "record"))
+		return fmt.Errorf("no record that could be read names %q, and %s could not be read", args[0],
+			phrase.Count(len(s.Skipped), "record"))
 	case s.oldest.IsZero():
 		return fmt.Errorf("no record names %q: the cluster has no record of any disruption", args[0])
 	case len(s.Obituaries) == 0:

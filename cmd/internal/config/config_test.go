@@ -32,7 +32,8 @@ func load(t *testing.T, text string, args ...string) (config.Policy, error) {
 	path := filepath.Join(t.TempDir(), "nodeobit.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	p := config.Policy{Disruptors: new(disruptor.BuiltIn()), Model: new(lifecycle.DefaultOptions()), Settings: new(rules.DefaultSettings()), Given: flags.Changed}
+	p := config.Policy{Disruptors: new(disruptor.BuiltIn()), Model: new(lifecycle.DefaultOptions()),
+		Settings: new(rules.DefaultSettings()), Given: flags.Changed}
 	config.AddFlags(flags, p.Model, p.Settings)
 	err := config.Load(path, p)
 	require.NoError(t, flags.Parse(args))
@@ -58,8 +59,10 @@ func TestTheNarrowestSettingWinsAndAFlagOverAll(t *testing.T) {
 	gpu := p.Settings.ForPool("gpu")
 	assert.Equal(t, time.Minute, p.Model.Follow)
 	assert.Equal(t, []time.Duration{20 * time.Minute, time.Hour, 2 * time.Minute, 30 * time.Minute, 10 * time.Minute},
-		[]time.Duration{p.Settings.DrainStall, gpu.DrainStall, gpu.ForNamespace("bank").DrainStall, gpu.Overstay, p.Settings.ForPool("other").Overstay})
-	assert.Equal(t, map[rules.Name]rules.Severity{"workload-outage": "critical", "lease-leaked": "warning"}, gpu.ForNamespace("shop").Severities)
+		[]time.Duration{p.Settings.DrainStall, gpu.DrainStall, gpu.ForNamespace("bank").DrainStall, gpu.Overstay,
+			p.Settings.ForPool("other").Overstay})
+	assert.Equal(t, map[rules.Name]rules.Severity{"workload-outage": "critical", "lease-leaked": "warning"},
+		gpu.ForNamespace("shop").Severities)
 	assert.Equal(t, rules.Off, p.Settings.Severities["workload-outage"])
 
 	p, err = load(t, layered, "--drain-stall=5m")
@@ -105,7 +108,8 @@ func TestADeclaredDisruptorIsRecognizedByEachKindOfMarker(t *testing.T) {
 
 func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nthreshold: {}":                                   `line 2: unknown key "threshold": use one of disruptors, namespaces, pools, severities, thresholds`,
+		"\nthreshold: {}": `line 2: unknown key "threshold": ` +
+			`use one of disruptors, namespaces, pools, severities, thresholds`,
 		"thresholds:\n  drainStall: 1m":                     `line 2: unknown key "drainStall"`,
 		"thresholds:\n  drain-stall: 10":                    `line 2: "10" is not a duration`,
 		"thresholds:\n  drain-stall:":                       "line 2: expected a single value",
@@ -187,7 +191,8 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(layered)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for _, text := range []string{"\ufeff" + layered, strings.ReplaceAll(layered, "\n", "\r\n"), string(wide), "---" + layered + "---\n", "```yaml" + layered + "```\n", `{"thresholds": {"drain-stall": "20m"}}`} {
+	for _, text := range []string{"\ufeff" + layered, strings.ReplaceAll(layered, "\n", "\r\n"), string(wide), "---" + layered + "---\n",
+		"```yaml" + layered + "```\n", `{"thresholds": {"drain-stall": "20m"}}`} {
 		p, err := load(t, text)
 		require.NoError(t, err)
 		assert.Equal(t, 20*time.Minute, p.Settings.DrainStall)

@@ -29,12 +29,14 @@ type Filter struct {
 // New returns a filter that --node, --pod, --pool, --cause, --finding and --since fill in.
 func New(flags *pflag.FlagSet) *Filter {
 	f := &Filter{}
-	flags.Var(list{&f.Nodes, checkPattern}, "node", "only this node: a Node or NodeClaim `name`, host name, instance ID or trace ID; * matches anything")
+	flags.Var(list{&f.Nodes, checkPattern}, "node",
+		"only this node: a Node or NodeClaim `name`, host name, instance ID or trace ID; * matches anything")
 	flags.Var(list{&f.Pods, checkPattern}, "pod", "only nodes that ran this pod or workload: `[namespace/]name`; * matches anything")
 	flags.Var(list{&f.Pools, checkPattern}, "pool", "only nodes of the pool of this `name`")
 	flags.Var(list{&f.Causes, checkCause}, "cause", "only this `cause`, such as drifted or spot-interruption")
 	flags.Var(list{&f.Findings, checkFinding}, "finding", "only with a finding of this `rule`, or of this severity or worse")
-	flags.Var(&f.since, "since", "only what was under way after this `time` (2025-01-31, 2025-01-31T09:00:00Z), or in the last 90m, 12h, 7d")
+	flags.Var(&f.since, "since",
+		"only what was under way after this `time` (2025-01-31, 2025-01-31T09:00:00Z), or in the last 90m, 12h, 7d")
 	return f
 }
 

@@ -28,7 +28,8 @@ func obituaries() []rules.Obituary {
 	lost.Pods = []lifecycle.Pod{{Name: "web-0", Profile: lifecycle.Profile{Namespace: "blog"}}}
 	lost.Findings = []rules.Finding{{Rule: rules.NodeLost, Severity: rules.Critical}}
 
-	stuck.Claim, stuck.TraceID, stuck.Pool, stuck.Cause, stuck.Start = "gpu-zzzzz", "stuck", "gpu", lifecycle.CauseDrifted, now.AddDate(0, 0, -30)
+	stuck.Claim, stuck.TraceID, stuck.Pool = "gpu-zzzzz", "stuck", "gpu"
+	stuck.Cause, stuck.Start = lifecycle.CauseDrifted, now.AddDate(0, 0, -30)
 	return []rules.Obituary{old, lost, stuck}
 }
 

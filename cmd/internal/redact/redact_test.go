@@ -25,7 +25,8 @@ func sample() rules.Obituary {
 		{Name: "it's <b>odd`", Profile: lifecycle.Profile{Namespace: "default", Owner: "drain"}},
 	}
 	o.Steps = []lifecycle.Step{{Name: lifecycle.StepEvict, Pod: "acme/ledger-0"}}
-	o.Facts = lifecycle.Facts{{Kind: lifecycle.Replaces, Stamp: o.TraceID, Source: lifecycle.Source{File: "/home/alice/prod eu.log", Line: 7}}, {Stamp: "44"}}
+	o.Facts = lifecycle.Facts{{Kind: lifecycle.Replaces, Stamp: o.TraceID,
+		Source: lifecycle.Source{File: "/home/alice/prod eu.log", Line: 7}}, {Stamp: "44"}}
 	return o
 }
 
@@ -51,7 +52,8 @@ func TestSentences(t *testing.T) {
 	}
 	stays := func(text string) { t.Helper(); becomes(text, text) }
 	becomes("acme/ledger-0 of ledger, on ip-10-0-0-1.ec2.internal.", "namespace-1/pod-1 of workload-1, on node-1.")
-	becomes("`kubectl get pods --field-selector spec.nodeName=ip-10-0-0-1.ec2.internal`", "`kubectl get pods --field-selector spec.nodeName=node-1`")
+	becomes("`kubectl get pods --field-selector spec.nodeName=ip-10-0-0-1.ec2.internal`",
+		"`kubectl get pods --field-selector spec.nodeName=node-1`")
 	becomes("default/it's <b>odd` and `kubectl describe pod 'it'\\''s <b>odd'`", "default/pod-2 and `kubectl describe pod 'pod-2'`")
 	becomes("see /home/alice/prod eu.log:7", "see file-1:7")
 	becomes("dial 10.1.2.3:443, [fd00::12]:80 or 10.1.2.3", "dial address-1:443, [address-2]:80 or address-1")
@@ -63,7 +65,8 @@ func TestSentences(t *testing.T) {
 
 func TestMessageDropsQuotations(t *testing.T) {
 	r := New(nil, []string{"prod/eu.log"})
-	assert.Equal(t, "file-1: line 4: \"…\"\ncut: \"…\"\nnext", r.Message("prod/eu.log: line 4: \"acme \\\"secret\\\"\"\ncut: \"acme\nnext"))
+	assert.Equal(t, "file-1: line 4: \"…\"\ncut: \"…\"\nnext",
+		r.Message("prod/eu.log: line 4: \"acme \\\"secret\\\"\"\ncut: \"acme\nnext"))
 }
 
 func TestMessageHidesNamesThatNoObituaryHas(t *testing.T) {
@@ -159,7 +162,8 @@ func TestFieldsThatNobodyThoughtOf(t *testing.T) {
 		private string
 	}
 	secret, at := "secret", time.Unix(1, 0)
-	before := future{"secret", "a secret", &secret, map[string][]string{secret: {secret}}, secret, [1]string{secret}, []byte(secret), at, secret}
+	before := future{"secret", "a secret", &secret, map[string][]string{secret: {secret}}, secret, [1]string{secret},
+		[]byte(secret), at, secret}
 	after := before
 	rewrite(reflect.ValueOf(&after).Elem(), handling{}, func(h handling, _ string) string {
 		assert.Equal(t, named, h.treatment)

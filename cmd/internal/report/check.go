@@ -45,7 +45,8 @@ func checkText(w io.Writer, r check.Result) error {
 	for _, unknown := range r.NotKnown {
 		p.paragraph(faint, "not known ", normal, fmt.Sprintf("%s. Collect %s.", unknown.Question, unknown.Collect))
 	}
-	p.paragraph(normal, "", bold, fmt.Sprintf("Nodes checked: %d. Pods: %d. Serious findings: %d. For information: %d.", r.Nodes, r.Pods, serious, len(r.Findings)-serious))
+	p.paragraph(normal, "", bold, fmt.Sprintf("Nodes checked: %d. Pods: %d. Serious findings: %d. For information: %d.",
+		r.Nodes, r.Pods, serious, len(r.Findings)-serious))
 	p.skipped(r.Skipped)
 	return p.Flush()
 }

@@ -37,7 +37,8 @@ func (f *Feed) Write(o *rules.Obituary, current bool) error {
 		f.widths[i] = max(f.widths[i], min(columnsOf(c.text), widestColumn))
 	}
 	if first {
-		p.gridLine(f.widths, []cell{{faint, "BEGAN (UTC)"}, {faint, "NODE"}, {faint, "CAUSE"}, {faint, "OUTCOME"}, {faint, "FINDINGS"}, {faint, "WAITING"}})
+		p.gridLine(f.widths,
+			[]cell{{faint, "BEGAN (UTC)"}, {faint, "NODE"}, {faint, "CAUSE"}, {faint, "OUTCOME"}, {faint, "FINDINGS"}, {faint, "WAITING"}})
 	}
 	p.gridLine(f.widths, cells)
 	return p.Flush()

@@ -38,7 +38,11 @@ func writeHTML(w io.Writer, r Report) error {
 	script := partsScript + timelineScript + obituaryScript + mainScript
 	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s",
 		sourceHash(htmlStyle), sourceHash(script))
-	page := strings.NewReplacer("{{policy}}", policy, "{{style}}", "<style>"+htmlStyle+"</style>", "{{script}}", "<script>"+script+"</script>").Replace(htmlPage)
+	page := strings.NewReplacer(
+		"{{policy}}", policy,
+		"{{style}}", "<style>"+htmlStyle+"</style>",
+		"{{script}}", "<script>"+script+"</script>",
+	).Replace(htmlPage)
 	before, after, _ := strings.Cut(page, "{{data}}")
 
 	out := bufio.NewWriter(w) // a failed write sticks, and Flush reports it

@@ -74,7 +74,8 @@ func TestShortNamesStayDistinct(t *testing.T) {
 		r.Obituaries[i].Node = name
 	}
 	short := shortNames(r.Obituaries)
-	assert.Equal(t, []string{"a.one", "a.two", "b", "10.0.0.1"}, []string{short("a.one"), short("a.two"), short("b.one"), short("10.0.0.1")})
+	assert.Equal(t, []string{"a.one", "a.two", "b", "10.0.0.1"},
+		[]string{short("a.one"), short("a.two"), short("b.one"), short("10.0.0.1")})
 }
 
 func TestWaitingOn(t *testing.T) {

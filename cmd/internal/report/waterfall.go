@@ -55,7 +55,8 @@ func slowestEvictions(all []lifecycle.Step) (steps []lifecycle.Step, hidden int)
 	}
 	slices.SortStableFunc(evictions, func(a, b lifecycle.Step) int { return cmp.Compare(b.End.Sub(b.Start), a.End.Sub(a.Start)) })
 	slowest := evictions[:mostEvictions]
-	steps = slices.DeleteFunc(slices.Clone(all), func(s lifecycle.Step) bool { return s.Name == lifecycle.StepEvict && !slices.Contains(slowest, s) })
+	steps = slices.DeleteFunc(slices.Clone(all),
+		func(s lifecycle.Step) bool { return s.Name == lifecycle.StepEvict && !slices.Contains(slowest, s) })
 	return steps, len(all) - len(steps)
 }
 

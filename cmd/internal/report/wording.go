@@ -212,7 +212,8 @@ func machineOf(o *rules.Obituary) string {
 		}
 		return label + " " + value
 	}
-	parts := []string{labelled("cluster", o.Cluster), labelled("NodeClaim", o.Claim), labelled("pool", o.Pool), o.InstanceType, o.CapacityType, o.Zone}
+	parts := []string{labelled("cluster", o.Cluster), labelled("NodeClaim", o.Claim), labelled("pool", o.Pool),
+		o.InstanceType, o.CapacityType, o.Zone}
 	if o.Node == "" && o.Cause == lifecycle.CauseRegistrationTimeout {
 		parts = append(parts, "never had a Node")
 	} else if o.Node == "" {

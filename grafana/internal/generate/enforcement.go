@@ -7,7 +7,8 @@ import (
 )
 
 func enforcementDashboard() *dashboard.DashboardBuilder {
-	board := newBoard("nodeobit-enforcement", "Suppression and enforcement", "What nodeobit mutes and changes, and whether it is well.", "now-6h")
+	board := newBoard("nodeobit-enforcement", "Suppression and enforcement",
+		"What nodeobit mutes and changes, and whether it is well.", "now-6h")
 	addSuppression(board)
 	addActions(board)
 	addHealth(board)
@@ -18,8 +19,10 @@ func addSuppression(board *dashboard.DashboardBuilder) {
 	verdicts := maxBy("node, trace_id, reason", series(metric.Expected))
 	board.WithRow(row("Muted now")).
 		WithPanel(listing{
-			title: "Nodes whose symptoms are expected", description: "Alerts about these nodes are muted, where rules, inhibition or silences are set up for it.",
-			expr: described(verdicts+" == 1", "cause"), labels: []string{"node", "cause", "reason", "trace_id"}, empty: "Nothing is muted",
+			title:       "Nodes whose symptoms are expected",
+			description: "Alerts about these nodes are muted, where rules, inhibition or silences are set up for it.",
+			expr:        described(verdicts+" == 1", "cause"),
+			labels:      []string{"node", "cause", "reason", "trace_id"}, empty: "Nothing is muted",
 		}.panel(12)).
 		WithPanel(listing{
 			title: "Disrupted nodes that are not muted", description: "Disruptions in progress whose alerts fire as usual, and why.",
@@ -36,7 +39,8 @@ func addSuppression(board *dashboard.DashboardBuilder) {
 			expr:   maxBy("namespace, daemonset", series(metric.DaemonSetPlanned)),
 			labels: []string{"namespace", "daemonset"}, value: "nodes", unit: "short", empty: "None",
 		}.panel(6)).
-		WithPanel(lines("Silences", "What nodeobit keeps in Alertmanager, and what --max-silences leaves out. Empty while silences are off.", "short").Decimals(0).
+		WithPanel(lines("Silences",
+			"What nodeobit keeps in Alertmanager, and what --max-silences leaves out. Empty while silences are off.", "short").Decimals(0).
 			WithTarget(overTime("sum("+series(metric.Silences)+")", "kept")).
 			WithTarget(overTime("sum("+series(metric.SilencesOverLimit)+")", "over the limit").RefId("B")))
 }
@@ -49,10 +53,12 @@ func addActions(board *dashboard.DashboardBuilder) {
 			labels: []string{"node", "action", "result", "trace_id"}, value: "times", unit: "short", empty: "No action was due",
 		}.panel(12)).
 		WithPanel(bars("Actions", "Counted when their disruption closes.", "action, result", series(metric.Actions)).Span(12)).
-		WithPanel(timeline("Pauses", "Why no action is taken: the switch, many nodes lost, or a stale view. Empty while every action is off.").Span(12).Height(8).
+		WithPanel(timeline("Pauses",
+			"Why no action is taken: the switch, many nodes lost, or a stale view. Empty while every action is off.").Span(12).Height(8).
 			WithTarget(overTime(maxBy("reason", series(metric.EnforcementPaused)), legendOf("reason"))).
 			Mappings(states(state{"no", "green"}, state{"paused", "orange"}))).
-		WithPanel(bars("Writes to the cluster", "The API writes of the actions that are on.", "action, result", series(metric.EnforcementWrites)).Span(12))
+		WithPanel(bars("Writes to the cluster", "The API writes of the actions that are on.", "action, result",
+			series(metric.EnforcementWrites)).Span(12))
 }
 
 func addHealth(board *dashboard.DashboardBuilder) {
@@ -66,11 +72,14 @@ func addHealth(board *dashboard.DashboardBuilder) {
 			"max("+series(metric.RecordsAvailable)+")").Mappings(yesOrNo)).
 		WithPanel(figure("Webhook is reachable", "Whether the API server reached the webhook of hold-daemonsets at the last probe.",
 			"max("+series(metric.WebhookReachable)+")").Mappings(yesOrNo).NoValue("off")).
-		WithPanel(lines("Traces", "Traces that wait for the collector, and the sends that failed and the traces given up in the last 15 minutes.", "short").Decimals(0).
+		WithPanel(lines("Traces",
+			"Traces that wait for the collector, and the sends that failed and the traces given up in the last 15 minutes.",
+			"short").Decimals(0).
 			WithTarget(overTime("sum("+series(metric.TracesWaiting)+")", "waiting")).
 			WithTarget(overTime("round(sum(increase("+series(metric.TraceFailures)+"[15m])))", "failed sends").RefId("B")).
 			WithTarget(overTime("round(sum(increase("+series(metric.TracesDropped)+"[15m])))", "given up").RefId("C"))).
 		WithPanel(bars("Requests to Alertmanager", "Empty while silences are off.", "result", series(metric.AlertmanagerRequests))).
 		WithPanel(lines("Memory", "Each replica's resident memory.", "bytes").
-			WithTarget(overTime(maxBy("instance", named("process_resident_memory_bytes")+" and on (job, instance) "+series(metric.Build)), legendOf("instance"))))
+			WithTarget(overTime(maxBy("instance", named("process_resident_memory_bytes")+" and on (job, instance) "+series(metric.Build)),
+				legendOf("instance"))))
 }

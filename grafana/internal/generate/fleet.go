@@ -37,7 +37,8 @@ func fleetDashboard() *dashboard.DashboardBuilder {
 		WithPanel(disruptions("Every disruption. Click a node for its story.", ofPools).panel(24).Height(10)).
 		WithPanel(listing{
 			title: "Findings", description: "What the rules found, with the first blocker or victim.",
-			expr:   described(milliseconds(latest("node, trace_id, rule", "severity, namespace, object", series(metric.Finding))), "pool", ofPools),
+			expr: described(milliseconds(latest("node, trace_id, rule", "severity, namespace, object", series(metric.Finding))),
+				"pool", ofPools),
 			labels: []string{"node", "rule", "severity", "namespace", "object", "pool", "trace_id"},
 			value:  "last seen", unit: dateUnit, empty: "No findings",
 		}.panel(24))

@@ -30,13 +30,15 @@ func TestCommittedDashboardsMeetTheSchemaAndTheRules(t *testing.T) {
 			require.Equal(t, string(generated), string(committed), "run go generate ./grafana/...")
 
 			// The strict reader gives an empty list of errors rather than nil, and then drops the panels that it has checked.
-			require.Empty(t, new(dashboard.Dashboard).UnmarshalJSONStrict(committed)) //nolint:testifylint // success is an empty list of errors, not nil
+			//nolint:testifylint // success is an empty list of errors, not nil
+			require.Empty(t, new(dashboard.Dashboard).UnmarshalJSONStrict(committed))
 			var board dashboard.Dashboard
 			require.NoError(t, json.Unmarshal(committed, &board))
 			require.NoError(t, board.Validate())
 
 			misspelt := strings.Replace(string(committed), `"showHeader"`, `"showHeaders"`, 1)
-			require.ErrorContains(t, new(dashboard.Dashboard).UnmarshalJSONStrict([]byte(misspelt)), "showHeaders", "the check reaches the panels")
+			require.ErrorContains(t, new(dashboard.Dashboard).UnmarshalJSONStrict([]byte(misspelt)), "showHeaders",
+				"the check reaches the panels")
 
 			assert.False(t, *board.Editable)
 			checkVariables(t, board.Templating.List, string(committed))

@@ -41,9 +41,10 @@ func nodeDashboard() *dashboard.DashboardBuilder {
 			labels: []string{"namespace", "pod", "role", "owner", "state", "blocker"}, empty: "No pods",
 		}.panel(12)).
 		WithPanel(listing{
-			title: "Why alerts were muted, or not", description: "Each reason that nodeobit had for calling the node's symptoms expected or unexpected.",
-			expr:   milliseconds(lastSeen("reason", series(metric.Expected, ofNode, ofTrace))),
-			labels: []string{"reason"}, value: "until", unit: dateUnit,
+			title:       "Why alerts were muted, or not",
+			description: "Each reason that nodeobit had for calling the node's symptoms expected or unexpected.",
+			expr:        milliseconds(lastSeen("reason", series(metric.Expected, ofNode, ofTrace))),
+			labels:      []string{"reason"}, value: "until", unit: dateUnit,
 		}.panel(8)).
 		WithPanel(listing{
 			title: "Suppressed pods", description: "The node's DaemonSet pods whose alerts could be muted.",
@@ -55,7 +56,8 @@ func nodeDashboard() *dashboard.DashboardBuilder {
 			expr:   highest("action, result", series(metric.Action, ofNode, ofTrace)),
 			labels: []string{"action", "result"}, value: "times", unit: "short", empty: "No action was due",
 		}.panel(8)).
-		WithRow(traceRow("tempo", "Tempo", tempo.NewDataqueryBuilder().RefId("A").Datasource(source("tempo")).QueryType("traceql").Query("${trace_id}"))).
+		WithRow(traceRow("tempo", "Tempo",
+			tempo.NewDataqueryBuilder().RefId("A").Datasource(source("tempo")).QueryType("traceql").Query("${trace_id}"))).
 		// The SDK has no type for Jaeger's queries.
 		WithRow(traceRow("jaeger", "Jaeger", variants.NewUnknownDataqueryBuilderFromObject(
 			variants.UnknownDataquery{"refId": "A", "datasource": source("jaeger"), "query": "${trace_id}"})))
@@ -64,7 +66,8 @@ func nodeDashboard() *dashboard.DashboardBuilder {
 func disruptions(description string, matcher string) listing {
 	return listing{
 		title: "Disruptions", description: description,
-		expr:   described(milliseconds(highest("node, trace_id", series(metric.Start))), "cause, planned, outcome, disruptor, pool, instance_type, capacity_type, zone", matcher),
+		expr: described(milliseconds(highest("node, trace_id", series(metric.Start))),
+			"cause, planned, outcome, disruptor, pool, instance_type, capacity_type, zone", matcher),
 		labels: []string{"node", "cause", "planned", "outcome", "disruptor", "pool", "instance_type", "capacity_type", "zone", "trace_id"},
 		value:  "began", unit: dateUnit, empty: "None in the time range",
 	}
@@ -72,7 +75,8 @@ func disruptions(description string, matcher string) listing {
 
 var stepColours = map[lifecycle.StepName]string{
 	metric.Closed: "transparent", metric.Between: "#808080", lifecycle.StepTaint: "light-blue", lifecycle.StepDrain: "blue",
-	lifecycle.StepDetachVolumes: "light-purple", lifecycle.StepTerminate: "purple", lifecycle.StepNotReady: "orange", lifecycle.StepUnknown: "red",
+	lifecycle.StepDetachVolumes: "light-purple", lifecycle.StepTerminate: "purple", lifecycle.StepNotReady: "orange",
+	lifecycle.StepUnknown: "red",
 }
 
 func lifeline() *statetimeline.PanelBuilder {
@@ -81,7 +85,8 @@ func lifeline() *statetimeline.PanelBuilder {
 		steps = append(steps, state{string(step), cmp.Or(stepColours[step], "yellow")})
 	}
 	condition := func(status string, value int) string {
-		return fmt.Sprintf(`%d * (kube_node_status_condition{cluster="$cluster", %s, condition="Ready", status=%q} == 1)`, value, ofNode, status)
+		return fmt.Sprintf(`%d * (kube_node_status_condition{cluster="$cluster", %s, condition="Ready", status=%q} == 1)`,
+			value, ofNode, status)
 	}
 	ready := fmt.Sprintf("max(%s or %s or %s)", condition("true", 0), condition("false", 1), condition("unknown", 2))
 	return timeline("Steps", "The furthest open step, the Ready condition from kube-state-metrics, and whether alerts were muted. "+

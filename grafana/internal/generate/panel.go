@@ -31,7 +31,8 @@ func figure(title, description, expr string) *stat.PanelBuilder {
 func lines(title, description, unit string) *timeseries.PanelBuilder {
 	return timeseries.NewPanelBuilder().Title(title).Description(description).Datasource(source("prometheus")).
 		Span(8).Height(8).Unit(unit).Min(0).
-		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).
+			Placement(common.LegendPlacementBottom)).
 		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 }
 
@@ -48,7 +49,8 @@ func timeline(title, description string) *statetimeline.PanelBuilder {
 		Span(24).Height(7).Unit("none").MergeValues(true).ShowValue(common.VisibilityModeAuto).
 		AlignValue(common.TimelineValueAlignmentCenter).FillOpacity(80).
 		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdFixed).FixedColor("text")).
-		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(false).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(false).DisplayMode(common.LegendDisplayModeList).
+			Placement(common.LegendPlacementBottom)).
 		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeSingle).Sort(common.SortOrderNone))
 }
 
@@ -109,7 +111,8 @@ func (l listing) panel(width uint32) *table.PanelBuilder {
 }
 
 func linkToNode(traced bool) dashboard.DashboardLink {
-	url := "/d/" + nodeUID + "?${__url_time_range}&${prometheus_datasource:queryparam}&${cluster:queryparam}&var-node=${__data.fields.node:percentencode}"
+	url := "/d/" + nodeUID +
+		"?${__url_time_range}&${prometheus_datasource:queryparam}&${cluster:queryparam}&var-node=${__data.fields.node:percentencode}"
 	if traced {
 		url += "&var-trace_id=${__data.fields.trace_id}"
 	}

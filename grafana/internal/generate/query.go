@@ -11,7 +11,8 @@ import (
 
 // named selects the series of the chosen replicas.
 func named(name string, matchers ...string) string {
-	return name + "{" + strings.Join(append([]string{`cluster="$cluster"`, `job=~"$job"`, `instance=~"$instance"`}, matchers...), ", ") + "}"
+	return name + "{" +
+		strings.Join(append([]string{`cluster="$cluster"`, `job=~"$job"`, `instance=~"$instance"`}, matchers...), ", ") + "}"
 }
 
 func series(m metric.Metric, matchers ...string) string { return named(m.Name, matchers...) }
@@ -37,7 +38,8 @@ func latest(key, labels, selector string) string {
 
 // described adds labels of the disruption to an expression that has node and trace_id, and leaves out those that do not match.
 func described(expr, labels string, matchers ...string) string {
-	return fmt.Sprintf("(%s) + on (node, trace_id) group_left (%s) 0 * %s", expr, labels, latest("node, trace_id", labels, series(metric.Info, matchers...)))
+	return fmt.Sprintf("(%s) + on (node, trace_id) group_left (%s) 0 * %s", expr, labels,
+		latest("node, trace_id", labels, series(metric.Info, matchers...)))
 }
 
 // milliseconds turns a timestamp into what Grafana shows as a date.
@@ -56,7 +58,8 @@ func legendOf(labels string) string { return "{{" + strings.ReplaceAll(labels, "
 func orZero(expr string) string { return expr + " or vector(0)" }
 
 func query(expr string) *prometheus.DataqueryBuilder {
-	return prometheus.NewDataqueryBuilder().Datasource(source("prometheus")).RefId("A").EditorMode(prometheus.QueryEditorModeCode).Expr(expr)
+	return prometheus.NewDataqueryBuilder().Datasource(source("prometheus")).RefId("A").
+		EditorMode(prometheus.QueryEditorModeCode).Expr(expr)
 }
 
 func overTime(expr, legend string) *prometheus.DataqueryBuilder {

@@ -46,7 +46,8 @@ type Collector struct {
 func Start(t testing.TB, overlays ...string) *Collector {
 	t.Helper()
 	dir := process.Dir(t, "spans")
-	c := &Collector{t: t, GRPCAddress: process.FreeAddress(t), HTTPAddress: process.FreeAddress(t), spans: filepath.Join(dir, "spans.jsonl")}
+	c := &Collector{t: t, GRPCAddress: process.FreeAddress(t), HTTPAddress: process.FreeAddress(t),
+		spans: filepath.Join(dir, "spans.jsonl")}
 	var args []string
 	for i, text := range append([]string{fmt.Sprintf(config, c.GRPCAddress, c.HTTPAddress, c.spans)}, overlays...) {
 		path := filepath.Join(dir, fmt.Sprintf("config-%d.yaml", i))

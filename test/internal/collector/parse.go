@@ -37,10 +37,12 @@ func convert(s ptrace.Span) Span {
 		Error: s.Status().Code() == ptrace.StatusCodeError,
 	}
 	for _, event := range s.Events().All() {
-		span.Events = append(span.Events, Event{Name: event.Name(), Time: event.Timestamp().AsTime(), Attributes: attributes(event.Attributes())})
+		span.Events = append(span.Events,
+			Event{Name: event.Name(), Time: event.Timestamp().AsTime(), Attributes: attributes(event.Attributes())})
 	}
 	for _, link := range s.Links().All() {
-		span.Links = append(span.Links, Link{TraceID: link.TraceID().String(), SpanID: link.SpanID().String(), Attributes: attributes(link.Attributes())})
+		span.Links = append(span.Links,
+			Link{TraceID: link.TraceID().String(), SpanID: link.SpanID().String(), Attributes: attributes(link.Attributes())})
 	}
 	return span
 }

@@ -45,7 +45,8 @@ func run(ctx context.Context) error {
 	api, provider := manager.GetClient(), newProvider(os.Getenv("TEST_CLOUD_URL"))
 	recorder := events.NewRecorder(manager.GetEventRecorderFor("karpenter")) //nolint:staticcheck // Karpenter takes the old recorder.
 	cluster := state.NewCluster(hurriedClock{}, api, provider)
-	for _, controller := range controllers.NewControllers(ctx, manager, hurriedClock{}, api, recorder, provider, provider, cluster, nodeoverlay.NewInstanceTypeStore()) {
+	for _, controller := range controllers.NewControllers(ctx, manager, hurriedClock{}, api, recorder, provider, provider, cluster,
+		nodeoverlay.NewInstanceTypeStore()) {
 		if err := controller.Register(ctx, manager); err != nil {
 			return err
 		}
@@ -81,7 +82,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		index(ctx, indexer, &corev1.Pod{}, "spec.nodeName", func(p *corev1.Pod) string { return p.Spec.NodeName }),
 		index(ctx, indexer, &corev1.Node{}, "spec.providerID", func(n *corev1.Node) string { return n.Spec.ProviderID }),
-		index(ctx, indexer, &storagev1.VolumeAttachment{}, "spec.nodeName", func(v *storagev1.VolumeAttachment) string { return v.Spec.NodeName }),
+		index(ctx, indexer, &storagev1.VolumeAttachment{}, "spec.nodeName",
+			func(v *storagev1.VolumeAttachment) string { return v.Spec.NodeName }),
 		index(ctx, indexer, &karpv1.NodeClaim{}, "status.providerID", func(c *karpv1.NodeClaim) string { return c.Status.ProviderID }),
 		indexNodeClass(ctx, indexer, &karpv1.NodeClaim{}, "spec.nodeClassRef",
 			func(c *karpv1.NodeClaim) *karpv1.NodeClassReference { return c.Spec.NodeClassRef }),
@@ -90,7 +92,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
-func indexNodeClass[T client.Object](ctx context.Context, indexer client.FieldIndexer, kind T, field string, class func(T) *karpv1.NodeClassReference) error {
+func indexNodeClass[T client.Object](ctx context.Context, indexer client.FieldIndexer, kind T, field string,
+	class func(T) *karpv1.NodeClassReference) error {
 	return errors.Join(
 		index(ctx, indexer, kind, field+".group", func(o T) string { return class(o).Group }),
 		index(ctx, indexer, kind, field+".kind", func(o T) string { return class(o).Kind }),

@@ -33,7 +33,8 @@ func (m *Machine) killingEvents(pod *corev1.Pod) {
 func (m *Machine) event(about corev1.ObjectReference, kind, reason, message string) {
 	now := m.now()
 	event := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", about.Name, now.UnixNano())},
+		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault),
+			Name: fmt.Sprintf("%s.%x", about.Name, now.UnixNano())},
 		InvolvedObject: about, Type: kind, Reason: reason, Message: message,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 		Source:              corev1.EventSource{Component: "kubelet", Host: m.config.Name},

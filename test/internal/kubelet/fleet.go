@@ -47,7 +47,8 @@ func StartFleet(ctx context.Context, client kubernetes.Interface) (*Fleet, error
 		queue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{}),
 	}
 	enqueue := func(obj any) { f.queue.Add(cache.MetaObjectToName(obj.(*corev1.Pod)).String()) }
-	if _, err := pods.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, obj any) { enqueue(obj) }}); err != nil {
+	handler := cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, obj any) { enqueue(obj) }}
+	if _, err := pods.AddEventHandler(handler); err != nil {
 		return nil, err
 	}
 	go pods.RunWithContext(ctx)

@@ -73,7 +73,8 @@ func (h *heartbeat) beat(ctx context.Context, state state) (next time.Duration) 
 }
 
 func (h *heartbeat) register(ctx context.Context) error {
-	labels := map[string]string{corev1.LabelHostname: h.config.Name, NameLabel: h.config.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+	labels := map[string]string{corev1.LabelHostname: h.config.Name, NameLabel: h.config.Name, corev1.LabelOSStable: "linux",
+		corev1.LabelArchStable: "amd64"}
 	maps.Copy(labels, h.config.Labels)
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: h.config.Name, Labels: labels},
@@ -110,14 +111,18 @@ func (h *heartbeat) postStatus(ctx context.Context, node *corev1.Node, state sta
 func (h *heartbeat) fillStatus(node *corev1.Node, ready corev1.NodeCondition) {
 	node.Status.Capacity, node.Status.Allocatable = Capacity(), Capacity()
 	node.Status.NodeInfo = corev1.NodeSystemInfo{
-		BootID: h.boot, KubeletVersion: "v1.34.3", OperatingSystem: "linux", Architecture: "amd64", ContainerRuntimeVersion: "containerd://2.1.4",
+		BootID: h.boot, KubeletVersion: "v1.34.3", OperatingSystem: "linux", Architecture: "amd64",
+		ContainerRuntimeVersion: "containerd://2.1.4",
 	}
 	if h.config.Old {
 		node.Status.NodeInfo.KubeletVersion = "v1.28.15"
 	}
-	h.setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory"})
-	h.setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure"})
-	h.setNodeCondition(node, corev1.NodeCondition{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID"})
+	h.setNodeCondition(node,
+		corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory"})
+	h.setNodeCondition(node,
+		corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure"})
+	h.setNodeCondition(node,
+		corev1.NodeCondition{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID"})
 	h.setNodeCondition(node, ready)
 }
 
@@ -140,7 +145,8 @@ func (h *heartbeat) renewLease(ctx context.Context, node *corev1.Node) (err erro
 	if node != nil && len(lease.OwnerReferences) == 0 {
 		lease.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}
 	}
-	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: new(h.config.Name), LeaseDurationSeconds: new(int32(leaseSeconds)), RenewTime: new(metav1.MicroTime(h.now()))}
+	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: new(h.config.Name), LeaseDurationSeconds: new(int32(leaseSeconds)),
+		RenewTime: new(metav1.MicroTime(h.now()))}
 	if exists {
 		lease, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
 	} else {

@@ -59,7 +59,8 @@ func (m *Machine) syncPod(ctx context.Context, pod *corev1.Pod) (again time.Dura
 		if pod.DeletionTimestamp == nil || ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
 			return 0, nil
 		}
-		return 0, pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+		return 0, pods.Delete(ctx, pod.Name,
+			metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	}
 	run, again := m.advance(pod)
 	updated := pod.DeepCopy()

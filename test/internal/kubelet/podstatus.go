@@ -50,7 +50,8 @@ func (r *podRun) describe(pod *corev1.Pod, clockOffset time.Duration) {
 
 func (r *podRun) state(stopsAt metav1.Time) (phase corev1.PodPhase, state corev1.ContainerState, unreadyReason string) {
 	exited := func(code int32, reason string, at metav1.Time) corev1.ContainerState {
-		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: r.startedAt, FinishedAt: at}}
+		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason,
+			StartedAt: r.startedAt, FinishedAt: at}}
 	}
 	waiting := func(reason string) corev1.ContainerState {
 		return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}

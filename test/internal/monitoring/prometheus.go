@@ -75,7 +75,8 @@ scrape_configs:
     static_configs: [{targets: [%q], labels: {cluster: %q}}]
     metric_relabel_configs: [{action: drop, source_labels: [__name__], regex: %q}]
   - {job_name: nodeobit, honor_labels: true, static_configs: [{targets: %s, labels: {cluster: %q}}]}
-`, Interval, s.Cluster, list(s.RuleFiles), pathPrefix, s.Alertmanager.Address, s.StateMetrics, s.TargetCluster, s.Drop, list(s.Nodeobit), s.TargetCluster))
+`, Interval, s.Cluster, list(s.RuleFiles), pathPrefix, s.Alertmanager.Address,
+		s.StateMetrics, s.TargetCluster, s.Drop, list(s.Nodeobit), s.TargetCluster))
 	p := &Prometheus{t, "http://" + address}
 	process.Start(t, process.Spec{
 		Path: programs.Prometheus.Path(t),

@@ -21,17 +21,24 @@ var (
 
 // The programs. conda-forge's etcd is 3.4, and its Prometheus is 2.34 with no promtool, so both come from source.
 var (
-	Etcd                  = Program{name: "etcd", module: "etcd", pkg: "go.etcd.io/etcd/server/v3", flags: unoptimised, usable: etcdIsRecent}
+	Etcd = Program{name: "etcd", module: "etcd", pkg: "go.etcd.io/etcd/server/v3",
+		flags: unoptimised, usable: etcdIsRecent}
 	KubeAPIServer         = kubernetes("kube-apiserver")
 	KubeControllerManager = kubernetes("kube-controller-manager")
 	KubeScheduler         = kubernetes("kube-scheduler")
 	Collector             = Program{name: "otelcol-contrib", module: "collector", pkg: ".", flags: unoptimised}
-	Prometheus            = Program{name: "prometheus", module: "prometheus", pkg: "github.com/prometheus/prometheus/cmd/prometheus", flags: withoutDiscovery}
-	Promtool              = Program{name: "promtool", module: "prometheus", pkg: "github.com/prometheus/prometheus/cmd/promtool", flags: withoutDiscovery}
-	Alertmanager          = Program{name: "alertmanager", module: "alertmanager", pkg: "github.com/prometheus/alertmanager/cmd/alertmanager", flags: unoptimised}
-	KubeStateMetrics      = Program{name: "kube-state-metrics", module: "kube-state-metrics", pkg: "k8s.io/kube-state-metrics/v2", flags: unoptimised}
-	VMAlertTool           = Program{name: "vmalert-tool", module: "vmalert-tool", pkg: "github.com/VictoriaMetrics/VictoriaMetrics/app/vmalert-tool", flags: unoptimised}
-	Helm                  = Program{name: "helm", conda: "kubernetes-helm=4.2.0", module: "helm", pkg: "helm.sh/helm/v4/cmd/helm", flags: unoptimised}
+	Prometheus            = Program{name: "prometheus", module: "prometheus", pkg: "github.com/prometheus/prometheus/cmd/prometheus",
+		flags: withoutDiscovery}
+	Promtool = Program{name: "promtool", module: "prometheus", pkg: "github.com/prometheus/prometheus/cmd/promtool",
+		flags: withoutDiscovery}
+	Alertmanager = Program{name: "alertmanager", module: "alertmanager",
+		pkg: "github.com/prometheus/alertmanager/cmd/alertmanager", flags: unoptimised}
+	KubeStateMetrics = Program{name: "kube-state-metrics", module: "kube-state-metrics",
+		pkg: "k8s.io/kube-state-metrics/v2", flags: unoptimised}
+	VMAlertTool = Program{name: "vmalert-tool", module: "vmalert-tool",
+		pkg: "github.com/VictoriaMetrics/VictoriaMetrics/app/vmalert-tool", flags: unoptimised}
+	Helm = Program{name: "helm", conda: "kubernetes-helm=4.2.0", module: "helm",
+		pkg: "helm.sh/helm/v4/cmd/helm", flags: unoptimised}
 )
 
 func kubernetes(name string) Program {

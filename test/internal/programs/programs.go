@@ -51,7 +51,8 @@ func (p Program) resolve() (string, error) {
 
 func (p Program) install() (string, error) {
 	prefix, err := cached(strings.ReplaceAll(p.conda, "=", "-"), func(dir string) error {
-		return run("", "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", p.conda)
+		return run("", "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--override-channels",
+			"--channel", "conda-forge", p.conda)
 	})
 	if err != nil {
 		return "", err

@@ -64,7 +64,8 @@ func (c *Cluster) ProxiedKubeconfig(user string) (string, *proxy.Proxy) {
 // ServiceAccountKubeconfig returns a kubeconfig with a token of a ServiceAccount that exists.
 func (c *Cluster) ServiceAccountKubeconfig(namespace, name string) string {
 	c.t.Helper()
-	issued, err := c.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(c.ctx(), name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	issued, err := c.Clientset.CoreV1().ServiceAccounts(namespace).
+		CreateToken(c.ctx(), name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	require.NoError(c.t, err)
 	return c.writeKubeconfig(c.apiAddress, issued.Status.Token)
 }

@@ -82,5 +82,6 @@ func (c *Cluster) startControllers(options Options) {
 		Env: lazyGC,
 	})
 	config := c.WriteFile("scheduler.yaml", fmt.Sprintf(schedulerConfig, c.Kubeconfig(schedulerUser)))
-	c.Scheduler = process.Start(c.t, process.Spec{Path: programs.KubeScheduler.Path(c.t), Args: []string{"--config=" + config, "--secure-port=0"}, Env: lazyGC})
+	c.Scheduler = process.Start(c.t,
+		process.Spec{Path: programs.KubeScheduler.Path(c.t), Args: []string{"--config=" + config, "--secure-port=0"}, Env: lazyGC})
 }

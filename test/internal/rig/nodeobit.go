@@ -51,8 +51,9 @@ func (c *Cluster) NewNodeobit(run Run) *Nodeobit {
 	}
 	n := &Nodeobit{t: c.t, MetricsAddress: process.FreeAddress(c.t), ProbeAddress: process.FreeAddress(c.t)}
 	n.Process = process.New(c.t, process.Spec{
-		Path:  cmp.Or(run.Binary, programs.Nodeobit(c.t)),
-		Args:  append([]string{"run", "--kubeconfig", run.Kubeconfig, "--metrics-address", n.MetricsAddress, "--probe-address", n.ProbeAddress}, run.Args...),
+		Path: cmp.Or(run.Binary, programs.Nodeobit(c.t)),
+		Args: append([]string{"run", "--kubeconfig", run.Kubeconfig, "--metrics-address", n.MetricsAddress, "--probe-address",
+			n.ProbeAddress}, run.Args...),
 		Env:   run.Env,
 		Ready: process.HTTPReady("http://" + n.ProbeAddress + "/readyz"),
 	})
@@ -96,7 +97,8 @@ func (n *Nodeobit) Metrics() Metrics {
 func (m Metrics) Sum(family string, labels ...string) (sum float64) {
 	for _, series := range m[family].GetMetric() {
 		if hasLabels(series, labels) {
-			sum += series.GetGauge().GetValue() + series.GetCounter().GetValue() + series.GetUntyped().GetValue() + float64(series.GetHistogram().GetSampleCount())
+			sum += series.GetGauge().GetValue() + series.GetCounter().GetValue() + series.GetUntyped().GetValue()
+			sum += float64(series.GetHistogram().GetSampleCount())
 		}
 	}
 	return sum
@@ -104,7 +106,8 @@ func (m Metrics) Sum(family string, labels ...string) (sum float64) {
 
 func hasLabels(series *dto.Metric, labels []string) bool {
 	for pair := range slices.Chunk(labels, 2) {
-		if !slices.ContainsFunc(series.GetLabel(), func(l *dto.LabelPair) bool { return l.GetName() == pair[0] && l.GetValue() == pair[1] }) {
+		if !slices.ContainsFunc(series.GetLabel(),
+			func(l *dto.LabelPair) bool { return l.GetName() == pair[0] && l.GetValue() == pair[1] }) {
 			return false
 		}
 	}

@@ -75,7 +75,8 @@ func (c *Cluster) Apply(manifests ...string) {
 		if len(obj.Object) == 0 {
 			continue
 		}
-		require.NoError(c.t, c.Client.Apply(c.ctx(), client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner("kubectl"), client.ForceOwnership))
+		require.NoError(c.t,
+			c.Client.Apply(c.ctx(), client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner("kubectl"), client.ForceOwnership))
 		if obj.GetKind() == "CustomResourceDefinition" {
 			c.waitServed(obj)
 		}

@@ -122,7 +122,8 @@ func leakLease(t *testing.T, c *rig.Cluster) {
 func breakPods(t *testing.T, c *rig.Cluster) {
 	node := bootReserved(c, "faulty")
 	c.Deploy(rig.App{Name: "agent", On: node, TolerateAll: true})
-	for fault, phase := range map[kubelet.Fault]corev1.PodPhase{kubelet.StayPending: corev1.PodPending, kubelet.CrashLoop: corev1.PodRunning} {
+	for fault, phase := range map[kubelet.Fault]corev1.PodPhase{kubelet.StayPending: corev1.PodPending,
+		kubelet.CrashLoop: corev1.PodRunning} {
 		node.BreakPods("agent", fault)
 		wait.Until(t, "the fault "+string(fault), func() bool {
 			pods := node.Pods()
@@ -135,8 +136,9 @@ func breakPods(t *testing.T, c *rig.Cluster) {
 func cutGrace(t *testing.T, c *rig.Cluster) {
 	node := bootReserved(c, "stopping")
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "ledger", Annotations: map[string]string{kubelet.StopTimeAnnotation: "1h"}},
-		Spec:       corev1.PodSpec{NodeName: node.Name, Containers: []corev1.Container{{Name: "ledger", Image: "example.test/app:1"}}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "ledger",
+			Annotations: map[string]string{kubelet.StopTimeAnnotation: "1h"}},
+		Spec: corev1.PodSpec{NodeName: node.Name, Containers: []corev1.Container{{Name: "ledger", Image: "example.test/app:1"}}},
 	}
 	c.Create(pod)
 	wait.Until(t, "the pod to run", func() bool { return c.Get(pod) && pod.Status.Phase == corev1.PodRunning })

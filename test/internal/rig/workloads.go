@@ -91,7 +91,8 @@ func (c *Cluster) WaitReadyPods(app string, count int) {
 func (app App) Deployment() *appsv1.Deployment {
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: app.Name},
-		Spec:       appsv1.DeploymentSpec{Replicas: new(cmp.Or(app.Replicas, 1)), Selector: appSelector(app.Name), Template: app.template()},
+		Spec: appsv1.DeploymentSpec{Replicas: new(cmp.Or(app.Replicas, 1)), Selector: appSelector(app.Name),
+			Template: app.template()},
 	}
 }
 
@@ -105,13 +106,16 @@ func (app App) template() corev1.PodTemplateSpec {
 			TerminationGracePeriodSeconds: new(int64(cmp.Or(app.Grace, 30*time.Second).Seconds())),
 			Containers: []corev1.Container{{
 				Name: app.Name, Image: "example.test/app:1",
-				Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cmp.Or(app.CPU, "100m"))}},
+				Resources: corev1.ResourceRequirements{
+					Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cmp.Or(app.CPU, "100m"))},
+				},
 			}},
 		},
 	}
 	if app.On != nil {
 		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 100, Preference: byName(corev1.NodeSelectorOpIn, app.On.Name)}},
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 100,
+				Preference: byName(corev1.NodeSelectorOpIn, app.On.Name)}},
 		}}
 	}
 	if app.TolerateAll {
@@ -127,7 +131,9 @@ func (app App) template() corev1.PodTemplateSpec {
 }
 
 func byName(operator corev1.NodeSelectorOperator, nodes ...string) corev1.NodeSelectorTerm {
-	return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: kubelet.NameLabel, Operator: operator, Values: nodes}}}
+	return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
+		{Key: kubelet.NameLabel, Operator: operator, Values: nodes},
+	}}
 }
 
 func appSelector(app string) *metav1.LabelSelector {
