@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -142,12 +143,18 @@ func sendTraces(ctx context.Context, stderr io.Writer, r report.Report) error {
 		return fmt.Errorf("--send needs a collector: set OTEL_EXPORTER_OTLP_ENDPOINT")
 	}
 	defer sender.Close(ctx)
+	var failures []error
 	for i := range r.Obituaries {
-		trace := tracing.Whole(&r.Obituaries[i], nil).Shifted(r.Shift)
-		if err := sender.Send(ctx, trace); err != nil {
-			return fmt.Errorf("sending the trace of %s: %w", r.Obituaries[i].Name(), err)
+		name, trace := r.Obituaries[i].Name(), tracing.Whole(&r.Obituaries[i], nil).Shifted(r.Shift)
+		err := sender.Send(ctx, trace)
+		if err == nil {
+			warn(stderr, "sent the trace of %s as %s", name, trace.ID())
+			continue
 		}
-		warn(stderr, "sent the trace of %s as %s", r.Obituaries[i].Name(), trace.ID())
+		failures = append(failures, fmt.Errorf("sending the trace of %s: %w", name, err))
+		if !errors.Is(err, tracing.ErrRejected) { // which says nothing of the next trace
+			break
+		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
