@@ -23,7 +23,7 @@ func readGRPCResponse(
 ) error {
 	err := invoke(ctx, method, request, reply, conn, options...)
 	if err == nil {
-		return partialSuccessOf(reply.(*collectorpb.ExportTraceServiceResponse))
+		return PartialSuccessOf(reply.(*collectorpb.ExportTraceServiceResponse))
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -77,7 +77,7 @@ func readSuccess(response *http.Response, body []byte) error {
 		return &failure{message: fmt.Sprintf("the endpoint answered %d with %.60q, which is not an OTLP response: is a sign-in page in the way?",
 			response.StatusCode, response.Header.Get("Content-Type"))}
 	}
-	return partialSuccessOf(&answer)
+	return PartialSuccessOf(&answer)
 }
 
 func readFailure(response *http.Response, body []byte) error {

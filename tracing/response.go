@@ -33,8 +33,8 @@ func (p *partialSuccess) Error() string {
 	return fmt.Sprintf("a partial success, with %d rejected: %.200q", p.rejected, p.message)
 }
 
-// partialSuccessOf returns nil for a full success.
-func partialSuccessOf(response *collectorpb.ExportTraceServiceResponse) error {
+// PartialSuccessOf is the error with which a client tells the [Sender] of a partial success. It is nil for a full one.
+func PartialSuccessOf(response *collectorpb.ExportTraceServiceResponse) error {
 	partial := response.GetPartialSuccess()
 	if partial.GetRejectedSpans() == 0 && partial.GetErrorMessage() == "" {
 		return nil

@@ -41,8 +41,8 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 	for _, s := range spans {
 		options := []trace.SpanStartOption{at(s.start), trace.WithAttributes(s.attributes...)}
 		for _, l := range s.links {
-			options = append(options, trace.WithLinks(trace.Link{SpanContext: t.spanContext(l.TraceID, rootName),
-				Attributes: []attribute.KeyValue{attribute.String("nodeobit.relation", string(l.Relation)), attribute.String("k8s.node.name", l.Node)}}))
+			about := attributes{attribute.String("nodeobit.relation", string(l.Relation)), attribute.String("k8s.node.name", l.Node)}
+			options = append(options, trace.WithLinks(trace.Link{SpanContext: t.spanContext(l.TraceID, rootName), Attributes: about}))
 		}
 		parent := trace.SpanContext{}
 		if s.parent != "" {

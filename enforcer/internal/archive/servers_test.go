@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
+	"github.com/nodeobit/nodeobit/tracing"
 )
 
 type nodeDisruption = v1alpha1.NodeDisruption
@@ -56,6 +58,11 @@ func (s *apiServer) all() (all []*nodeDisruption) {
 		}
 	})
 	return all
+}
+
+func (s *apiServer) named(name string) (r *nodeDisruption) {
+	s.set(func() { r = s.records[name].DeepCopy() })
+	return r
 }
 
 func (s *apiServer) writes() (n int) {
@@ -150,10 +157,8 @@ func (s *apiServer) watch(ctx context.Context, options metav1.ListOptions) (watc
 // A process is its own client of both servers, so that nothing of it arrives once it is dead.
 
 func (p *process) Get(_ context.Context, name string, _ metav1.GetOptions) (*nodeDisruption, error) {
-	for _, r := range p.api.all() {
-		if r.Name == name {
-			return r, nil
-		}
+	if r := p.api.named(name); r != nil {
+		return r, nil
 	}
 	return nil, apierrors.NewNotFound(resource, name)
 }
@@ -203,7 +208,9 @@ type collector struct {
 	t     *testing.T
 	mutex sync.Mutex
 	down  bool
-	spans []arrival
+	// answer is nil for a full success.
+	answer *collectorpb.ExportTracePartialSuccess
+	spans  []arrival
 }
 
 type arrival struct {
@@ -245,7 +252,7 @@ func (c *collector) UploadTraces(_ context.Context, resources []*tracepb.Resourc
 			}
 		}
 	}
-	return nil
+	return tracing.PartialSuccessOf(&collectorpb.ExportTraceServiceResponse{PartialSuccess: c.answer})
 }
 
 // trace returns the spans of that trace, or of all, each once.

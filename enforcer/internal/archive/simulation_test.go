@@ -39,6 +39,7 @@ type cluster struct {
 	t *testing.T
 	// changes are all that happens, and lag how late a watch can deliver one.
 	changes     []kube.Change
+	kinds       []string
 	lag, settle time.Duration
 	api         *apiServer
 	collector   *collector
@@ -51,7 +52,8 @@ func simulate(t *testing.T, name string, run func(*testing.T, *cluster)) {
 		synctest.Test(t, func(t *testing.T) {
 			c := &cluster{
 				dice: dice{rand.New(rand.NewPCG(1, 0))}, t: t, settle: lifecycle.DefaultOptions().Settle, collector: &collector{t: t},
-				api: &apiServer{records: map[string]*nodeDisruption{}, changed: make(chan struct{})},
+				kinds: []string{"Node", "NodeClaim", "Lease", "Pod"},
+				api:   &apiServer{records: map[string]*nodeDisruption{}, changed: make(chan struct{})},
 			}
 			c.until(-10 * time.Second)
 			defer func() {
@@ -98,7 +100,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &process{cluster: c, cancel: cancel, release: make(chan struct{})}
 	c.processes = append(c.processes, p)
-	told, ready := watchedFrom(c.dice, c.changes, time.Now(), c.lag)
+	told, ready := c.watchedFrom(time.Now())
 	p.ready = ready
 
 	model, log := lifecycle.DefaultOptions(), slog.New(slog.NewJSONHandler(p, nil))
@@ -119,6 +121,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 	for _, option := range options {
 		option(p)
 	}
+	p.options.Sender.Log = log
 	p.archive = archive.New(p.options)
 	asLeader := func(ctx context.Context, run func(context.Context)) {
 		if p.options.Leads() {
@@ -145,13 +148,15 @@ func (c *cluster) start(options ...func(*process)) *process {
 				return
 			}
 			if change.Type == watch.Bookmark {
-				live.Unobserved(lifecycle.Object(kube.KindOf(change.Object).Kind), time.Time{}, change.Seen)
+				if kind := kube.KindOf(change.Object).Kind; kind != "Event" {
+					live.Unobserved(lifecycle.Object(kind), time.Time{}, change.Seen)
+				}
 				lists++
 			}
 			if o, err := story.Translator.Translate(change); err == nil {
 				live.Observe(o)
 			}
-			if lists == len(watchedKinds) && !listed.Swap(true) {
+			if lists == len(c.kinds) && !listed.Swap(true) {
 				p.running.Go(func() { p.archive.Follow(ctx) })
 			}
 		}
@@ -209,29 +214,27 @@ func (p *process) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-var watchedKinds = []string{"Node", "NodeClaim", "Lease", "Pod"}
-
 // watchedFrom returns what a process that starts at that time is told: a list of each kind, and then
 // its changes, late by up to the lag. It is ready once every list has ended.
-func watchedFrom(d dice, all []kube.Change, start time.Time, lag time.Duration) (told []kube.Change, ready time.Time) {
-	for _, kind := range watchedKinds {
-		began := start.Add(d.upTo(time.Second))
-		ended := began.Add(d.upTo(time.Second))
+func (c *cluster) watchedFrom(start time.Time) (told []kube.Change, ready time.Time) {
+	for _, kind := range c.kinds {
+		began := start.Add(c.upTo(time.Second))
+		ended := began.Add(c.upTo(time.Second))
 		ready = lifecycle.Latest(ready, ended)
 		listed, last := map[string]kube.Change{}, ended
 		var later []kube.Change
-		for _, c := range all {
+		for _, change := range c.changes {
 			switch {
-			case kube.KindOf(c.Object).Kind != kind:
-			case c.Seen.After(began):
-				last = lifecycle.Latest(last, c.Seen.Add(d.upTo(lag)))
-				c.Seen = last
-				later = append(later, c)
-			case c.Type == watch.Deleted:
-				delete(listed, c.Object.GetName())
+			case kube.KindOf(change.Object).Kind != kind:
+			case change.Seen.After(began):
+				last = lifecycle.Latest(last, change.Seen.Add(c.upTo(c.lag)))
+				change.Seen = last
+				later = append(later, change)
+			case change.Type == watch.Deleted:
+				delete(listed, change.Object.GetName())
 			default:
-				c.Type, c.Seen = watch.Added, began
-				listed[c.Object.GetName()] = c
+				change.Type, change.Seen = watch.Added, began
+				listed[change.Object.GetName()] = change
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(listed)) {

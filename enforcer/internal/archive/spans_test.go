@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -73,6 +75,19 @@ func TestEachSpanGoesWhenItsStepHasSettled(t *testing.T) {
 		c.assertWhole(c.onlyRecord())
 		require.Len(t, c.collector.named("lease GC")[0].GetEvents(), 1)
 		assert.Equal(t, "lease-leaked", c.collector.named("lease GC")[0].GetEvents()[0].GetName())
+	})
+	simulate(t, "a symptom that was expected until the node overstayed", func(t *testing.T, c *cluster) {
+		c.play(untilDrained().At(terminateAt).Terminate().ShutDown().At(100 * s).Unknown().At(time.Hour).Gone())
+		c.start()
+		c.until(time.Hour + overAt)
+		c.assertWhole(c.onlyRecord())
+		expected := func(name string) bool {
+			attributes := c.collector.named(name)[0].GetAttributes()
+			i := slices.IndexFunc(attributes, func(a *commonpb.KeyValue) bool { return a.GetKey() == "nodeobit.expected" })
+			return attributes[i].GetValue().GetBoolValue()
+		}
+		assert.True(t, expected("NotReady"))
+		assert.False(t, expected("Unknown"))
 	})
 	simulate(t, "a lost node, with no step that has settled", func(t *testing.T, c *cluster) {
 		c.play(story.New().At(-time.Minute).Pod("web").At(0).Unknown().At(5 * time.Minute).Gone())
@@ -156,18 +171,23 @@ func TestOnlyWhatIsStoredIsSent(t *testing.T) {
 	})
 }
 
-func TestAnOrderlyRestartSendsNothingTwice(t *testing.T) {
-	simulate(t, "in mid-termination", func(t *testing.T, c *cluster) {
-		c.play(consolidation())
-		p := c.start()
-		c.until(terminateAt + 20*s)
-		p.stop()
-		assert.Equal(t, 5, c.onlyRecord().Spans.Sent)
-		c.start()
-		c.until(overAt)
-		c.assertWhole(c.onlyRecord())
-		assert.False(t, slices.ContainsFunc(c.collector.trace(""), func(a arrival) bool { return a.times > 1 }))
-	})
+func TestNothingIsSentTwiceThroughAnOrderlyRestart(t *testing.T) {
+	for name, answer := range map[string]*collectorpb.ExportTracePartialSuccess{
+		"after a success": nil, "after a warning": {ErrorMessage: "deprecated"}, "after a partial success": {RejectedSpans: 1},
+	} {
+		simulate(t, name, func(t *testing.T, c *cluster) {
+			c.collector.answer = answer
+			c.play(consolidation())
+			p := c.start()
+			c.until(terminateAt + 20*s)
+			p.stop()
+			assert.Equal(t, 5, c.onlyRecord().Spans.Sent)
+			c.start()
+			c.until(overAt)
+			c.assertWhole(c.onlyRecord())
+			assert.False(t, slices.ContainsFunc(c.collector.trace(""), func(a arrival) bool { return a.times > 1 }))
+		})
+	}
 }
 
 func TestWithoutRecords(t *testing.T) {
