@@ -55,11 +55,7 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 		}
 		env.Claim = action.ClaimReader(env.Client)
 		for _, c := range e.controllers {
-			own, err := c.TurnOn(name, env)
-			if err != nil {
-				return fmt.Errorf("setting up %s: %w", name, err)
-			}
-			routes = append(routes, own...)
+			routes = append(routes, c.TurnOn(name, env)...)
 		}
 	}
 	if len(routes) == 0 {

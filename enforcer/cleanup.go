@@ -35,7 +35,9 @@ func (c Cleanup) Run(ctx context.Context) error {
 		var kinds []string
 		kinds, err = (&webhook.Server{Client: client, Namespace: c.Namespace, Name: c.WebhookName}).Remove(ctx, c.DryRun)
 		for _, kind := range kinds {
-			removal := lifecycle.Action{Name: string(rules.HoldDaemonSets.Name), Result: lifecycle.ActionDone, Detail: "delete the " + kind + " " + c.WebhookName}
+			removal := lifecycle.Action{
+				Name: string(rules.HoldDaemonSets.Name), Result: lifecycle.ActionDone, Detail: "delete the " + kind + " " + c.WebhookName,
+			}
 			if c.DryRun {
 				removal.Result = lifecycle.ActionWithheld
 			}

@@ -38,7 +38,9 @@ func (e *Enforcer) addWebhook(ctx context.Context, routes []webhook.Route, optio
 	reachable := prometheus.NewGaugeVec(prometheus.GaugeOpts(metric.WebhookReachable.Opts()), nil) // absent until there is an answer
 	return errors.Join(
 		metrics.Registry.Register(reachable),
-		e.manager.Add(&manager.Server{Name: "webhook", Server: server, Listener: tls.NewListener(listener, hook.TLS()), ShutdownTimeout: new(2 * time.Second)}),
+		e.manager.Add(&manager.Server{
+			Name: "webhook", Server: server, Listener: tls.NewListener(listener, hook.TLS()), ShutdownTimeout: new(2 * time.Second),
+		}),
 		e.Go(hook.KeepCertificate),
 		e.GoAsLeader(func(ctx context.Context) { hook.Probe(ctx, reachable) }))
 }

@@ -3,8 +3,6 @@ package record
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,18 +12,13 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/enforcer/internal/paged"
 )
 
-const (
-	// Resource is the records' name in the API.
-	Resource = "nodedisruptions"
-	pageSize = 250
-	// pageTimeout bounds the wait for a server that hangs.
-	pageTimeout = 30 * time.Second
-)
+// Resource is the records' name in the API.
+const Resource = "nodedisruptions"
 
 // Client reads and writes records. It needs no discovery, so it can be made before the CRD exists.
 type Client struct {
@@ -60,40 +53,13 @@ func NewClient(config *rest.Config) (*Client, error) {
 
 // Each visits every record, a page at a time, and returns the version to watch from.
 func (c *Client) Each(ctx context.Context, visit func(*v1alpha1.NodeDisruption)) (string, error) {
-	return each(ctx, c.List, visit)
+	return paged.Each(ctx, c.List, metav1.ListOptions{}, visit)
 }
 
 // EachMetadata is like Each, but fetches only the metadata.
 func (c *Client) EachMetadata(ctx context.Context, visit func(*metav1.PartialObjectMetadata)) error {
-	_, err := each(ctx, c.metadata.List, visit)
+	_, err := paged.Each(ctx, c.metadata.List, metav1.ListOptions{}, visit)
 	return err
-}
-
-type page interface {
-	runtime.Object
-	metav1.ListInterface
-}
-
-func each[P page, T runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (P, error), visit func(T)) (string, error) {
-	var version atomic.Pointer[string] // the pager fetches in a goroutine of its own
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-		defer cancel()
-		page, err := list(ctx, options)
-		if err == nil {
-			version.Store(new(page.GetResourceVersion()))
-		}
-		return page, err
-	})
-	pages.PageSize, pages.PageBufferSize = pageSize, 0
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		visit(item.(T))
-		return nil
-	})
-	if err != nil {
-		return "", err
-	}
-	return *version.Load(), nil
 }
 
 // ListWatch is the client in the form that a watch needs.

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
@@ -91,18 +92,16 @@ func (f *feed) say(sentence string) error {
 // concerns includes what was shown before, so that the end of an open one is shown too.
 func (f *feed) concerns(o *rules.Obituary) bool { return f.shown[o.TraceID] != "" || f.wanted(o) }
 
-// watchFrom returns nil when the watch ends, and the records must be listed again.
+// watchFrom returns nil when the watch cannot resume, and the records must be listed again.
 func (f *feed) watchFrom(version string) error {
 	client, err := f.client()
 	if err != nil {
 		return err
 	}
-	changes, err := client.Watch(f.cmd.Context(), metav1.ListOptions{ResourceVersion: version})
-	if apierrors.IsForbidden(err) {
-		return explainRecords(err)
-	} else if err != nil {
-		warn(f.cmd.ErrOrStderr(), "%v; trying again", explainRecords(err))
-		return nil
+	quiet := logr.NewContext(f.cmd.Context(), logr.Discard()) // a server that is away shows as a doubt about the upkeep
+	changes, err := watchtools.NewRetryWatcherWithContext(quiet, version, client.ListWatch())
+	if err != nil {
+		return err
 	}
 	defer changes.Stop()
 	ticks := time.NewTicker(upkeepPoll)
@@ -117,6 +116,9 @@ func (f *feed) watchFrom(version string) error {
 				return nil
 			}
 		case change := <-changes.ResultChan():
+			if change.Type == watch.Error && apierrors.IsForbidden(apierrors.FromObject(change.Object)) {
+				return explainRecords(apierrors.FromObject(change.Object))
+			}
 			r, ok := change.Object.(*v1alpha1.NodeDisruption)
 			if !ok {
 				return nil

@@ -1,5 +1,6 @@
 // Package action holds the actions, one in each file. Package rules says when an action is due; here that is
-// confirmed against the cluster, and the write path is asked for the change. Package controller says who takes it.
+// confirmed against the cluster, and the write path is asked for the change. The file of its
+// controller, in package controller, lists it.
 package action
 
 import (
@@ -51,23 +52,6 @@ type Env struct {
 	Index    *clusterstate.Index
 	Path     *write.Path
 	Settings rules.Settings
-}
-
-// New returns the action of that name.
-func New(name rules.ActionName, env Env) (Action, error) {
-	switch name {
-	case rules.ReleaseNode.Name:
-		return releaseNode{env}, nil
-	case rules.HoldDaemonSets.Name:
-		return holdDaemonSets{env}, nil
-	case rules.DrainFirst.Name:
-		return newDrainFirst(env), nil
-	case rules.CollectLeases.Name:
-		return collectLeases{env}, nil
-	case rules.Announce.Name:
-		return announce{env}, nil
-	}
-	return nil, fmt.Errorf("%q is not an action", name)
 }
 
 // ClaimReader returns a function for [Env.Claim].

@@ -17,6 +17,9 @@ import (
 
 type announce struct{ Env }
 
+// Announce returns the action that [rules.Announce] calls for.
+func Announce(env Env) Action { return announce{env} }
+
 func (announce) Workers() int { return 4 }
 
 func (c announce) Pending() []string {
@@ -100,7 +103,9 @@ func (c announce) tellWorkload(o *rules.Obituary, pod lifecycle.Pod) write.Write
 			if read != nil {
 				// kubectl describe shows only the Events that have the object's UID.
 				if owner, err := read(ctx, pod.Owner); err == nil {
-					about = corev1.ObjectReference{APIVersion: apiVersion, Kind: pod.OwnerKind, Namespace: pod.Namespace, Name: pod.Owner, UID: owner.GetUID()}
+					about = corev1.ObjectReference{
+						APIVersion: apiVersion, Kind: pod.OwnerKind, Namespace: pod.Namespace, Name: pod.Owner, UID: owner.GetUID(),
+					}
 				} else if ignoreNotFound(err) != nil { // other API groups have kinds of these names too
 					return nil, err
 				}

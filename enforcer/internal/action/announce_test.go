@@ -13,14 +13,13 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 func TestAnnounce(t *testing.T) {
 	announced := func(n *corev1.Node) {
 		n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{Type: kube.AnnounceCondition, Status: corev1.ConditionTrue, Message: "earlier"})
 	}
-	inWorld(t, rules.Announce, map[string]func(*testing.T, *world){
+	inWorld(t, Announce, map[string]func(*testing.T, *world){
 		"writes one condition once, although it never shows, and nothing of Karpenter's": func(t *testing.T, w *world) {
 			w.play(story.New().Choose("Drifted"))
 			w.run(5 * time.Minute)

@@ -12,10 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
+	"github.com/nodeobit/nodeobit/enforcer/internal/paged"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -37,7 +37,10 @@ type Cleanup struct {
 // Run goes on past a failure, so that as little as possible is left.
 func (c Cleanup) Run(ctx context.Context) error {
 	for range cleanupRounds {
-		env := Env{Client: c.Client, Path: &write.Path{Log: slog.New(slog.DiscardHandler), Report: c.Report, Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()), DryRun: c.DryRun}}
+		env := Env{Client: c.Client, Path: &write.Path{
+			Log: slog.New(slog.DiscardHandler), Report: c.Report, DryRun: c.DryRun,
+			Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()),
+		}}
 		results := map[lifecycle.ActionResult]int{}
 		do := func(w write.Write) { results[env.Path.Do(ctx, w)]++ }
 		err := errors.Join(c.cleanPods(ctx, env, do), c.cleanNodes(ctx, env, do), ctx.Err())
@@ -87,17 +90,8 @@ func (c Cleanup) cleanNodes(ctx context.Context, env Env, do func(write.Write)) 
 	})
 }
 
-// each lists a page at a time.
-func each[L, T runtime.Object](ctx context.Context, what string, list func(context.Context, metav1.ListOptions) (L, error), options metav1.ListOptions, visit func(T)) error {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return list(ctx, options)
-	})
-	pages.PageBufferSize = 1
-	err := pages.EachListItem(ctx, options, func(object runtime.Object) error {
-		visit(object.(T))
-		return nil
-	})
-	if err != nil {
+func each[L, T runtime.Object](ctx context.Context, what string, list paged.Lister[L], options metav1.ListOptions, visit func(T)) error {
+	if _, err := paged.Each(ctx, list, options, visit); err != nil {
 		return fmt.Errorf("listing %s: %w", what, err)
 	}
 	return nil

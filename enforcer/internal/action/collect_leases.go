@@ -14,6 +14,9 @@ import (
 
 type collectLeases struct{ Env }
 
+// CollectLeases returns the action that [rules.CollectLeases] calls for.
+func CollectLeases(env Env) Action { return collectLeases{env} }
+
 func (collectLeases) Workers() int        { return 2 }
 func (c collectLeases) Pending() []string { return c.Index.WithOwnerlessLease() }
 

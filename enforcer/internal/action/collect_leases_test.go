@@ -11,7 +11,6 @@ import (
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 func TestCollectLeases(t *testing.T) {
@@ -29,7 +28,7 @@ func TestCollectLeases(t *testing.T) {
 		}
 	}
 	asIs := func(*story.Story) {}
-	inWorld(t, rules.CollectLeases, map[string]func(*testing.T, *world){
+	inWorld(t, CollectLeases, map[string]func(*testing.T, *world){
 		"waits until the kubelet has stopped": func(t *testing.T, w *world) {
 			s := leaked()
 			for i := range 12 {

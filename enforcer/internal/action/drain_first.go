@@ -49,7 +49,8 @@ type unregistered struct {
 	claim string
 }
 
-func newDrainFirst(env Env) drainFirst { return drainFirst{env, map[string]sentMark{}} }
+// DrainFirst returns the action that [rules.DrainFirst] calls for.
+func DrainFirst(env Env) Action { return drainFirst{env, map[string]sentMark{}} }
 
 // Workers is one, so that two nodes cannot both take the last place.
 func (drainFirst) Workers() int { return 1 }
@@ -105,7 +106,8 @@ func (c drainFirst) warn(u unregistered, deadline time.Time) write.Write {
 			if node == nil {
 				return nil, err
 			}
-			message := fmt.Sprintf("The node runs workloads, but its NodeClaim %s is not registered. Karpenter will terminate it, with no drain, at about %s.",
+			message := fmt.Sprintf("The node runs workloads, but its NodeClaim %s is not registered. "+
+				"Karpenter will terminate it, with no drain, at about %s.",
 				u.claim, deadline.UTC().Format(time.RFC3339))
 			about := corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}
 			return c.postEvent(about, u.claim, corev1.EventTypeWarning, "NodeUnregistered", message), nil
@@ -260,7 +262,8 @@ func hasNewLeader(lease coordinationv1.Lease) bool {
 }
 
 func (e Env) unmark(about lifecycle.Subject, read func(context.Context) (*corev1.Node, error)) write.Write {
-	return write.Write{Action: rules.DrainFirst, About: about, Undo: true, What: "remove our annotation from the Node, and its cordon if that is ours",
+	return write.Write{Action: rules.DrainFirst, About: about, Undo: true,
+		What: "remove our annotation from the Node, and its cordon if that is ours",
 		Confirm: func(ctx context.Context) (write.Request, error) {
 			node, err := read(ctx)
 			if node == nil || string(node.UID) != about.NodeUID || !hasDrainMark(node) {

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 // addOverdue adds the unregistered nodes node-1-FROM up to node-1-TO, without the last.
@@ -33,7 +32,7 @@ func TestDrainFirstGivesASlotOnlyToAMarkThatWasWritten(t *testing.T) {
 			assert.Contains(t, w.writes, fourth)
 		}
 	}
-	inWorld(t, rules.DrainFirst, map[string]func(*testing.T, *world){
+	inWorld(t, DrainFirst, map[string]func(*testing.T, *world){
 		"three cordons are forbidden": othersGoOn(http.StatusForbidden),
 		"three cordons conflict":      othersGoOn(http.StatusConflict),
 		"three cordons fail":          othersGoOn(http.StatusInternalServerError),

@@ -16,7 +16,6 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 // age moves the clock to that long after the story's NodeClaim was made.
@@ -53,7 +52,7 @@ func TestDrainFirst(t *testing.T) {
 			assert.Equal(t, []string{warning}, w.writes)
 		}
 	}
-	inWorld(t, rules.DrainFirst, map[string]func(*testing.T, *world){
+	inWorld(t, DrainFirst, map[string]func(*testing.T, *world){
 		"warns, cordons, evicts, and uncordons on registration": func(t *testing.T, w *world) {
 			s := overdue()
 			w.play(age(s, 4*time.Minute))

@@ -19,7 +19,9 @@ func (e Env) postEvent(about corev1.ObjectReference, occasion, kind, reason, mes
 	sum := sha256.Sum256(fmt.Append(nil, about.Kind, "/", about.Name, "/", reason, "/", occasion))
 	now := metav1.Now()
 	event := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("nodeobit.%x", sum[:12])},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("nodeobit.%x", sum[:12]),
+		},
 		InvolvedObject: about, Type: kind, Reason: reason, Message: message, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 		Source: corev1.EventSource{Component: kube.FieldManager}, ReportingController: kube.FieldManager,
 	}

@@ -19,6 +19,9 @@ const catchUp = 2 * time.Second
 // holdDaemonSets records and ends what the webhook began.
 type holdDaemonSets struct{ Env }
 
+// HoldDaemonSets returns the action that [rules.HoldDaemonSets] calls for.
+func HoldDaemonSets(env Env) Action { return holdDaemonSets{env} }
+
 func (holdDaemonSets) Workers() int        { return 8 }
 func (c holdDaemonSets) Pending() []string { return c.Index.WithHeldPods() }
 

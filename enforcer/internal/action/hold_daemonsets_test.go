@@ -54,11 +54,11 @@ func TestHoldDaemonSetsLiftsTheGate(t *testing.T) {
 			assert.Contains(t, w.bodies[0], `"schedulingGates":[{"$patch":"delete","name":"nodeobit.dev/node-shutting-down"}]`)
 		}
 	}
-	inWorld(t, rules.HoldDaemonSets, cases)
+	inWorld(t, HoldDaemonSets, cases)
 }
 
 func TestHoldDaemonSets(t *testing.T) {
-	inWorld(t, rules.HoldDaemonSets, map[string]func(*testing.T, *world){
+	inWorld(t, HoldDaemonSets, map[string]func(*testing.T, *world){
 		"holds on while the node is Unknown": func(t *testing.T, w *world) {
 			w.play(holding(t, w).Unknown())
 			assert.True(t, w.Holds(story.Node))

@@ -22,6 +22,9 @@ const cachedReadTime = 2500 * time.Millisecond
 
 type releaseNode struct{ Env }
 
+// ReleaseNode returns the action that [rules.ReleaseNode] calls for.
+func ReleaseNode(env Env) Action { return releaseNode{env} }
+
 // Workers are many, since the kubelet's shutdown follows the terminate call by about 2 seconds.
 func (releaseNode) Workers() int      { return 32 }
 func (releaseNode) Pending() []string { return nil }

@@ -19,7 +19,6 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 func registered() *story.Story {
@@ -33,7 +32,7 @@ func terminating() *story.Story {
 }
 
 func TestReleaseNode(t *testing.T) {
-	inWorld(t, rules.ReleaseNode, map[string]func(*testing.T, *world){
+	inWorld(t, ReleaseNode, map[string]func(*testing.T, *world){
 		"removes only Karpenter's finalizer, only from the Node, once": func(t *testing.T, w *world) {
 			w.play(terminating())
 			w.run(time.Minute)
@@ -91,7 +90,7 @@ func TestReleaseNodeNeverActsOnAStaleRead(t *testing.T) {
 			assert.Empty(t, w.writes)
 		}
 	}
-	inWorld(t, rules.ReleaseNode, cases)
+	inWorld(t, ReleaseNode, cases)
 }
 
 // truth is what has really happened to a node, kept apart from the model.
@@ -138,7 +137,7 @@ func TestNoOrderOfObservationsReleasesANodeEarly(t *testing.T) {
 	released := 0
 	for seed := range uint64(seeds) {
 		synctest.Test(t, func(t *testing.T) {
-			random, w := rand.New(rand.NewPCG(seed, 4)), newWorld(t, rules.ReleaseNode)
+			random, w := rand.New(rand.NewPCG(seed, 4)), newWorld(t, ReleaseNode)
 			s := registered().Pod("web").Pod("tolerating", story.TolerateAll).Volume(watch.Added, "data")
 			x := &truth{running: map[string]bool{"web": true, "tolerating": true}, attached: true}
 			w.play(s)

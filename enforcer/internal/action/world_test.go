@@ -51,13 +51,13 @@ type world struct {
 }
 
 // inWorld runs each case as a subtest, in a world of its own.
-func inWorld(t *testing.T, a rules.Action, cases map[string]func(*testing.T, *world)) {
+func inWorld(t *testing.T, a func(Env) Action, cases map[string]func(*testing.T, *world)) {
 	for name, run := range cases {
 		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { run(t, newWorld(t, a)) }) })
 	}
 }
 
-func newWorld(t *testing.T, a rules.Action) *world {
+func newWorld(t *testing.T, a func(Env) Action) *world {
 	w := &world{t: t, tracker: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
 	client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
 	require.NoError(t, err)
@@ -69,8 +69,7 @@ func newWorld(t *testing.T, a rules.Action) *world {
 			w.actions = append(w.actions, string(a.Result)+": "+a.Detail)
 		},
 	}
-	w.controller, err = New(a.Name, w.Env)
-	require.NoError(t, err)
+	w.controller = a(w.Env)
 	return w
 }
 

@@ -131,7 +131,8 @@ func (x *Index) seeNode(c kube.Change, object *corev1.Node) {
 
 // Unregistered reports whether Karpenter's registration timeout is running for the NodeClaim's instance.
 func Unregistered(claim *kube.NodeClaim) bool {
-	return claim.Status.ProviderID != "" && claim.DeletionTimestamp == nil && !meta.IsStatusConditionTrue(claim.Status.Conditions, "Registered")
+	return claim.Status.ProviderID != "" && claim.DeletionTimestamp == nil &&
+		!meta.IsStatusConditionTrue(claim.Status.Conditions, "Registered")
 }
 
 func (x *Index) seeClaim(c kube.Change, object *kube.NodeClaim) {
@@ -167,7 +168,9 @@ func Held(pod *corev1.Pod) (Pod, bool) {
 	if !slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: kube.HoldGate}) {
 		return Pod{}, false
 	}
-	return Pod{Namespace: pod.Namespace, Name: pod.Name, Node: kube.NodeOf(pod), Version: pod.ResourceVersion, UID: pod.UID, Created: pod.CreationTimestamp.UTC()}, true
+	return Pod{
+		Namespace: pod.Namespace, Name: pod.Name, Node: kube.NodeOf(pod), Version: pod.ResourceVersion, UID: pod.UID, Created: pod.CreationTimestamp.UTC(),
+	}, true
 }
 
 func (x *Index) seePod(c kube.Change, object *corev1.Pod) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 
@@ -25,20 +24,17 @@ type runningAction struct {
 
 // TurnOn has the controller take that action, if it is one of its own, and returns the webhook routes that it
 // registers for it. Call it before Start.
-func (c *Controller) TurnOn(name rules.ActionName, env action.Env) ([]webhook.Route, error) {
-	i := slices.IndexFunc(c.actions, func(own ownAction) bool { return own.name == name })
-	if i < 0 {
-		return nil, nil
+func (c *Controller) TurnOn(name rules.ActionName, env action.Env) (routes []webhook.Route) {
+	for _, own := range c.actions {
+		if own.name != name {
+			continue
+		}
+		c.take(string(name), own.build(env))
+		if own.route != nil {
+			routes = append(routes, own.route(env))
+		}
 	}
-	a, err := action.New(name, env)
-	if err != nil {
-		return nil, err
-	}
-	c.take(string(name), a)
-	if route := c.actions[i].route; route != nil {
-		return []webhook.Route{route(env)}, nil
-	}
-	return nil, nil
+	return routes
 }
 
 func (c *Controller) take(name string, a action.Action) {

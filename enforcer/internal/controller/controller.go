@@ -35,8 +35,10 @@ type definition struct {
 	alerts bool
 }
 
+// ownAction is an action that the controller takes once --enforce names it.
 type ownAction struct {
-	name rules.ActionName
+	name  rules.ActionName
+	build func(action.Env) action.Action
 	// route is nil for an action that needs no webhook.
 	route func(action.Env) webhook.Route
 }
@@ -128,7 +130,9 @@ func (c *Controller) emit(o *rules.Obituary) {
 }
 
 // Loop returns a controller-runtime controller that calls the function whenever the ledger wakes a machine.
-func Loop(name string, workers int, l *ledger.Ledger, log *slog.Logger, do func(context.Context, lifecycle.Machine)) (manager.Runnable, error) {
+func Loop(
+	name string, workers int, l *ledger.Ledger, log *slog.Logger, do func(context.Context, lifecycle.Machine),
+) (manager.Runnable, error) {
 	loop, err := ctrl.NewTypedUnmanaged(name, ctrl.TypedOptions[lifecycle.Machine]{
 		MaxConcurrentReconciles: workers, SkipNameValidation: new(true), Logger: logr.FromSlogHandler(log.Handler()).V(1),
 		UsePriorityQueue: new(false), // no machine comes before another

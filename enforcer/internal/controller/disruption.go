@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -8,7 +9,7 @@ import (
 // disruption owns the mark and the taint, and at the close the root and each workload's recovery.
 var disruption = definition{
 	name:    lifecycle.DisruptionController,
-	actions: []ownAction{{name: rules.Announce.Name}},
+	actions: []ownAction{{name: rules.Announce.Name, build: action.Announce}},
 	alerts:  true,
 	settled: func(o *rules.Obituary, step lifecycle.Step) bool {
 		if step.IsMark() { // which mark it is follows from the cause

@@ -3,6 +3,7 @@ package controller
 import (
 	"slices"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -10,7 +11,7 @@ import (
 // drain owns the drain, its evictions and the wait for volumes.
 var drain = definition{
 	name:    lifecycle.DrainController,
-	actions: []ownAction{{name: rules.DrainFirst.Name}},
+	actions: []ownAction{{name: rules.DrainFirst.Name, build: action.DrainFirst}},
 	prompt:  lifecycle.StepDrain,
 	settled: func(o *rules.Obituary, step lifecycle.Step) bool {
 		if step.Name == lifecycle.StepEvict {

@@ -12,6 +12,7 @@ var health = definition{
 	name: lifecycle.HealthController,
 	actions: []ownAction{{
 		name:  rules.HoldDaemonSets.Name,
+		build: action.HoldDaemonSets,
 		route: func(env action.Env) webhook.Route { return webhook.HoldDaemonSets(env.Holds) },
 	}},
 	// Whether a symptom was expected, and how many DaemonSet pods it cost, can change until the node is gone.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -8,7 +9,7 @@ import (
 // termination owns the time from the terminate call until the NodeClaim is gone.
 var termination = definition{
 	name:    lifecycle.TerminationController,
-	actions: []ownAction{{name: rules.ReleaseNode.Name}},
+	actions: []ownAction{{name: rules.ReleaseNode.Name, build: action.ReleaseNode}},
 	prompt:  lifecycle.StepTerminate,
 	settled: func(o *rules.Obituary, _ lifecycle.Step) bool { return isGone(o) },
 }

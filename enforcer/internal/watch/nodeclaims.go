@@ -47,7 +47,8 @@ func newNodeClaims(config *rest.Config) (*nodeClaims, error) {
 		scheme.AddKnownTypeWithName(version.WithKind("NodeClaimList"), &nodeClaimList{})
 		metav1.AddToGroupVersion(scheme, version)
 		config := rest.CopyConfig(config)
-		config.GroupVersion, config.APIPath, config.NegotiatedSerializer = &version, "/apis", serializer.NewCodecFactory(scheme).WithoutConversion()
+		config.GroupVersion, config.APIPath = &version, "/apis"
+		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 		client, err := rest.RESTClientFor(config)
 		if err != nil {
 			return nil, err

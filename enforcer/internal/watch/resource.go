@@ -39,7 +39,9 @@ func resourcesOf(config *rest.Config) ([]resource, error) {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
 	builtIn := func(client cache.Getter, name, kind, namespace string) resource {
-		return resource{ListerWatcherWithContext: cache.NewListWatchFromClient(client, name, namespace, fields.Everything()), name: name, kind: kind}
+		return resource{
+			ListerWatcherWithContext: cache.NewListWatchFromClient(client, name, namespace, fields.Everything()), name: name, kind: kind,
+		}
 	}
 	events := builtIn(clients.CoreV1().RESTClient(), "events", "Event", metav1.NamespaceAll)
 	events.lossy = true

@@ -15,14 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/paged"
 	"github.com/nodeobit/nodeobit/internal/delay"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 const (
-	pageSize    = 250
-	pageTimeout = time.Minute
 	// A quiet watch looks like a hung one, so the server is asked to end each after watchTime. It does so
 	// whatever is still queued. Nothing was if the watch ended in quiet, or with the bookmark that the
 	// server queues lastCall before the end.
@@ -144,7 +143,8 @@ func (s *stream) fail(err error, nextTry time.Time) {
 			s.lost = *contact
 		}
 	}
-	expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
+	expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err) ||
+		apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
 	if expired || s.isAbsent(err) || !s.lossy && nextTry.Sub(s.lost) > longestBreak {
 		s.version = ""
 		if caughtUp := s.caughtUp.Swap(nil); s.behind && caughtUp != nil {
@@ -162,36 +162,21 @@ func (s *stream) endList(to Receiver, began time.Time, absent error) {
 	to.Listed(list)
 }
 
-// list delivers one page at a time, so that memory does not follow the size of the cluster.
 func (s *stream) list(ctx context.Context, to Receiver) error {
-	began, options := time.Now(), metav1.ListOptions{Limit: pageSize}
-	for {
-		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := s.ListWithContext(pageCtx, options)
-		cancel()
-		if s.isAbsent(err) {
-			if !s.absent {
-				s.endList(to, began, err)
-			}
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		// Every page shows the cluster as it was when the list began.
-		if err := meta.EachListItem(page, func(object runtime.Object) error {
-			s.pass(to.Changed, apiwatch.Added, object, began)
-			return nil
-		}); err != nil {
-			return err
-		}
-		position := page.(metav1.ListInterface)
-		if options.Continue = position.GetContinue(); options.Continue == "" {
-			s.version, s.written = position.GetResourceVersion(), ""
-			s.endList(to, began, nil)
-			return nil
-		}
+	began := time.Now() // every page shows the cluster as it was then
+	version, err := paged.Each(ctx, s.ListWithContext, metav1.ListOptions{}, func(object runtime.Object) {
+		s.pass(to.Changed, apiwatch.Added, object, began)
+	})
+	switch {
+	case err == nil:
+		s.version, s.written = version, ""
+		s.endList(to, began, nil)
+	case !s.isAbsent(err):
+		return err
+	case !s.absent:
+		s.endList(to, began, err)
 	}
+	return nil
 }
 
 func (s *stream) watch(ctx context.Context, to Receiver) error {

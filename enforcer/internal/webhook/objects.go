@@ -49,7 +49,8 @@ func (s *Server) configuration(ctx context.Context) (*registrationv1.MutatingWeb
 	hooks := s.hooks()
 	switch {
 	case apierrors.IsNotFound(err):
-		return s.configurations().Create(ctx, &registrationv1.MutatingWebhookConfiguration{ObjectMeta: s.ownMeta(), Webhooks: hooks}, metav1.CreateOptions{})
+		wanted := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: s.ownMeta(), Webhooks: hooks}
+		return s.configurations().Create(ctx, wanted, metav1.CreateOptions{})
 	case err != nil:
 		return nil, err
 	case !isOwn(found):

@@ -221,7 +221,9 @@ func (p *Path) report(w Write, at time.Time, result lifecycle.ActionResult, caus
 	if !news || result == Conflict {
 		return
 	}
-	action := lifecycle.Action{Name: string(w.Action.Name), Step: w.Action.Step, At: at.UTC().Truncate(time.Millisecond), Result: result, Detail: w.What}
+	action := lifecycle.Action{
+		Name: string(w.Action.Name), Step: w.Action.Step, At: at.UTC().Truncate(time.Millisecond), Result: result, Detail: w.What,
+	}
 	if cause != nil {
 		reason := []rune(cause.Error())
 		action.Detail += " (" + string(reason[:min(len(reason), longestReason)]) + ")"
