@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -141,30 +140,15 @@ func TestHistoryOfANodeWhoseControllerIsKilledAtEachStep(t *testing.T) {
 	assert.Len(t, c.Records(), 1)
 	assert.Positive(t, closedLines(nodeobit))
 	require.Zero(t, recorder.Stop())
-	keepForLaterReleases(t, c, nodeobit, recording)
-}
-
-// keepForLaterReleases writes what testdata/released holds, if NODEOBIT_RELEASED names a folder.
-func keepForLaterReleases(t *testing.T, c *rig.Cluster, n *rig.Nodeobit, recording string) {
-	dir := os.Getenv("NODEOBIT_RELEASED")
-	if dir == "" {
-		return
-	}
-	record, err := json.MarshalIndent(c.Records()[0].Object, "", "  ")
-	require.NoError(t, err)
-	recorded, err := os.ReadFile(recording)
-	require.NoError(t, err)
 	var line string
-	for l := range strings.Lines(n.Stderr()) {
+	for l := range strings.Lines(nodeobit.Stderr()) {
 		if strings.Contains(l, `"msg":"disruption closed"`) {
 			line = l
 		}
 	}
-	require.NoError(t, os.MkdirAll(dir, 0o755))
-	for name, content := range map[string][]byte{"record.json": append(record, '\n'), "nodeobit.log": []byte(line),
-		"watch.jsonl.gz": recorded} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o644))
-	}
+	keepForLaterReleases(t, ".", map[string][]byte{
+		"record.json": indented(t, c.Records()[0].Object), "nodeobit.log": []byte(line), "watch.jsonl.gz": contentOf(t, recording),
+	})
 }
 
 func TestHistoryOfFiftyNodesWhoseControllerIsKilledAtRandom(t *testing.T) {
