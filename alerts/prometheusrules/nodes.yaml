@@ -127,7 +127,7 @@ spec:
             command: |-
               nodeobit list
             description: |-
-              {{ $value }} nodes stopped reporting with no planned termination: suspect a zone, the network or the control plane.
+              {{ $value }} nodes went Unknown with no planned termination: suspect a zone, the network or the control plane.
             runbook_url: |-
               https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitmanynodeslost
             summary: |-

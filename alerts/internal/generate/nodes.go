@@ -87,8 +87,8 @@ func nodeAlerts() []alert {
 		{
 			name: "NodeobitManyNodesLost", pending: afterSilence, severity: "critical", expr: manyLost(),
 			summary: "Several nodes were lost together.",
-			description: "{{ $value }} nodes stopped reporting with no planned termination: suspect a zone, " +
-				"the network or the control plane.",
+			description: "{{ $value }} nodes went Unknown with no planned termination: " +
+				"suspect a zone, the network or the control plane.",
 			more: map[string]block{"command": "nodeobit list"},
 		},
 		{
