@@ -2,7 +2,6 @@ package tracing
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -71,7 +70,19 @@ func rootAttributes(o *rules.Obituary) attributes {
 	return a
 }
 
-func stepAttributes(o *rules.Obituary, s lifecycle.Step) attributes {
+// stoppedPods returns the first pod of each namespace/name that was told to stop.
+func stoppedPods(o *rules.Obituary) map[string]*lifecycle.Pod {
+	pods := map[string]*lifecycle.Pod{}
+	for i := range o.Pods {
+		p := &o.Pods[i]
+		if !p.Stopped().IsZero() && pods[p.Key()] == nil {
+			pods[p.Key()] = p
+		}
+	}
+	return pods
+}
+
+func stepAttributes(o *rules.Obituary, s lifecycle.Step, stopped map[string]*lifecycle.Pod) attributes {
 	a := commonAttributes(o)
 	a.flag("nodeobit.step.inferred", s.Inferred)
 	a.flag("nodeobit.step.open", s.Open)
@@ -93,10 +104,8 @@ func stepAttributes(o *rules.Obituary, s lifecycle.Step) attributes {
 			names = append(names, v.Name)
 		}
 		a.text("nodeobit.volume_attachments", strings.Join(names, ","))
-	case s.Name == lifecycle.StepEvict:
-		if i := slices.IndexFunc(o.Pods, func(p lifecycle.Pod) bool { return p.Key() == s.Pod && !p.Stopped().IsZero() }); i >= 0 {
-			a.pod(&o.Pods[i])
-		}
+	case s.Name == lifecycle.StepEvict && stopped[s.Pod] != nil:
+		a.pod(stopped[s.Pod])
 	}
 	return a
 }

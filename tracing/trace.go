@@ -121,18 +121,22 @@ func build(o *rules.Obituary) *tree {
 	shown, _ := o.Extent()
 	root := span{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o), links: o.Links}
 	t := &tree{spans: []span{root}, corrected: o.ClockOffsetSeconds != 0}
-	repeats := map[string]int{}
+	repeats, stopped := map[string]int{}, stoppedPods(o)
+	// An eviction looks for its parent only among these, since there can be thousands of its kind.
+	drains := tree{spans: []span{root}}
 	for _, step := range o.Steps {
 		key := string(step.Name) + "/" + step.Pod
 		s := span{
 			key: fmt.Sprint(key, "#", repeats[key]), parent: rootName, name: string(step.Name), step: step,
-			start: lifecycle.Latest(step.Start, shown), end: step.End, attributes: stepAttributes(o, step),
+			start: lifecycle.Latest(step.Start, shown), end: step.End, attributes: stepAttributes(o, step, stopped),
 			repeats: step.IsSymptom() || step.Name == lifecycle.StepEvict,
 		}
 		repeats[key]++
-		if step.Name == lifecycle.StepEvict {
-			drain := t.spanOf(lifecycle.StepDrain, step.Start)
-			s.parent = drain.key
+		switch step.Name {
+		case lifecycle.StepDrain:
+			drains.spans = append(drains.spans, s)
+		case lifecycle.StepEvict:
+			s.parent = drains.spanOf(lifecycle.StepDrain, step.Start).key
 		}
 		t.spans = append(t.spans, s)
 	}
