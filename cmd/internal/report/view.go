@@ -111,7 +111,7 @@ func summaryViewOf(r Report, patterns pattern.Set) summaryView {
 }
 
 func tableOf[T any](heading []string, items []T, cells func(T) []string) tableView {
-	t := tableView{Heading: heading, Rows: [][]string{}}
+	t := tableView{Heading: heading, Rows: make([][]string, 0, len(items))}
 	for _, item := range items {
 		t.Rows = append(t.Rows, cells(item))
 	}
@@ -133,6 +133,7 @@ func obituaryViewOf(o *rules.Obituary, lastSeen time.Time) obituaryView {
 		v.Lasted += "…"
 	}
 	faults := faultsOf(o)
+	v.Steps = make([]stepView, 0, len(o.Steps))
 	for _, s := range o.Steps {
 		v.Steps = append(v.Steps, stepView{
 			s.Name, s.Pod, s.Start.UnixMilli(), s.End.UnixMilli(), stepTook(s), faults.of(s),
@@ -141,6 +142,7 @@ func obituaryViewOf(o *rules.Obituary, lastSeen time.Time) obituaryView {
 	}
 	for _, f := range o.Findings {
 		finding := findingView{Rule: f.Rule, Severity: f.Severity, Message: f.Message, At: f.At.UnixMilli(), Next: f.Next}
+		finding.Evidence = make([]evidenceView, 0, len(f.Evidence))
 		for _, e := range f.Evidence {
 			finding.Evidence = append(finding.Evidence, evidenceView{e.At.UnixMilli(), e.Text, placeOf(e.Source)})
 		}
@@ -149,7 +151,7 @@ func obituaryViewOf(o *rules.Obituary, lastSeen time.Time) obituaryView {
 	if len(o.Impact) > 0 {
 		v.Impact = tableOf(impactHeading, o.Impact, impactCells)
 	}
-	keywords := []string{o.ProviderID}
+	keywords := append(make([]string, 0, 1+len(o.Pods)), o.ProviderID)
 	for i := range o.Pods {
 		keywords = append(keywords, o.Pods[i].Key())
 	}
@@ -159,11 +161,12 @@ func obituaryViewOf(o *rules.Obituary, lastSeen time.Time) obituaryView {
 
 // evidenceOf lists what is known of the node and of the pods that it lost, oldest first.
 func evidenceOf(o *rules.Obituary) []evidenceView {
-	var all []evidenceView
+	displaced := o.Displaced()
+	all := make([]evidenceView, 0, len(o.Facts)+len(displaced))
 	for _, f := range o.Facts {
 		all = append(all, evidenceView{f.At.UnixMilli(), factText(f), placeOf(f.Source)})
 	}
-	for _, p := range o.Displaced() {
+	for _, p := range displaced {
 		text, at := "lost with the node", p.Left()
 		switch {
 		case !p.ForcedBy.IsZero():
