@@ -94,7 +94,7 @@ func TestHistoryWithAFaultyCollector(t *testing.T) {
 
 	// A request that is refused for one span costs only that span.
 	front.failWith(t, func(w http.ResponseWriter, r *http.Request, body []byte) bool {
-		return bytes.Contains(body, []byte("k8s.pod.name")) && answering(http.StatusBadRequest)(w, r, body)
+		return bytes.Contains(body, []byte("lease GC")) && answering(http.StatusBadRequest)(w, r, body)
 	}, func() {
 		worker.PowerOff()
 		worker.Delete()
@@ -113,8 +113,8 @@ func TestHistoryWithAFaultyCollector(t *testing.T) {
 	assert.EqualValues(t, 2, dropped("rejected"))
 
 	trace := spans.WaitTrace(worker.Name)
-	assert.Subset(t, trace.Names(), []string{"drain", "lease GC"})
-	assert.Empty(t, trace.Named("evict"))
+	assert.Subset(t, trace.Names(), []string{"drain", "evict"})
+	assert.Empty(t, trace.Named("lease GC"))
 	assert.Len(t, spans.Traces(), 1+waiting+3)
 	assert.Equal(t, waiting, strings.Count(watching.Stdout(), " waiting-"))
 	assert.Regexp(t, `(?s)worker +manual +in-progress.*worker +manual +terminated`, watching.Stdout())
