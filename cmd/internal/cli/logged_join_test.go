@@ -101,7 +101,7 @@ func BenchmarkJoiningAReusedName(b *testing.B) {
 			}
 			l := logOf(b, stored...)
 			for b.Loop() {
-				require.Equal(b, n, len(l.among(slices.Clone(judged))))
+				require.Len(b, l.among(slices.Clone(judged)), n)
 			}
 		})
 	}
