@@ -89,9 +89,18 @@ func (t *tree) settleIDs(sealed []Span, idOf func(key string) trace.SpanID, salt
 		taken[s.ID()] = true
 	}
 	ids, matched := map[string]trace.SpanID{rootName: idOf(rootName)}, t.match(sealed, idOf)
+	for key, before := range matched {
+		ids[key] = before.ID()
+	}
+	// A child can be sealed before its parent, as an eviction is before the drain. The parent takes the ID that it named.
 	for _, s := range t.spans[1:] {
-		if before, ok := matched[s.key]; ok {
-			ids[s.key] = before.ID()
+		parent := matched[s.key].parentID()
+		if parent.IsValid() && parent != ids[rootName] && !ids[s.parent].IsValid() && !taken[parent] {
+			ids[s.parent], taken[parent] = parent, true
+		}
+	}
+	for _, s := range t.spans[1:] {
+		if ids[s.key].IsValid() {
 			continue
 		}
 		key := s.key + salt

@@ -24,6 +24,12 @@ type Span struct {
 // ID is unique within the trace.
 func (s Span) ID() trace.SpanID { return trace.SpanID(s.span.GetSpanId()) }
 
+// parentID is not valid for the root, nor for the zero Span.
+func (s Span) parentID() (id trace.SpanID) {
+	copy(id[:], s.span.GetParentSpanId())
+	return id
+}
+
 // Seal gives the spans their final form.
 func (t Trace) Seal() []Span {
 	ctx, client := context.Background(), &sealer{}

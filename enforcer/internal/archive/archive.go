@@ -10,6 +10,7 @@ package archive
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"maps"
@@ -70,7 +71,7 @@ type Archive struct {
 	count        atomic.Int64
 	// parked is the size of the closed records that wait in memory because writes fail.
 	parked atomic.Int64
-	// salt tells this process's span IDs from an earlier one's, where no record says what that one sent.
+	// salt tells this process's span IDs from another's, where no record says what that one sent.
 	salt       string
 	warnOldCRD sync.Once
 
@@ -104,7 +105,7 @@ type disruption struct {
 func New(options Options) *Archive {
 	return &Archive{
 		Options: options, throttle: newThrottle(), outbox: newOutbox(), disruptions: map[string]*disruption{},
-		salt: time.Now().Format(time.RFC3339Nano),
+		salt: rand.Text(),
 	}
 }
 

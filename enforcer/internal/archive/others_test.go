@@ -119,6 +119,14 @@ func TestAnUpgradeFromTheFirstRelease(t *testing.T) {
 		c.until(2 * overAt)
 		c.assertWhole(c.onlyRecord())
 	})
+	simulate(t, "a stalled drain whose first spans were not sent", func(_ *testing.T, c *cluster) {
+		c.play(stalledDrainEnded())
+		c.until(drainStalledAt)
+		c.storeAsFirstRelease(stalledDrain(), v1alpha1.Open, judged(stalledDrain()), false)
+		c.start()
+		c.until(2 * time.Hour)
+		c.assertWhole(c.onlyRecord())
+	})
 	for name, early := range map[string]struct{ sent, known bool }{
 		"were sent": {true, true}, "were not sent": {false, false}, "were sent just before a kill": {true, false},
 	} {

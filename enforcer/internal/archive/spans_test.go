@@ -38,6 +38,19 @@ func terminated(told *story.Story) *story.Story {
 
 func consolidation() *story.Story { return terminated(untilDrained().At(terminateAt)) }
 
+const drainStalledAt = 30 * time.Minute
+
+// stalledDrain has evicted one pod of two.
+func stalledDrain() *story.Story {
+	return story.New().At(-30*time.Minute).Lease(watch.Added, true).Pod("web").Pod("db").At(0).Choose("Drifted").
+		At(drainAt).Delete().Evict("web").At(drainAt + 5*s).Finish("web").At(drainStalledAt)
+}
+
+func stalledDrainEnded() *story.Story {
+	return stalledDrain().At(40*time.Minute).Evict("db").At(40*time.Minute+5*s).Finish("db").Terminate().
+		At(41*time.Minute).Gone().Lease(watch.Deleted, true)
+}
+
 func TestEachSpanGoesWhenItsStepHasSettled(t *testing.T) {
 	simulate(t, "a consolidation", func(t *testing.T, c *cluster) {
 		c.play(consolidation())
@@ -217,6 +230,22 @@ func TestWithoutRecords(t *testing.T) {
 		follower.follows.Store(false)
 		c.until(overAt + 2*s)
 		assert.Subset(t, c.collector.names(), []string{"node disruption", "drain", "terminate"})
+	})
+	simulate(t, "a follower reuses no ID of the spans that a stall sent ahead", func(t *testing.T, c *cluster) {
+		c.api.absent = true
+		c.play(stalledDrainEnded())
+		leader, follower := c.start(), c.start(func(p *process) { p.follows.Store(true) })
+		c.until(drainStalledAt)
+		require.Len(t, c.collector.named("evict"), 1)
+		leader.kill()
+		t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "service.version=the follower's")
+		follower.follows.Store(false)
+		c.until(time.Hour)
+		require.Len(t, c.collector.named("drain"), 1)
+		children := slices.DeleteFunc(c.collector.named("evict"), func(a arrival) bool {
+			return !slices.Equal(a.GetParentSpanId(), c.collector.named("drain")[0].GetSpanId())
+		})
+		assert.Len(t, children, 2)
 	})
 	simulate(t, "a follower lets go of what the leader sent", func(t *testing.T, c *cluster) {
 		c.api.absent = true

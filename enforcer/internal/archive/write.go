@@ -44,7 +44,11 @@ func (a *Archive) sendAhead(o *rules.Obituary, d *disruption, emitted emissions)
 	if a.Installation != "" && !IsStalled(o) { // another replica may take over, and send the whole trace
 		return
 	}
-	spans, grew, err := seal(&d.stored, d.receipt, false, a.salted(o, emitted.inOrder())...)
+	traces := emitted.inOrder()
+	if a.Installation != "" || hasGap(o) {
+		traces = a.salted(traces)
+	}
+	spans, grew, err := seal(&d.stored, d.receipt, false, traces...)
 	if err == nil && grew { // an error is told of at the close
 		d.stored.Spans = spans
 		r := &v1alpha1.NodeDisruption{ObjectMeta: metav1.ObjectMeta{Name: o.TraceID}, Spans: spans}
@@ -53,15 +57,16 @@ func (a *Archive) sendAhead(o *rules.Obituary, d *disruption, emitted emissions)
 	}
 }
 
-// salted keeps spans that have no record from taking the IDs under which an earlier process may have sent others.
-func (a *Archive) salted(o *rules.Obituary, traces []tracing.Trace) []tracing.Trace {
-	if o.Facts.Has(lifecycle.Unobserved) {
-		for i := range traces {
-			traces[i] = traces[i].Salted(a.salt)
-		}
+// salted keeps spans that have no record from taking the IDs under which another process may send, or have sent, others.
+func (a *Archive) salted(traces []tracing.Trace) []tracing.Trace {
+	for i := range traces {
+		traces[i] = traces[i].Salted(a.salt)
 	}
 	return traces
 }
+
+// hasGap is true of every disruption that an earlier process may have seen.
+func hasGap(o *rules.Obituary) bool { return o.Facts.Has(lifecycle.Unobserved) }
 
 // close stores the final obituary with every span. If the controllers have not emitted them all, as when they have
 // stopped, it takes them from the obituary itself.
@@ -98,8 +103,8 @@ func (a *Archive) sealRest(d *disruption, emitted emissions) (*v1alpha1.Spans, e
 	if emitted.complete() {
 		traces = emitted.inOrder()
 	}
-	if a.inMemory(d) {
-		traces = a.salted(o, traces)
+	if a.inMemory(d) && hasGap(o) {
+		traces = a.salted(traces)
 	}
 	spans, _, err := seal(&d.stored, d.receipt, true, traces...)
 	return spans, err
