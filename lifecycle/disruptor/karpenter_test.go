@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -32,6 +33,27 @@ func TestRepairByReplacement(t *testing.T) {
 		"a dead node": repaired(later(dies(drifted()), 30*mnt).Choose("Unhealthy"), "", steps("taint", "Unknown"),
 			rules.NodeLost),
 	})
+}
+
+func TestDeletionThatNothingExplains(t *testing.T) {
+	on := func(capacity string) *story.Story {
+		return story.New().EditNode(func(n *corev1.Node) { n.Labels["karpenter.sh/capacity-type"] = capacity }).Pod("web").At(mnt)
+	}
+	deleteNode := func(n *corev1.Node) { n.DeletionTimestamp = new(metav1.NewTime(on("spot").Now())) }
+	for name, c := range map[string]struct {
+		story *story.Story
+		cause lifecycle.Cause
+	}{
+		"an on-demand NodeClaim":              {on("on-demand").Delete(), lifecycle.CauseManual},
+		"a spot NodeClaim, as for a notice":   {on("spot").Delete(), lifecycle.CauseUnknown},
+		"a spot NodeClaim after a cordon":     {later(on("spot").Cordon(true), 5*sec).Delete(), lifecycle.CauseManual},
+		"a spot Node, and then its NodeClaim": {later(on("spot").EditNode(deleteNode), 2*sec).DeleteClaim().Taint(), lifecycle.CauseManual},
+	} {
+		found := c.story.Disruptions()
+		require.Len(t, found, 1, name)
+		assert.Equal(t, c.cause, found[0].Cause, name)
+		assert.True(t, found[0].Planned, name)
+	}
 }
 
 func rebootRequested(s *story.Story) *story.Story {

@@ -1,9 +1,16 @@
 package tracker
 
-import "github.com/nodeobit/nodeobit/lifecycle"
+import (
+	"time"
 
-// mostAhead is how many observations a [lookahead] keeps.
-const mostAhead = 20_000
+	"github.com/nodeobit/nodeobit/lifecycle"
+)
+
+// A [lookahead] keeps at most mostAhead observations, of the first longestAhead. A kubelet renews its Lease every 10 seconds.
+const (
+	mostAhead    = 20_000
+	longestAhead = time.Minute
+)
 
 // lookahead keeps the start of a recording back until its Leases have shown the kubelets' clocks, which
 // the stamps of its first lists are by.
@@ -15,7 +22,8 @@ type lookahead struct {
 
 func (l *lookahead) observe(o lifecycle.Observation) {
 	isNewRecording := o.Source.Watched && o.Source.File != l.file
-	if isNewRecording || len(l.waiting) >= mostAhead {
+	isFull := len(l.waiting) >= mostAhead || len(l.waiting) > 0 && o.Seen.Sub(l.waiting[0].Seen) > longestAhead
+	if isNewRecording || isFull {
 		l.flush()
 	}
 	if isNewRecording || len(l.waiting) > 0 {

@@ -128,6 +128,9 @@ func inferCause(d *lifecycle.Disruption) lifecycle.Attribution {
 	seenUp := seenReady(d, d.Start) || cordon.Kind != "" && !d.Coverage.Node && len(d.Pods) > 0
 	if karpenterRuledOut && (seenUp || d.Facts.Has(lifecycle.LeftDrained)) {
 		actor := cmp.Or(cordon.Actor, d.Deleted().Actor)
+		if actor == "" && mayBeReclaimed(d) {
+			return lifecycle.Attribution{Cause: lifecycle.CauseUnknown, Planned: true}
+		}
 		return lifecycle.Attribution{Cause: lifecycle.CauseManual, Planned: true, CauseInferred: true, Disruptor: actor}
 	}
 	return lifecycle.Attribution{Cause: lifecycle.CauseUnknown, Planned: taint.Kind != "" && seenReady(d, taint.At), Disruptor: taint.Actor}
@@ -140,8 +143,20 @@ func mayBeChosenUnseen(d *lifecycle.Disruption, taint lifecycle.Fact) bool {
 	saysDrained := slices.ContainsFunc(d.Facts, func(f lifecycle.Fact) bool {
 		return f.Kind == lifecycle.Draining && stillSaysSo(f) || f.Kind == lifecycle.DrainFinished && f.Source.Kind == lifecycle.FromState
 	})
-	nodeFirst := d.Facts.First(lifecycle.ClaimDeleted).At.After(d.Facts.First(lifecycle.NodeDeleted).At) && d.Facts.Has(lifecycle.NodeDeleted)
-	return marked && (taint.Inferred || !d.Coverage.Node) && !saysDrained && !nodeFirst
+	return marked && (taint.Inferred || !d.Coverage.Node) && !saysDrained && !nodeDeletedFirst(d)
+}
+
+// mayBeReclaimed is true if it all began with the deletion of a spot NodeClaim. Karpenter does just that for a spot notice,
+// and says why only in an Event and in its log.
+func mayBeReclaimed(d *lifecycle.Disruption) bool {
+	deleted, cordon := d.Facts.First(lifecycle.ClaimDeleted), d.Facts.First(lifecycle.Cordoned)
+	cordonedFirst := cordon.Kind != "" && cordon.At.Before(deleted.At)
+	return d.CapacityType == "spot" && deleted.Kind != "" && !cordonedFirst && !nodeDeletedFirst(d)
+}
+
+func nodeDeletedFirst(d *lifecycle.Disruption) bool {
+	node := d.Facts.First(lifecycle.NodeDeleted)
+	return node.Kind != "" && d.Facts.First(lifecycle.ClaimDeleted).At.After(node.At)
 }
 
 // causeOfMarks deduces what Karpenter before 1.2 says only in an Event: it takes marked nodes alone.

@@ -7,12 +7,17 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
+// usualFacts is how many facts most disruptions stay under.
+const usualFacts = 32
+
 // walker goes through a life's facts.
 type walker struct {
 	*life
 	now, created time.Time
 	podsAtStart  func() *podSweep
 	done         []*draft
+	// room is how many facts a new list has room for. They are large, and costly to move.
+	room int
 	machineState
 }
 
@@ -59,6 +64,7 @@ func (w *walker) step(f lifecycle.Fact) {
 func (w *walker) start(opener lifecycle.Fact) {
 	w.open = &draft{life: w.life, opener: opener, Disruption: &lifecycle.Disruption{
 		Subject: w.Subject, Traits: w.traits, Outcome: lifecycle.OutcomeInProgress, Start: opener.At, AsOf: w.now, Superseded: w.superseded,
+		Facts: make(lifecycle.Facts, 0, w.room),
 	}}
 	w.progress = progress{}
 	for _, f := range sceneFor(w.scene, opener.At) {
