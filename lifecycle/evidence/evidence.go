@@ -30,6 +30,9 @@ const StrayGap = collect.StrayAfter
 // Skipped counts what could not be used for one reason.
 type Skipped = skip.Skipped
 
+// Formats names what is read, in words for a user.
+func Formats() []string { return format.Names() }
+
 // Reader reads files into Observe. Set its fields, call Read for each file, and then Finish.
 type Reader struct {
 	Translator kube.Translator
@@ -66,7 +69,11 @@ func (r *Reader) Read(name string, content io.Reader) ([]Skipped, error) {
 
 // Finish observes what only all files together can date or name. It returns a sentence for each
 // thing that it had to assume, and what it could not use after all.
-func (r *Reader) Finish() (notes []string, skipped []Skipped) { return r.evidence().Finish() }
+func (r *Reader) Finish() (notes []string, skipped []Skipped) {
+	notes, skipped = r.evidence().Finish()
+	r.Observe, r.collected.Observe = nil, nil // a reader that is kept for Now must not keep all that was observed
+	return notes, skipped
+}
 
 // Now is the latest time in the evidence, once it is finished. A single entry, or a tiny file that tells
 // of no node, counts only if it is no more than that distance after the rest.

@@ -15,14 +15,15 @@ import (
 
 func TestNothingUsable(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                      "has no entries",
-		`{"items":[],"kind":"List"}`:            "has no entries",
-		"Dear diary\n":                          `first at line 1 ("Dear diary")`,
-		"PK\x03\x04\x00\x00\x08\x00":            "not text",
-		"{\x00\"\x00a\x00":                      "save text as UTF-8",
-		"\x1f\x8b\x08":                          "gzip header",
-		`{"name":"package"}`:                    "no log line or API object",
-		"kind: Service\nmetadata:\n  name: a\n": "kind \"Service\"",
+		"":                           "has no entries",
+		`{"items":[],"kind":"List"}`: "has no entries",
+		"time,reason,message\n2025-03-11T16:20:07Z,Pulled,\n": "a table's row that has neither",
+		"Dear diary\n":                                           `first at line 1 ("Dear diary")`,
+		"PK\x03\x04\x00\x00\x08\x00":                             "not text",
+		"{\x00\"\x00a\x00":                                       "save text as UTF-8",
+		"\x1f\x8b\x08":                                           "gzip header",
+		`{"name":"package"}`:                                     "no log line or API object",
+		"kind: Service\nmetadata:\n  name: a\n":                  "kind \"Service\"",
 		"conditions:\n- type: Drained\n  status: Unknown\n":      "without its kind or name",
 		"disrupting via drift delete, terminating 1 nodes n/a/b": "no date and time",
 

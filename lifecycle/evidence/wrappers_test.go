@@ -239,3 +239,36 @@ func TestDumpsInEveryForm(t *testing.T) {
 	require.NoError(t, json.Compact(&compact, []byte(strings.ReplaceAll(content, `"kind": "Event",`, ""))))
 	assert.Equal(t, want, newAudit().of(t, compact.String()).stories(), "on one line, as the API serves it")
 }
+
+func TestConsoleLogFromASpreadsheet(t *testing.T) {
+	log := sample(t, "report-02-console-log-leaked-lease/karpenter.log")
+	var cells strings.Builder
+	for line := range strings.Lines(log) {
+		if head, fields, has := strings.Cut(strings.TrimSpace(line), "\t{"); has {
+			line = head + "\t\"{" + strings.ReplaceAll(fields, `"`, `""`) + "\"\n"
+		}
+		cells.WriteString(line)
+	}
+	require.NotEqual(t, log, cells.String())
+	assert.Equal(t, newAudit().of(t, log).stories(), newAudit().of(t, cells.String()).stories())
+}
+
+func TestEventAboutAKindInAnotherCase(t *testing.T) {
+	events := sample(t, "report-14-autoscaler-manual-and-lost/events.yaml")
+	lower := strings.ReplaceAll(events, "kind: Node", "kind: node")
+	require.NotEqual(t, events, lower)
+	assert.Equal(t, newAudit().of(t, events).stories(), newAudit().of(t, lower).stories())
+}
+
+func TestJournalOfSeveralHosts(t *testing.T) {
+	var journal strings.Builder
+	for _, host := range []string{"a", "aa", "a", "b"} {
+		journal.WriteString("2025-03-11T16:20:07+0000 " + host + " kubelet[7]: I0311 16:20:07.000000 7 nodeshutdown_manager_linux.go:1] " +
+			`"Shutdown manager processing shutdown event"` + "\n")
+	}
+	var nodes []string
+	for _, o := range newAudit().of(t, journal.String()).obituaries {
+		nodes = append(nodes, o.Name())
+	}
+	assert.Equal(t, []string{"a", "aa", "b"}, nodes)
+}

@@ -17,8 +17,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-const formatsRead = "It reads recordings (nodeobit record), nodeobit's and Karpenter's logs, kubelet logs, API server audit logs, " +
-	"and `kubectl get -o json` or `-o yaml` of Events, Nodes, NodeClaims and Pods; plain or gzip."
+var formatsRead = "It reads these, plain or gzip: " + strings.Join(evidence.Formats(), "; ") + "."
 
 // input is the files that a command reads evidence from.
 type input struct {

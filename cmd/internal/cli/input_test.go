@@ -34,11 +34,11 @@ func TestAuditReadsFoldersAndStandardInput(t *testing.T) {
 
 func TestAuditRefusesWhatItCannotUse(t *testing.T) {
 	for want, args := range map[string][]string{
-		"Karpenter's logs, kubelet logs": {"-"},
-		"the folder has no files":        {t.TempDir()},
-		"no such file":                   {filepath.Join(t.TempDir(), "absent")},
-		"is no zone":                     {"--log-zone", "Middle/Earth", "-"},
-		"is not a year":                  {"--log-year", "25", "-"},
+		"Karpenter's log; kubelet logs": {"-"},
+		"the folder has no files":       {t.TempDir()},
+		"no such file":                  {filepath.Join(t.TempDir(), "absent")},
+		"is no zone":                    {"--log-zone", "Middle/Earth", "-"},
+		"is not a year":                 {"--log-year", "25", "-"},
 	} {
 		exit, stdout, stderr := onInput(t, "Dear diary\n", append([]string{"audit"}, args...)...)
 		assert.Equal(t, 2, exit)

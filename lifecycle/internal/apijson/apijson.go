@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -87,5 +88,16 @@ func readEvent(c *loosejson.Cursor) (kube.Object, error) {
 	e.InvolvedObject, e.Message = cmp.Or(e.InvolvedObject, e.Regarding), cmp.Or(e.Message, e.Note)
 	e.ReportingController, e.Source = cmp.Or(e.ReportingController, e.Controller), cmp.Or(e.Source, e.DeprecatedSource)
 	e.FirstTimestamp, e.LastTimestamp = cmp.Or(e.FirstTimestamp, e.DeprecatedFirst), cmp.Or(e.LastTimestamp, e.DeprecatedLast)
+	e.InvolvedObject.Kind = SpellKind(e.InvolvedObject.Kind)
 	return &e.Event, err
+}
+
+// SpellKind gives the kind that an Event is about its own letter case, which kubectl's tables and some exports do not keep.
+func SpellKind(written string) string {
+	for _, kind := range []string{"Node", "NodeClaim", "Pod", "DaemonSet"} {
+		if strings.EqualFold(kind, written) {
+			return kind
+		}
+	}
+	return written
 }

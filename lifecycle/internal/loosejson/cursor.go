@@ -5,10 +5,8 @@ package loosejson
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"iter"
-	"math/bits"
 )
 
 const (
@@ -37,8 +35,7 @@ type Cursor struct {
 	text []byte
 	pos  int
 	err  error
-	// recent and values are set while decoding.
-	recent *recentStrings
+	// values counts the elements and map entries of the value that is being decoded.
 	values int
 }
 
@@ -104,19 +101,9 @@ func (c *Cursor) skipString() {
 	}
 }
 
-// stringEnd finds the end of the string whose content starts at i, eight bytes at a time.
+// stringEnd finds the end of the string whose content starts at i.
 func stringEnd(text []byte, i int) (int, error) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for i < len(text) {
-		if i+8 <= len(text) {
-			word := binary.LittleEndian.Uint64(text[i:])
-			quote, backslash, newline := word^'"'*ones, word^'\\'*ones, word^'\n'*ones
-			found := ((quote-ones)&^quote | (backslash-ones)&^backslash | (newline-ones)&^newline) & highs
-			i += bits.TrailingZeros64(found) / 8
-			if found == 0 {
-				continue
-			}
-		}
+	for ; i < len(text); i++ {
 		switch text[i] {
 		case '"':
 			return i + 1, nil
@@ -125,7 +112,6 @@ func stringEnd(text []byte, i int) (int, error) {
 		case '\\':
 			i++
 		}
-		i++
 	}
 	return len(text), ErrCutOff
 }

@@ -4,26 +4,26 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"hash/fnv"
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
+	"github.com/cespare/xxhash/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-type objectKey struct{ kind, namespace, name string }
+// objectKey is a hash of the kind, the namespace and the name. There is one for every pod, so it is small, as is [dumped].
+type objectKey uint64
 
-func (k objectKey) compare(other objectKey) int {
-	return cmp.Or(cmp.Compare(k.kind, other.kind), cmp.Compare(k.namespace, other.namespace), cmp.Compare(k.name, other.name))
+func keyOf(object kube.Object) objectKey {
+	return objectKey(xxhash.Sum64String(kube.KindOf(object).Kind + "/" + object.GetNamespace() + "/" + object.GetName()))
 }
 
 // dumps has the newest dumped state of each object. A dump has no time of capture, so two states can
@@ -33,14 +33,15 @@ type dumps map[objectKey]*dumped
 // dumped is one state of an object.
 type dumped struct {
 	file *File
-	line int
-	uid  types.UID
+	line int32
+	// uid is a hash.
+	uid uint32
 	// version is the resourceVersion, or 0. stamp is the object's own latest, and seen the time that it is given.
 	version     uint64
-	stamp, seen time.Time
+	stamp, seen period.Millis
 	digest      uint64
 	// pending is the state itself, until no newer one can come. Pods are too many to keep.
-	pending *kube.Change
+	pending *pendingChange
 	// rival is a different state that is neither older nor newer.
 	rival *dumped
 }
@@ -49,9 +50,10 @@ type dumped struct {
 // the earliest that it can have been captured. In a stream, so is every stamp before it.
 func (f *File) AddState(change kube.Change, line int, listed bool) error {
 	object := change.Object
-	key := objectKey{kube.KindOf(object).Kind, object.GetNamespace(), object.GetName()}
+	key, stamp := keyOf(object), period.ToMillis(change.Seen)
 	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64) // a masked one decides nothing
-	state := &dumped{file: f, line: line, uid: object.GetUID(), version: version, stamp: change.Seen, seen: change.Seen}
+	uid := uint32(xxhash.Sum64String(string(object.GetUID())))
+	state := &dumped{file: f, line: int32(line), uid: uid, version: version, stamp: stamp, seen: stamp}
 	streamed := f.isStreamed(key, state, change.Type, listed)
 	if streamed {
 		f.endDump(key)
@@ -62,7 +64,7 @@ func (f *File) AddState(change kube.Change, line int, listed bool) error {
 	if change.Seen.IsZero() && !isPod && change.Type != watch.Bookmark {
 		return skip.ErrNoTime
 	}
-	if streamed || key.name == "" {
+	if streamed || object.GetName() == "" {
 		return f.EmitChange(change, line)
 	}
 	f.Vouch(change.Seen, func() { f.addDumped(key, change, state) })
@@ -97,9 +99,7 @@ func digestOf(object kube.Object) uint64 {
 	object.SetResourceVersion(version)
 	object.SetManagedFields(fields)
 	object.GetObjectKind().SetGroupVersionKind(kind)
-	sum := fnv.New64a()
-	_, _ = sum.Write(content)
-	return sum.Sum64()
+	return xxhash.Sum64(content)
 }
 
 // compareVersions is 0 unless both have a resourceVersion, and are states of the very same object.
@@ -115,7 +115,7 @@ func (f *File) addDumped(key objectKey, change kube.Change, state *dumped) {
 	if f.dumps == nil {
 		f.dumps = dumps{}
 	}
-	state.digest, state.pending = digestOf(change.Object), &change
+	state.digest, state.pending = digestOf(change.Object), pend(change)
 	newer, older := state, f.dumps[key]
 	if older != nil {
 		newer, older = rank(state, older)
@@ -129,14 +129,14 @@ func (f *File) addDumped(key objectKey, change kube.Change, state *dumped) {
 	case newer.rival == older && older.rival == nil:
 		older.pending = nil // both would read as a change, in an order that nothing shows
 	default:
-		newer.seen = lifecycle.Latest(newer.seen, older.seen)
+		newer.seen = max(newer.seen, older.seen)
 		older.observe()
 	}
 }
 
 // rank goes by the resourceVersions, and then by the stamps. If neither decides, it makes them rivals.
 func rank(state, known *dumped) (newer, older *dumped) {
-	order := cmp.Or(state.compareVersions(known), state.stamp.Compare(known.stamp))
+	order := cmp.Or(state.compareVersions(known), cmp.Compare(state.stamp, known.stamp))
 	switch {
 	case order < 0:
 		return known, state
@@ -145,7 +145,7 @@ func rank(state, known *dumped) (newer, older *dumped) {
 			state.rival = known.rival
 		}
 		if state.file == known.file { // a loop that appends dumps: the object was still there
-			state.seen = lifecycle.Latest(state.seen, state.file.clock.soFar())
+			state.seen = max(state.seen, period.ToMillis(state.file.clock.soFar()))
 		}
 		return state, known
 	case state.digest > known.digest:
@@ -159,13 +159,13 @@ func rank(state, known *dumped) (newer, older *dumped) {
 // observePod sets a pod's state apart from the one that was already observed, by the least that counts.
 func (d *dumped) observePod(newer, older *dumped) {
 	switch {
-	case older == nil || newer.digest == older.digest || newer.seen.After(older.seen):
+	case older == nil || newer.digest == older.digest || newer.seen > older.seen:
 	case d == newer:
-		d.seen = older.seen.Add(time.Millisecond)
-	case newer.seen.IsZero():
+		d.seen = older.seen + 1
+	case newer.seen == 0:
 		d.pending = nil
 	default:
-		d.seen = newer.seen.Add(-time.Millisecond)
+		d.seen = newer.seen - 1
 	}
 	d.observe()
 }
@@ -174,13 +174,13 @@ func (d *dumped) observe() {
 	if d.pending == nil {
 		return
 	}
-	change := *d.pending
+	change := d.pending.whole()
 	d.pending = nil
-	change.Seen = d.seen
-	change.Source.File, change.Source.Line = d.file.Name, d.line
+	change.Seen = d.seen.Time()
+	change.Source.File, change.Source.Line = d.file.Name, int(d.line)
 	o, err := d.file.Translator.Translate(change)
 	if err != nil {
-		d.file.Skip(err, d.line, nil)
+		d.file.Skip(err, int(d.line), nil)
 		return
 	}
 	d.file.observe(o)
@@ -201,13 +201,16 @@ func (f *File) endDump(key objectKey) {
 
 func (e *Evidence) finishDumps() {
 	maps.DeleteFunc(e.dumps, func(_ objectKey, d *dumped) bool { return d.pending == nil && d.rival == nil })
-	for _, key := range slices.SortedFunc(maps.Keys(e.dumps), objectKey.compare) {
-		kept := e.dumps[key]
+	for _, key := range slices.Sorted(maps.Keys(e.dumps)) {
+		kept, kind := e.dumps[key], "Pod"
+		if kept.pending != nil {
+			kind = kube.KindOf(kept.pending.Object).Kind
+		}
 		kept.observe()
 		if rival := kept.rival; rival != nil {
 			why := skip.Lost(fmt.Sprintf("a %s that differs from the one in %s, and neither resourceVersion nor any time "+
-				"says which is newer: leave out the older dump", key.kind, kept.file.Name))
-			rival.file.Skip(why, rival.line, nil)
+				"says which is newer: leave out the older dump", kind, kept.file.Name))
+			rival.file.Skip(why, int(rival.line), nil)
 		}
 	}
 	e.dumps = nil

@@ -51,6 +51,7 @@ func (e *Evidence) Finish() (notes []string, skipped []skip.Skipped) {
 		f.flushClock()
 		skipped = append(skipped, f.skipped...)
 	}
+	e.names = names{}
 	return e.notes, skipped
 }
 

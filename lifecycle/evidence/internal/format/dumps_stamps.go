@@ -90,7 +90,11 @@ func podStamps(pod *corev1.Pod) []*metav1.Time {
 		stamps = append(stamps, &pod.Status.Conditions[i].LastTransitionTime)
 	}
 	// A sidecar is an init container, and stops after the others.
-	for _, c := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+	return appendContainerStamps(appendContainerStamps(stamps, pod.Status.ContainerStatuses), pod.Status.InitContainerStatuses)
+}
+
+func appendContainerStamps(stamps []*metav1.Time, containers []corev1.ContainerStatus) []*metav1.Time {
+	for _, c := range containers {
 		if c.State.Running != nil {
 			stamps = append(stamps, &c.State.Running.StartedAt)
 		}

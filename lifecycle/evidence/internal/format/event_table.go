@@ -15,6 +15,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/frame"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/stamp"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/apijson"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -69,11 +70,7 @@ func (f eventTable) readEventRow(entry frame.Entry, from frame.Origin) error {
 	} else if !entry.Has("object", "name") {
 		e.InvolvedObject.Kind = cmp.Or(e.InvolvedObject.Kind, "Node")
 	}
-	for _, kind := range []string{"Node", "NodeClaim", "Pod", "DaemonSet"} {
-		if strings.EqualFold(kind, e.InvolvedObject.Kind) {
-			e.InvolvedObject.Kind = kind
-		}
-	}
+	e.InvolvedObject.Kind = apijson.SpellKind(e.InvolvedObject.Kind)
 	seen := latestOf(stampsOf(e))
 	switch {
 	case seen.IsZero() || f.RefusedTime():

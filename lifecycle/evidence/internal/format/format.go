@@ -6,22 +6,34 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/frame"
 )
 
-// all is the order in which the formats are offered an entry. The more a format takes on little proof, the later it comes.
-var all = []func(*collect.File) frame.Format{
-	newWatchEvents,
-	newObituaries,
-	newAuditLog,
-	newDumps,
-	newKarpenterLog,
-	newKubeletLog,
-	newEventTable,
+// all is the order in which the formats are offered an entry. The more a format takes on little proof, the later it comes:
+// the kubelet's takes every klog line.
+var all = []struct {
+	name string
+	open func(*collect.File) frame.Format
+}{
+	{"recordings (nodeobit record)", newWatchEvents},
+	{"nodeobit's log and records", newObituaries},
+	{"API server audit logs", newAuditLog},
+	{"`kubectl get -o json` or `-o yaml` of Events, Nodes, NodeClaims and Pods", newDumps},
+	{"Karpenter's log", newKarpenterLog},
+	{"kubelet logs", newKubeletLog},
+	{"tables of Events with full times and messages", newEventTable},
+}
+
+// Names says what is read, in words for a user.
+func Names() (names []string) {
+	for _, format := range all {
+		names = append(names, format.name)
+	}
+	return names
 }
 
 // For returns every format, ready to read into that file.
 func For(file *collect.File) []frame.Format {
 	formats := make([]frame.Format, len(all))
-	for i, newFormat := range all {
-		formats[i] = newFormat(file)
+	for i, format := range all {
+		formats[i] = format.open(file)
 	}
 	return formats
 }

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"slices"
 )
 
 // ConsoleLine is a line of zap's console encoder. Its time is in its [Origin].
@@ -33,6 +34,9 @@ func (s *scanner) readConsole(line []byte, from Origin) error {
 	logger, rest := cutWord(line)
 	if caller, after := cutWord(rest); bytes.Contains(caller, []byte(".go:")) {
 		rest = after
+	}
+	if message, _, quoted := bytes.Cut(rest, []byte(`"{""`)); quoted { // a spreadsheet has saved the JSON as a cell
+		rest = slices.Concat(message, unquote(rest[len(message)+1:], '"'))
 	}
 	parsed := ConsoleLine{Logger: string(logger), Text: rest}
 	return orOtherProgram(offer(s.formats, func(format *Format) Handler[ConsoleLine] { return format.Console }, parsed, from))

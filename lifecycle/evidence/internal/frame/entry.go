@@ -51,7 +51,16 @@ func (e Entry) Has(keys ...string) bool { return e.Get(keys...) != nil }
 // Text is the value that [Entry.Get] finds, without quotes or escapes.
 func (e Entry) Text(keys ...string) string { return string(loosejson.Text(e.Get(keys...))) }
 
-func (s *scanner) readEntry(raw []byte, from Origin) {
+// parse finds the members, in the memory of the entry before.
+func (s *scanner) parse(raw []byte, from Origin) Entry {
+	entry := entryOf(raw, s.members[from.wrappers])
+	s.members[from.wrappers] = entry.Members
+	return entry
+}
+
+// readEntry reads any JSON value. Only an object has members.
+func (s *scanner) readEntry(entry Entry, from Origin) {
+	raw := entry.Raw
 	s.sink.Begin(from.Line)
 	err := errUnknownJSON
 	switch raw[0] {
@@ -61,7 +70,7 @@ func (s *scanner) readEntry(raw []byte, from Origin) {
 	case '[':
 		err = s.readRow(raw, from)
 	case '{':
-		err = s.readObject(raw, from)
+		err = s.readObject(entry, from)
 	}
 	if err != nil {
 		s.skip(err, from, raw)
@@ -69,9 +78,7 @@ func (s *scanner) readEntry(raw []byte, from Origin) {
 }
 
 // readObject takes an object that no format knows for an envelope.
-func (s *scanner) readObject(raw []byte, from Origin) error {
-	entry := entryOf(raw, s.members[from.wrappers])
-	s.members[from.wrappers] = entry.Members
+func (s *scanner) readObject(entry Entry, from Origin) error {
 	if len(entry.Members) > loosejson.MaxValues {
 		return loosejson.ErrTooMany
 	}
@@ -109,7 +116,7 @@ func (s *scanner) readRow(row []byte, from Origin) error {
 	if pairs == nil {
 		return err
 	}
-	s.readEntry(objectOf(pairs), from)
+	s.readEntry(s.parse(objectOf(pairs), from), from)
 	return nil
 }
 

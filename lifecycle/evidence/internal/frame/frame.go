@@ -51,6 +51,7 @@ type scanner struct {
 	sink    Sink
 	formats []Format
 	table   *table
+	writer  writer
 	// members is reused by every entry, one for each level of wrapping.
 	members [maxWrappers + 1][]Member
 }

@@ -1,7 +1,7 @@
 package frame
 
 import (
-	"strings"
+	"bytes"
 
 	"github.com/nodeobit/nodeobit/lifecycle/internal/loosejson"
 )
@@ -35,14 +35,15 @@ func (s *scanner) readValue(w *window, from Origin, depth int) error {
 		return s.readList(w, from, depth)
 	}
 	var opened int
-	list := from
-	length, err := w.peekJSON(func(c *loosejson.Cursor) { opened = findList(c, &list, 0) })
+	list, members := from, s.members[from.wrappers]
+	length, err := w.peekJSON(func(c *loosejson.Cursor) { members, opened = findList(c, &list, members[:0], 0) })
+	s.members[from.wrappers] = members
 	if err != nil {
 		return err
 	}
 	if opened == 0 {
 		from.Host = list.Host
-		s.readEntry(w.rest[:length], from.at(w))
+		s.readEntry(Entry{w.rest[:length], members}, from.at(w))
 		w.advance(length)
 		return nil
 	}
@@ -53,30 +54,45 @@ func (s *scanner) readValue(w *window, from Origin, depth int) error {
 	return s.leaveObjects(w, from, depth, opened)
 }
 
-// findList moves to the list of entries in an object, and returns how many objects it is in. If
-// there is none, it moves past the value and returns 0.
-func findList(c *loosejson.Cursor, from *Origin, depth int) int {
+// findList moves to the list of entries in an object, and returns how many objects it is in. If there is none,
+// it moves past the value and returns its members, which spares the entry a second pass.
+func findList(c *loosejson.Cursor, from *Origin, members []Member, depth int) (_ []Member, opened int) {
 	for key := range c.Members() {
 		isList := listKeys[string(key)]
-		switch {
-		case isList && c.Peek() == '[':
+		if isList && c.Peek() == '[' {
 			from.Listed = string(key) == "items"
-			return depth + 1
-		case isList && c.Peek() == '{' && depth == 0:
-			if opened := findList(c, from, depth+1); opened > 0 {
-				return opened
+			return members, depth + 1
+		}
+		if isList && c.Peek() == '{' && depth == 0 {
+			inner := *c
+			if _, opened := findList(&inner, from, nil, depth+1); opened > 0 {
+				*c = inner
+				return members, opened
 			}
-		case string(key) == "kind":
-			if kind, ok := strings.CutSuffix(string(loosejson.Text(c.Raw())), "List"); ok {
-				from.Kind = kind
-			}
-		case string(key) == "apiVersion":
-			from.APIVersion = string(loosejson.Text(c.Raw()))
-		case string(key) == "stream" && c.Peek() == '{':
-			from.Host = entryOf(c.Raw(), nil).host()
+		}
+		member := Member{key, c.Raw()}
+		from.learn(member)
+		if len(members) <= loosejson.MaxValues {
+			members = append(members, member)
 		}
 	}
-	return 0
+	return members, 0
+}
+
+// learn takes what an object says of the list that may follow in it.
+func (o *Origin) learn(m Member) {
+	switch string(m.Key) {
+	case "kind":
+		if kind, ok := bytes.CutSuffix(loosejson.Text(m.Value), []byte("List")); ok {
+			o.Kind = string(kind)
+		}
+	case "apiVersion":
+		o.APIVersion = string(loosejson.Text(m.Value))
+	case "stream":
+		if bytes.HasPrefix(m.Value, []byte("{")) {
+			o.Host = entryOf(m.Value, nil).host()
+		}
+	}
 }
 
 func (s *scanner) readList(w *window, from Origin, depth int) error {

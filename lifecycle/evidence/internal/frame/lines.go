@@ -74,7 +74,7 @@ func (s *scanner) readLine(w *window, from Origin) {
 	}
 	klog, console := klogStart(head), consoleStart(head)
 	if json >= 0 && klog < 0 && console < 0 {
-		from = from.behind(head)
+		from = s.behind(head, from)
 		if !s.readQuotedJSON(w, json, from) {
 			w.advance(json)
 			s.readJSONOfLine(w, from)
@@ -92,11 +92,11 @@ func (s *scanner) readLine(w *window, from Origin) {
 	case last && ((klog >= 0 || console >= 0) && leavesOpen(line) || klogStub.Match(line[max(0, len(line)-stamp.Longest):])):
 		err = errCutLine
 	case klog >= 0:
-		err = s.readKlog(unquoted(line, klog), from.behind(line[:klog]))
+		err = s.readKlog(unquoted(line, klog), s.behind(line[:klog], from))
 	case console >= 0:
-		err = s.readConsole(unquoted(line, console), from.behind(line[:console]))
+		err = s.readConsole(unquoted(line, console), s.behind(line[:console], from))
 	default:
-		err = s.readBareLine(bytes.TrimSpace(line), from.behind(line[:len(head)]))
+		err = s.readBareLine(bytes.TrimSpace(line), s.behind(line[:len(head)], from))
 	}
 	if last && errors.Is(err, skip.ErrUnreadable) && (klog >= 0 || logOpening.Match(line) || s.table.beginsRow(line)) {
 		err = errCutLine
@@ -118,7 +118,7 @@ func (s *scanner) readJSONOfLine(w *window, from Origin) {
 		if next < 0 {
 			return
 		}
-		from = from.behind(head[:next])
+		from = s.behind(head[:next], from)
 		w.advance(next)
 	}
 }

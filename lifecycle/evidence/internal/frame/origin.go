@@ -29,13 +29,26 @@ func (o Origin) at(w *window) Origin {
 
 var journalPrefix = regexp.MustCompile(`\d\d:\d\d:\d\d\S* (?:[A-Z]{3,4} |[-+]\d{2,4} )?(\S+) ([\w./@()-]+)(?:\[\d+\])?: `)
 
+// writer is the end of a journal's prefix, " host program[pid]: ", and what it says.
+type writer struct {
+	text          []byte
+	host, program string
+}
+
 // behind adds what a prefix says.
-func (o Origin) behind(prefix []byte) Origin {
-	o.Stamp = stamp.Last(prefix).Within(o.Stamp)
-	if bytes.Contains(prefix, []byte(": ")) {
-		if m := journalPrefix.FindSubmatch(prefix); m != nil {
-			o.Host, o.Program = string(m[1]), string(m[2])
-		}
+func (s *scanner) behind(prefix []byte, from Origin) Origin {
+	from.Stamp = stamp.Last(prefix).Within(from.Stamp)
+	if !bytes.Contains(prefix, []byte(": ")) {
+		return from
 	}
-	return o
+	// The pattern costs more than all the rest of a line, and most lines have the writer of the one before.
+	if s.writer.text == nil || !bytes.HasSuffix(prefix, s.writer.text) {
+		m := journalPrefix.FindSubmatchIndex(prefix)
+		if m == nil {
+			return from
+		}
+		s.writer = writer{text: bytes.Clone(prefix[m[2]-1 : m[1]]), host: string(prefix[m[2]:m[3]]), program: string(prefix[m[4]:m[5]])}
+	}
+	from.Host, from.Program = s.writer.host, s.writer.program
+	return from
 }

@@ -26,7 +26,7 @@ func (s *scanner) readPieces(w *window, from Origin) bool {
 			break
 		}
 		last := prefix[2][0] == 'F'
-		stream, from = string(prefix[1]), from.behind(prefix[0])
+		stream, from = string(prefix[1]), s.behind(prefix[0], from)
 		whole = append(whole, bytes.TrimRight(w.peekLine(maxEntry)[len(prefix[0]):], "\r\n")...)
 		w.skipLine()
 		if last {

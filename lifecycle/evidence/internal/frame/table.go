@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +19,10 @@ const aligned = ' '
 // maxRow bounds a row, whose cells are copied several times.
 const maxRow = 8 << 20
 
-var errLongRow = skip.Lost("a table's row of more than 8 MiB or 100,000 cells")
+var (
+	errLongRow    = skip.Lost("a table's row of more than 8 MiB or 100,000 cells")
+	errUnknownRow = errors.New("a table's row that has neither a log line nor an Event's reason, object and message")
+)
 
 var (
 	columnName  = regexp.MustCompile(`^[@_A-Za-z][\w .@/()-]{0,79}$`)
@@ -63,10 +67,21 @@ func (s *scanner) readTable(w *window, from Origin) bool {
 		}
 	}
 	if pairs != nil {
-		s.readEntry(objectOf(pairs), from)
+		s.readCells(pairs, row, from)
 	}
 	w.advance(len(row))
 	return true
+}
+
+// readCells reads a row's cells as an entry's members.
+func (s *scanner) readCells(pairs [][]byte, row []byte, from Origin) {
+	err := s.readObject(s.parse(objectOf(pairs), from), from)
+	if errors.Is(err, errUnknownJSON) {
+		err = errUnknownRow
+	}
+	if err != nil {
+		s.skip(err, from, row)
+	}
 }
 
 // isLogLine tells a line that merely has as many parts as the table has columns. In a row, a log line is inside one cell.

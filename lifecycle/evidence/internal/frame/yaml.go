@@ -151,6 +151,6 @@ func (s *scanner) readYAMLObject(w *window, document []byte, from Origin) {
 	if object[0] == '{' { // it can have a list on one line
 		s.readJSON(windowOn(object), from)
 	} else {
-		s.readEntry(object, from)
+		s.readEntry(s.parse(object, from), from)
 	}
 }
