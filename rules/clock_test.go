@@ -37,7 +37,7 @@ func withClocks(changes []kube.Change, offsetOf func(node string) time.Duration)
 		case *corev1.Node:
 			node, stamps = o.Name, stampsOfNode(o)
 		case *corev1.Pod:
-			node, stamps = o.Spec.NodeName, stampsOfPod(o)
+			node, stamps = o.Spec.NodeName, stampsOfPod(o, c.Seen)
 		case *corev1.Event:
 			if o.Source.Component == "kubelet" {
 				node, stamps = o.Source.Host, []*metav1.Time{&o.FirstTimestamp, &o.LastTimestamp}
@@ -64,10 +64,11 @@ func stampsOfNode(node *corev1.Node) (stamps []*metav1.Time) {
 	return stamps
 }
 
-func stampsOfPod(pod *corev1.Pod) (stamps []*metav1.Time) {
+func stampsOfPod(pod *corev1.Pod, seen time.Time) (stamps []*metav1.Time) {
 	for i := range pod.Status.Conditions {
 		c := &pod.Status.Conditions[i]
-		byController := c.Status == corev1.ConditionFalse && c.Reason == ""
+		// The node controller's clock is right, so a stamp from the future is by the kubelet's.
+		byController := c.Status == corev1.ConditionFalse && c.Reason == "" && !c.LastTransitionTime.After(seen)
 		if c.Type == corev1.PodReady && !byController || c.Reason == corev1.PodReasonTerminationByKubelet {
 			stamps = append(stamps, &c.LastTransitionTime)
 		}
@@ -127,6 +128,20 @@ func verdictsOf(obituaries []rules.Obituary) (verdicts []string) {
 	return verdicts
 }
 
+// aheadOfArrival is how far the node's promptest renewal is ahead. Some recordings have a wrong clock before any shift.
+func aheadOfArrival(changes []kube.Change, node string) time.Duration {
+	var leads []time.Duration
+	for _, c := range changes {
+		if lease, isLease := c.Object.(*coordinationv1.Lease); isLease && lease.Name == node && lease.Spec.RenewTime != nil {
+			leads = append(leads, lease.Spec.RenewTime.Sub(c.Seen))
+		}
+	}
+	if len(leads) == 0 {
+		return 0
+	}
+	return slices.Max(leads)
+}
+
 func TestAKubeletsClockChangesNoVerdict(t *testing.T) {
 	eachRecordingIn(t, "*", func(t *testing.T, changes []kube.Change) {
 		want := auditOf(changes)
@@ -149,7 +164,7 @@ func TestAKubeletsClockChangesNoVerdict(t *testing.T) {
 				for j, workload := range o.Impact {
 					assert.InDelta(t, want[i].Impact[j].NoReadySeconds, workload.NoReadySeconds, 2*float64(len(workload.Downtimes)), "seed %d", seed)
 				}
-				if offset := offsets[o.Node]; want[i].ClockOffsetSeconds == 0 && o.Coverage.Lease && offset.Abs() > 7*sec {
+				if offset := aheadOfArrival(shifted, o.Node); o.Coverage.Lease && offset.Abs() > 7*sec {
 					assert.InDelta(t, offset.Seconds(), o.ClockOffsetSeconds, 2, "seed %d", seed)
 				}
 			}

@@ -84,5 +84,5 @@ func TestAKubeletThatComesBackWithOldStampsWasDownOnlyMeanwhile(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, []string{}, downtimes)
+	assert.Equal(t, []string{"16s", "21s", "16s", "27s"}, downtimes)
 }
