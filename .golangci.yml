@@ -21,6 +21,7 @@ linters:
             - sigs.k8s.io/yaml
             - go.yaml.in/yaml/v3
             - golang.org/x/text
+            - github.com/cespare/xxhash/v2
             - github.com/nodeobit/nodeobit/internal/parallel
             - github.com/nodeobit/nodeobit/internal/phrase
             - github.com/nodeobit/nodeobit/lifecycle

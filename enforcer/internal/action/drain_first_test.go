@@ -97,7 +97,7 @@ func TestDrainFirst(t *testing.T) {
 			assert.Equal(t, []string{warning, cordon}, w.writes)
 		},
 		"drains three nodes of ten, before any watch shows its marks": func(t *testing.T, w *world) {
-			w.addOverdue(0, 10)
+			w.addOverdue(10)
 			w.run(5 * time.Second)
 			assert.Equal(t, mostDrains, strings.Count(strings.Join(w.writes, "\n"), "PATCH nodes/"))
 		},

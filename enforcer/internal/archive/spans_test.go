@@ -138,7 +138,7 @@ func TestTheSpansOfAControllerThatIsStalledWaitAndTheOthersArrive(t *testing.T) 
 
 func TestASpanIDHasOneContentThroughAKillInAnyRequest(t *testing.T) {
 	for request := range int64(12) {
-		simulate(t, fmt.Sprint("request ", request+1), func(t *testing.T, c *cluster) {
+		simulate(t, fmt.Sprint("request ", request+1), func(_ *testing.T, c *cluster) {
 			c.play(consolidation())
 			p := c.start()
 			p.lastRequest.Store(request + 1)

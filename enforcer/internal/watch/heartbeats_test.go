@@ -87,7 +87,7 @@ func TestAServerWhoseCacheLagsIsNotCurrent(t *testing.T) {
 
 		server.lag.Store(0)
 		time.Sleep(2 * watchTime)
-		assert.NoError(t, w.Current())
+		require.NoError(t, w.Current())
 		assert.EqualValues(t, 1, gaps.Load())
 	})
 }
@@ -99,7 +99,7 @@ func TestAClusterWhoseKubeletsAreAllDeadIsCurrent(t *testing.T) {
 		server.lastRenewal.Store(time.Now().Unix() + 20)
 		w := server.follow(t, &gaps)
 		time.Sleep(10 * watchTime)
-		assert.NoError(t, w.Current())
+		require.NoError(t, w.Current())
 		assert.Zero(t, gaps.Load())
 	})
 }

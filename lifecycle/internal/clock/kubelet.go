@@ -39,7 +39,7 @@ func (c *kubeletClock) measured() bool { return len(c.samples) > 0 }
 func (c *kubeletClock) learnFromStatus(status *lifecycle.Posted, seen time.Time, delay watchDelay) {
 	isNew := status.IsFirst || status.IsChange && !c.posted.IsZero() && status.At.After(c.posted)
 	c.posted = lifecycle.Latest(c.posted, status.At)
-	sample := status.At.Sub(seen) + period.HalfSecond
+	sample := status.At.Sub(seen) + period.Truncation
 	if !isNew || c.guessed && sample < c.guess {
 		return
 	}
@@ -67,7 +67,7 @@ func (c *kubeletClock) learn(r *lifecycle.Renewal, seen time.Time, delay watchDe
 	highest := slices.Max(c.samples)
 	if r.Written.IsZero() {
 		if c.guessed {
-			highest = max(highest, c.guess-period.HalfSecond)
+			highest = max(highest, c.guess-period.Truncation)
 		}
 		c.samples = append(c.samples[:0], highest)
 		highest = delay.discount(highest)
@@ -90,7 +90,7 @@ func sampleOf(r *lifecycle.Renewal, seen time.Time) (offset time.Duration, valid
 		return offset, r.Fresh || r.At.After(seen)
 	}
 	if !r.Fresh || seen.Unix() != r.Written.Unix() { // an arrival in the same second is the finer time
-		offset = r.At.Sub(r.Written) - period.HalfSecond
+		offset = r.At.Sub(r.Written) - period.Truncation
 	}
 	return offset, true
 }
@@ -110,7 +110,7 @@ func (d *watchDelay) learn(written, seen time.Time) {
 
 // discount takes out of a kubelet's offset what the API server's own stamps show too.
 func (d watchDelay) discount(offset time.Duration) time.Duration {
-	if rest := offset + d.least - period.HalfSecond; d.least.Abs() >= lifecycle.Tolerance && rest.Abs() < offset.Abs() {
+	if rest := offset + d.least - period.Truncation; d.least.Abs() >= lifecycle.Tolerance && rest.Abs() < offset.Abs() {
 		return rest
 	}
 	return offset

@@ -85,7 +85,7 @@ func boundByLaterStamps(changes []change) {
 		case c.Level() == lifecycle.Ready, c.Kind == lifecycle.NodeDeleted:
 			earliest = lifecycle.Earliest(earliest, c.At.Truncate(time.Second).Add(time.Second))
 		case isUnstamped && !ceiling.IsZero() && c.At.After(ceiling) && c.At.Sub(ceiling) <= period.LongestLag:
-			c.At = ceiling.Add(-period.HalfSecond)
+			c.At = ceiling.Add(-period.Truncation)
 		}
 	}
 }

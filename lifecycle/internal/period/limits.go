@@ -11,6 +11,6 @@ const (
 	// ActionLead is how long before its disruption opens an action can belong to it: an unregistered
 	// node is drained ahead of its timeout.
 	ActionLead = 20 * time.Minute
-	// HalfSecond is what a stamp loses on average by being cut to the second.
-	HalfSecond = time.Second / 2
+	// Truncation is what a stamp loses on average by being cut to the second.
+	Truncation = time.Second / 2
 )
