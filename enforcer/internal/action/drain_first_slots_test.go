@@ -27,7 +27,7 @@ func TestDrainFirstGivesASlotOnlyToAMarkThatWasWritten(t *testing.T) {
 	othersGoOn := func(status int) func(*testing.T, *world) {
 		return func(t *testing.T, w *world) {
 			w.status = status
-			w.addOverdue(mostDrains+1)
+			w.addOverdue(mostDrains + 1)
 			w.run(5 * time.Second)
 			assert.Contains(t, w.writes, fourth)
 		}
@@ -39,7 +39,7 @@ func TestDrainFirstGivesASlotOnlyToAMarkThatWasWritten(t *testing.T) {
 		"three cordons time out":      othersGoOn(http.StatusGatewayTimeout),
 		"three cordons are written, and their answers are lost": func(t *testing.T, w *world) {
 			w.status = http.StatusGatewayTimeout
-			w.addOverdue(mostDrains+1)
+			w.addOverdue(mostDrains + 1)
 			for i := range mostDrains + 1 {
 				name := fmt.Sprint("node-1-", i)
 				w.controller.Reconcile(t.Context(), name)
@@ -53,7 +53,7 @@ func TestDrainFirstGivesASlotOnlyToAMarkThatWasWritten(t *testing.T) {
 		},
 		"a dry run takes no slot": func(t *testing.T, w *world) {
 			w.Path.DryRun = true
-			w.addOverdue(mostDrains+1)
+			w.addOverdue(mostDrains + 1)
 			w.run(5 * time.Second)
 			assert.NotEmpty(t, w.actions)
 			assert.NotContains(t, fmt.Sprint(w.actions), "other nodes")
