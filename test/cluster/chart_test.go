@@ -154,7 +154,10 @@ func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector
 	c.BlockEviction("ledger")
 	c.WaitReadyPods("cni", 6)
 	c.WaitReadyPods("logs", 6)
-	lost.Cordon()
+	// A cordon would do as well to keep pods off, but the end of an empty cordoned node is planned.
+	lost.Update(func(n *corev1.Node) {
+		n.Spec.Taints = []corev1.Taint{{Key: "example.com/reserved", Effect: corev1.TaintEffectNoSchedule}}
+	})
 	lost.PowerOff()
 	// Another's finalizer keeps a released Node, and with it the need to hold its DaemonSet pods.
 	for _, node := range []*rig.Node{ended, held} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeobit/nodeobit/test/internal/cloud"
 	"github.com/nodeobit/nodeobit/test/internal/kubelet"
@@ -92,10 +93,10 @@ func TestAnAPIServerThatIsAwayInMidDrain(t *testing.T) {
 			c.InstallRecordCRD()
 			nodeobit := c.StartNodeobit(rig.Run{Args: []string{"--settle", "2s", "--leader-elect"}})
 			draining, steady, dying := c.LaunchNodes(1)[0], c.BootNode("steady"), c.BootNode("dying")
-			c.Deploy(rig.App{Name: "checkout", Replicas: 2, On: draining})
+			// A budget would not hold the drain: it lets a pod go once the node controller has marked that as not ready.
+			c.Deploy(rig.App{Name: "checkout", Replicas: 2, On: draining, DoNotDisrupt: true})
 			c.Deploy(pinnedApp(steady, rig.App{Name: "web", Replicas: 2}))
 			c.Deploy(pinnedApp(dying, rig.App{Name: "cache"}))
-			budget := c.BlockEviction("checkout")
 			draining.KeepInstance()
 			draining.DeleteClaim()
 			c.WaitRecord(draining.Name, "drain")
@@ -115,7 +116,10 @@ func TestAnAPIServerThatIsAwayInMidDrain(t *testing.T) {
 			steady.WaitReady()
 
 			waitLost(t, nodeobit, dying)
-			c.Delete(budget)
+			c.ReviveKarpenter()
+			for _, pod := range c.Pods("checkout") {
+				c.Update(&pod, func() { delete(pod.Annotations, karpv1.DoNotDisruptAnnotationKey) })
+			}
 			draining.WaitNotReady()
 			waitSuppressed(t, nodeobit, draining.Name)
 			draining.RemoveInstance()

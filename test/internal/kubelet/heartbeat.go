@@ -16,7 +16,7 @@ import (
 const (
 	renewInterval = 2 * time.Second
 	// A kubelet renews four times in its Lease's duration.
-	leaseSeconds = 4 * renewInterval / time.Second
+	leaseDuration = 4 * renewInterval
 	// Conditions have whole seconds, so the first NotReady lasts long enough to have a time of its own.
 	startupTime = time.Second
 )
@@ -145,7 +145,7 @@ func (h *heartbeat) renewLease(ctx context.Context, node *corev1.Node) (err erro
 	if node != nil && len(lease.OwnerReferences) == 0 {
 		lease.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}
 	}
-	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: new(h.config.Name), LeaseDurationSeconds: new(int32(leaseSeconds)),
+	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: new(h.config.Name), LeaseDurationSeconds: new(int32(leaseDuration.Seconds())),
 		RenewTime: new(metav1.MicroTime(h.now()))}
 	if exists {
 		lease, err = leases.Update(ctx, lease, metav1.UpdateOptions{})

@@ -39,15 +39,27 @@ spec:
       nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}
       requirements: []
 `)
-	leader := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "karpenter-leader-election"}}
 	c.Karpenter = process.Start(c.t, process.Spec{
 		Path: programs.Karpenter(c.t),
 		Env: append([]string{
 			"KUBECONFIG=" + c.Kubeconfig(karpenterUser), "TEST_CLOUD_URL=" + c.cloudURL,
 			"LOG_LEVEL=debug", "BATCH_MAX_DURATION=2s", "PREFERENCE_POLICY=Ignore",
 		}, lazyGC...),
-		Ready: func() bool { return c.Get(leader) && c.NodePool().StatusConditions().Root().IsTrue() },
+		Ready: func() bool { return c.Get(karpenterLease()) && c.NodePool().StatusConditions().Root().IsTrue() },
 	})
+}
+
+// ReviveKarpenter starts it again if it has exited, as it does on losing its Lease. It then leads at once.
+func (c *Cluster) ReviveKarpenter() {
+	c.t.Helper()
+	if !c.Karpenter.Running() {
+		c.Delete(karpenterLease())
+		c.Karpenter.Start()
+	}
+}
+
+func karpenterLease() *coordinationv1.Lease {
+	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "karpenter-leader-election"}}
 }
 
 // NodePool returns the default NodePool as it is now.
