@@ -26,10 +26,16 @@ type Disruption struct {
 	Drain   Wait     `json:"drain,omitzero"`
 	Detach  Wait     `json:"detach,omitzero"`
 	Outages []Outage `json:"outages,omitempty"`
+	// EarlierOutages are the node's last few that ended within [FlapWindow] before this disruption began.
+	EarlierOutages []Outage `json:"earlierOutages,omitempty"`
 	// Pods are those that were on the node at any time during the disruption.
 	Pods []Pod `json:"pods,omitempty"`
 	// Impact lists the workloads that lost a ready pod.
 	Impact []Impact `json:"impact,omitempty"`
+	// Shortfalls are the workloads whose budgets blocked the drain while a new pod of theirs was not Ready.
+	Shortfalls []Shortfall `json:"shortfalls,omitempty"`
+	// FailedJobs are those that failed for good as they lost a pod to the node.
+	FailedJobs []FailedJob `json:"failedJobs,omitempty"`
 	// Volumes are those that were still attached after the drain.
 	Volumes []Volume `json:"volumes,omitempty"`
 	Actions []Action `json:"actions,omitempty"`
@@ -115,6 +121,25 @@ func (d *Disruption) DrainedByKarpenter() bool {
 // HasOldTaint reports whether a Karpenter before 1.0 tainted the node.
 func (d *Disruption) HasOldTaint() bool {
 	return slices.ContainsFunc(d.Facts, func(f Fact) bool { return f.Kind == Tainted && f.Detail == OldTaint })
+}
+
+// TakenAt is when the disruption ended a pod that had not finished: by an eviction, a deadline, a shutdown or the node's
+// end. It is zero for any other pod.
+func (d *Disruption) TakenAt(p *Pod) time.Time {
+	taken := Earliest(p.DrainedAt(), p.Killed.At)
+	if !p.ForcedBy.IsZero() {
+		taken = Earliest(taken, p.Deleted.At)
+	}
+	if outage, wentDown := d.OutageAt(p.Began()); taken.IsZero() && wentDown && !p.Began().Before(outage.Start) {
+		taken = p.Deleted.At // by the control plane, for a node that stayed away
+	}
+	if taken.IsZero() && (p.Collected || d.Outcome == OutcomeTerminated && !Precedes(p.Began(), d.End)) {
+		taken = Earliest(p.Began(), d.End)
+	}
+	if taken.IsZero() || p.Rejected || d.OverBy(taken) || Precedes(p.Left(), taken.Add(-Tolerance)) {
+		return time.Time{}
+	}
+	return taken
 }
 
 // OverBy reports whether the node had been left in peace before that time.

@@ -28,9 +28,12 @@ func (p *Profile) IsReplica() bool {
 	return p.Role == RoleWorkload && p.Owner != "" && p.OwnerKind != "Job" && !p.Completes
 }
 
+// UsualRestart is how long a new node and a pod on it take to start. A workload that takes longer is late.
+const UsualRestart = 2 * time.Minute
+
 // Impact is what a disruption did to one workload. A pod counts as ready while it is Ready and not
 // terminating. The workload is followed from the moment that it loses a ready pod to the node until it
-// has as many as before, or [Options.Follow] has passed since it lost the last.
+// has as many as before or as many as it wants, or [Options.Follow] has passed since it lost the last.
 type Impact struct {
 	Workload
 	// Pods names the ready pods that it lost.
@@ -47,6 +50,19 @@ type Impact struct {
 	// Downtimes are the times in which it had no ready pod, and NoReadySeconds is their sum.
 	Downtimes      []Downtime `json:"gaps,omitempty"`
 	NoReadySeconds float64    `json:"noReadySeconds"`
+	// Wanted is how many replicas it wanted when it lost its pods.
+	Wanted int `json:"wanted,omitempty"`
+	// Terminating are the parts of the downtimes in which a terminating pod was still Ready, and so served.
+	Terminating []Downtime `json:"onTerminatingPods,omitempty"`
+	// Outages are the times in which no pod served, and OutageSeconds is their sum.
+	Outages       []WorkloadOutage `json:"outages,omitempty"`
+	OutageSeconds float64          `json:"outageSeconds,omitempty"`
+	// LateSince is when it had lacked a pod for [UsualRestart], with no pod turning ready meanwhile.
+	LateSince time.Time `json:"lateSince,omitzero"`
+	// Obstacle is why it is not back, or why it was late.
+	Obstacle Obstacle `json:"obstacle,omitzero"`
+	// Placeholder is true for pods of negative priority, which only reserve room. They have no outage, and are never late.
+	Placeholder bool `json:"placeholder,omitempty"`
 	// Inferred is true if nothing watched for a part of the time, so that pods may have come and gone unseen.
 	Inferred bool `json:"inferred,omitempty"`
 }
@@ -57,10 +73,51 @@ type Downtime struct {
 	End   time.Time `json:"end,omitzero"`
 }
 
-// NoReady is for how long the workload had no ready pod.
-func (i *Impact) NoReady() time.Duration {
-	return time.Duration(i.NoReadySeconds * float64(time.Second)).Round(time.Millisecond)
+// WorkloadOutage is a time in which no pod of a workload served.
+type WorkloadOutage struct {
+	Downtime
+	// EarliestStart is set if the node had gone silent: the outage began between then and Start.
+	EarliestStart time.Time `json:"earliestStart,omitzero"`
+	// LastPodOn names the node whose disruption took the last ready pod, if that is another one. The finding is there.
+	LastPodOn string `json:"lastPodOn,omitempty"`
+	// With names the other disrupted nodes that had taken its pods.
+	With []string `json:"with,omitempty"`
+	// Split says what the time went on, if a new pod ended the outage or is about to.
+	Split Split `json:"split,omitzero"`
 }
+
+// Split divides an outage by what the new pod was doing.
+type Split struct {
+	// NoPodSeconds passed before the controller created it.
+	NoPodSeconds          float64 `json:"noPodSeconds"`
+	WaitingForNodeSeconds float64 `json:"waitingForNodeSeconds"`
+	SchedulingSeconds     float64 `json:"schedulingSeconds"`
+	// StartingSeconds went on volumes, images and init containers.
+	StartingSeconds     float64 `json:"startingSeconds"`
+	TurningReadySeconds float64 `json:"turningReadySeconds"`
+}
+
+// NoReady is for how long the workload had no ready pod.
+func (i *Impact) NoReady() time.Duration { return FromSeconds(i.NoReadySeconds) }
+
+// Down is for how long no pod served.
+func (i *Impact) Down() time.Duration { return FromSeconds(i.OutageSeconds) }
+
+// IsDown reports whether no pod served when the workload was last looked at.
+func (i *Impact) IsDown() bool {
+	if len(i.Outages) == 0 || i.Recovered {
+		return false
+	}
+	return i.Outages[len(i.Outages)-1].End.Equal(i.End) && i.Ready == 0
+}
+
+// FromSeconds reads a number of seconds as the JSON has them.
+func FromSeconds(seconds float64) time.Duration {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond)
+}
+
+// Seconds writes a duration as the JSON has them.
+func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
 // Followed reports whether the workload is still awaited.
 func (i *Impact) Followed() bool { return !i.Start.IsZero() && i.End.IsZero() }

@@ -16,6 +16,9 @@ const (
 	ObjectPod    Object = "Pod"
 	ObjectBudget Object = "PodDisruptionBudget"
 	ObjectVolume Object = "VolumeAttachment"
+
+	ObjectDeployment  Object = "Deployment"
+	ObjectStatefulSet Object = "StatefulSet"
 )
 
 // Observation is what one piece of evidence says: a watch event, an object of a dump, a log line.
@@ -45,6 +48,11 @@ type Observation struct {
 	Volume  *Volume
 	Action  *Action
 	List    *CompleteList
+
+	Startup   *Startup
+	Complaint *Complaint
+	Scale     *Scale
+	FailedJob *FailedJob
 }
 
 // Renewal is the latest renewal that a node's Lease shows.

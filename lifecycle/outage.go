@@ -2,6 +2,9 @@ package lifecycle
 
 import "time"
 
+// FlapWindow is the time within which several outages of a node count as flapping.
+const FlapWindow = 10 * time.Minute
+
 // Outage is a time in which the node was not Ready.
 type Outage struct {
 	// Start is the first sign of it: a shutdown, NotReady or Unknown.

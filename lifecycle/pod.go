@@ -69,6 +69,8 @@ type Profile struct {
 	// Costless is true if evicting the pod costs nothing, so that Karpenter 1.14 takes its node as empty.
 	Costless   bool   `json:"costless,omitempty"`
 	Finalizers string `json:"finalizers,omitempty"`
+	// Placeholder is true for a negative priority. Such a pod only reserves room, and its loss hurts nobody.
+	Placeholder bool `json:"placeholder,omitempty"`
 	// Completes is true if the pod is meant to finish, as a Job's is.
 	Completes bool `json:"completes,omitempty"`
 	// Critical is true for the two system priority classes, which Karpenter evicts last.

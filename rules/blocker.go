@@ -133,11 +133,11 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 	case annotated:
 		return hadAnnotation
 	case budgetBlocks(p, at):
-		return blockedByBudget(b, p, is)
+		return e.blameShortfall(blockedByBudget(b, p, is), p)
 	case e.byKarpenter && p.DoNotDisruptAt(e.Drain.Start):
 		earlier = hadAnnotation
 	case p.Budget != "":
-		earlier = blockedByBudget(b, p, is)
+		earlier = e.blameShortfall(blockedByBudget(b, p, is), p)
 	default:
 		return b
 	}

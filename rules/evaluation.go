@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,15 +38,41 @@ func newEvaluation(o *Obituary, s Settings) *evaluation {
 }
 
 // report adds a finding, at the rule's severity unless the finding has its own.
-func (e *evaluation) report(f Finding) {
+func (e *evaluation) report(f Finding) { e.reportAs(e.rule.Severity, f) }
+
+// reportAs is for a rule whose usual severity depends on the case. The settings still override it.
+func (e *evaluation) reportAs(usual Severity, f Finding) {
 	f.Rule = e.rule.Name
-	severity := e.settings.SeverityOf(f.Rule, e.rule.Severity, f.Objects)
+	severity := e.settings.SeverityOf(f.Rule, usual, f.Objects)
 	if severity == Off {
 		return
 	}
 	f.Severity = cmp.Or(f.Severity, severity)
+	// An alert names the first object, and must reach the team whose namespace made it that serious.
+	first := slices.IndexFunc(f.Objects, func(o Object) bool { return e.settings.SeverityOf(f.Rule, usual, []Object{o}) == severity })
+	if first > 0 {
+		f.Objects = slices.Concat(f.Objects[first:first+1], f.Objects[:first], f.Objects[first+1:])
+	}
 	slices.SortStableFunc(f.Evidence, func(a, b Evidence) int { return a.At.Compare(b.At) })
 	e.verdict.Findings = append(e.verdict.Findings, f)
+}
+
+// byNamespace groups the items in the order of their namespaces. A finding about workloads is one for each
+// namespace, so that its alert reaches the team that owns them.
+func byNamespace[T any](items []T, namespaceOf func(*T) string) (groups [][]T) {
+	found := map[string][]T{}
+	for i := range items {
+		namespace := namespaceOf(&items[i])
+		found[namespace] = append(found[namespace], items[i])
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(found)) {
+		groups = append(groups, found[namespace])
+	}
+	return groups
+}
+
+func podsByNamespace(pods []lifecycle.Pod) [][]lifecycle.Pod {
+	return byNamespace(pods, func(p *lifecycle.Pod) string { return p.Namespace })
 }
 
 // cannotTell notes that the rule lacked evidence, and what would settle it.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -12,29 +13,23 @@ const ForcedEviction Name = "forced-eviction"
 
 var forcedEviction = Rule{ForcedEviction, Warning, func(e *evaluation) {
 	forced := e.workloadPods(func(p *lifecycle.Pod) bool { return !p.ForcedBy.IsZero() })
-	var pods []lifecycle.Pod
-	var evidence []Evidence
-	unseen := false
-	for _, p := range forced {
-		if protection := protectionOf(&p); protection != "" {
-			pods, evidence = append(pods, p), append(evidence, citePod(&p, p.Deleted.At, "was deleted despite "+protection))
-		} else if p.Seen.IsZero() {
-			unseen = true
-		}
+	protected := slices.DeleteFunc(slices.Clone(forced), func(p lifecycle.Pod) bool { return protectionOf(&p) == "" })
+	if len(protected) == 0 && slices.ContainsFunc(forced, func(p lifecycle.Pod) bool { return p.Seen.IsZero() }) {
+		e.cannotTell("whether the pods that the deadline deleted were protected", "`kubectl get pdb,pods -A -o yaml` from that time")
 	}
-	if len(pods) == 0 {
-		if unseen {
-			e.cannotTell("whether the pods that the deadline deleted were protected", "`kubectl get pdb,pods -A -o yaml` from that time")
+	for _, pods := range podsByNamespace(protected) {
+		var evidence []Evidence
+		for i := range pods {
+			evidence = append(evidence, citePod(&pods[i], pods[i].Deleted.At, "was deleted despite "+protectionOf(&pods[i])))
 		}
-		return
+		e.report(Finding{
+			Message: fmt.Sprintf("The node's deadline deleted %s: %s.", phrase.Count(len(pods), "protected pod"), podNames(pods)),
+			At:      pods[0].Deleted.At, Step: lifecycle.StepDrain, Objects: objectsOf(pods),
+			Evidence: append(evidence, Evidence{At: pods[0].ForcedBy, Text: "the node's deadline"}),
+			Next: "A deadline overrides budgets and do-not-disrupt. " +
+				"Check that the workload came through, and raise the NodePool's terminationGracePeriod if it needs longer.",
+		})
 	}
-	e.report(Finding{
-		Message: fmt.Sprintf("The node's deadline deleted %s: %s.", phrase.Count(len(pods), "protected pod"), podNames(pods)),
-		At:      pods[0].Deleted.At, Step: lifecycle.StepDrain, Objects: objectsOf(pods),
-		Evidence: append(evidence, Evidence{At: pods[0].ForcedBy, Text: "the node's deadline"}),
-		Next: "A deadline overrides budgets and do-not-disrupt. " +
-			"Check that the workload came through, and raise the NodePool's terminationGracePeriod if it needs longer.",
-	})
 }}
 
 func protectionOf(p *lifecycle.Pod) string {

@@ -16,9 +16,12 @@ var gracePeriodCut = Rule{GracePeriodCut, Warning, func(e *evaluation) {
 		return stop.Known && p.Phase != lifecycle.PhasePending && stop.At.After(e.Start.Add(-lifecycle.Tolerance)) &&
 			time.Duration(p.Grace-stop.Granted)*time.Second > e.settings.ForNamespace(p.Namespace).GraceSlack
 	})
-	if len(pods) == 0 {
-		return
+	for _, ofNamespace := range podsByNamespace(pods) {
+		e.report(e.cutShort(ofNamespace))
 	}
+}}
+
+func (e *evaluation) cutShort(pods []lifecycle.Pod) Finding {
 	first, stop := &pods[0], e.firstStop(&pods[0])
 	f := Finding{
 		Message: fmt.Sprintf("%s got %d of its %d seconds to stop.", first.Key(), stop.Granted, first.Grace),
@@ -45,8 +48,8 @@ var gracePeriodCut = Rule{GracePeriodCut, Warning, func(e *evaluation) {
 		}
 		f.Evidence = append(f.Evidence, citePod(p, stop.At, fmt.Sprintf("was %s with %ds of its %ds", by, stop.Granted, p.Grace)))
 	}
-	e.report(f)
-}}
+	return f
+}
 
 func (e *evaluation) firstStop(p *lifecycle.Pod) lifecycle.Stop {
 	if !p.Deleted.At.IsZero() && (p.Killed.At.IsZero() || p.Deleted.At.Before(p.Killed.At)) {

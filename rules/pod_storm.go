@@ -23,13 +23,20 @@ var podStorm = Rule{PodStorm, Warning, func(e *evaluation) {
 			thrownOut[p.Workload()] = append(thrownOut[p.Workload()], p)
 		}
 	}
+	maps.DeleteFunc(thrownOut, func(w lifecycle.Workload, pods []lifecycle.Pod) bool {
+		return len(pods) < e.settings.ForNamespace(w.Namespace).StormPods
+	})
+	workloads := slices.SortedFunc(maps.Keys(thrownOut), lifecycle.Workload.Compare)
+	for _, ofNamespace := range byNamespace(workloads, func(w *lifecycle.Workload) string { return w.Namespace }) {
+		e.report(stormFinding(ofNamespace, thrownOut))
+	}
+}}
+
+func stormFinding(workloads []lifecycle.Workload, thrownOut map[lifecycle.Workload][]lifecycle.Pod) Finding {
 	f := Finding{Step: lifecycle.StepDrain}
 	var names []string
-	for _, w := range slices.SortedFunc(maps.Keys(thrownOut), lifecycle.Workload.Compare) {
+	for _, w := range workloads {
 		pods := thrownOut[w]
-		if len(pods) < e.settings.ForNamespace(w.Namespace).StormPods {
-			continue
-		}
 		first, last, rejected := stormOf(pods)
 		names = append(names, fmt.Sprintf("%s, %d times in %s", w.Key(), len(pods), phrase.Span(last.Sub(first))))
 		f.At, f.Objects = lifecycle.Earliest(f.At, first), append(f.Objects, objectOf(w))
@@ -39,13 +46,11 @@ var podStorm = Rule{PodStorm, Warning, func(e *evaluation) {
 			f.Step = lifecycle.StepNotReady
 		}
 	}
-	if len(names) > 0 {
-		f.Message = "New pods were scheduled back onto the dying node: " + phrase.SomeOf(names) + "."
-		f.Next = "Replace the workload's blanket toleration with the keys that it needs, then look for the Failed pods that are left: " +
-			kubectl("get pods -n %s --field-selector status.phase=Failed", f.Objects[0].Namespace)
-		e.report(f)
-	}
-}}
+	f.Message = "New pods were scheduled back onto the dying node: " + phrase.SomeOf(names) + "."
+	f.Next = "Replace the workload's blanket toleration with the keys that it needs, then look for the Failed pods that are left: " +
+		kubectl("get pods -n %s --field-selector status.phase=Failed", f.Objects[0].Namespace)
+	return f
+}
 
 func (e *evaluation) firstEviction() (first time.Time) {
 	for i := range e.Pods {

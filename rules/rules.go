@@ -34,6 +34,8 @@ func All() []Rule {
 		podStorm,
 		emptyNodeHadPods,
 		workloadOutage,
+		workLost,
+		nodeFlapping,
 		daemonSetCycling,
 		leaseLeaked,
 		shortLivedNode,

@@ -17,7 +17,7 @@ type Settings struct {
 	DaemonSetRecreations int
 	// StormPods is how many of a workload's new pods the dying node must throw out to make a storm.
 	StormPods int
-	// OutageSlack is for how long a workload may have no ready pod.
+	// OutageSlack is for how long a workload may have no pod that serves.
 	OutageSlack time.Duration
 	ShortLife   time.Duration
 	// Overstay is how long symptoms are expected: after the node went down or, until it does,

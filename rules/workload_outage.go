@@ -10,44 +10,109 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
-const (
-	// usualRestart is how long a new node and a pod on it take to start. Until then nobody can shorten an outage.
-	usualRestart    = 2 * time.Minute
-	collectReplicas = "the workloads' ready replicas from your metrics; next time, `nodeobit record`"
-)
+const collectReplicas = "the workloads' ready replicas from your metrics; next time, `nodeobit record`"
 
-// WorkloadOutage finds a displaced workload that had no pod that was ready and not terminating.
+// WorkloadOutage finds a displaced workload that had no pod that served, or that is not back in time. It is only
+// info for a single replica that came back.
 const WorkloadOutage Name = "workload-outage"
 
-var workloadOutage = Rule{WorkloadOutage, Info, func(e *evaluation) {
+var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 	e.admitUnseenImpact()
-	down := slices.DeleteFunc(slices.Clone(e.Impact), func(i lifecycle.Impact) bool {
-		settings := e.settings.ForNamespace(i.Namespace)
-		return i.NoReady() <= settings.OutageSlack || settings.Severities[WorkloadOutage] == Off
-	})
-	if len(down) == 0 {
+	var hurt []harm
+	for i := range e.Impact {
+		if h := e.harmTo(&e.Impact[i]); h.severity != Off {
+			hurt = append(hurt, h)
+		}
+	}
+	if len(hurt) == 0 {
 		return
 	}
-	slices.SortStableFunc(down, func(a, b lifecycle.Impact) int { return cmp.Compare(b.NoReady(), a.NoReady()) })
-	worst := &down[0]
-	f := Finding{
-		Message: fmt.Sprintf("%s had no ready pod for %s.", worst.Key(), outageSpan(worst)),
-		At:      worst.Downtimes[0].Start, Next: nextAfterOutage(worst),
+	evicted := map[lifecycle.Workload]time.Time{}
+	for i := range e.Pods {
+		evicted[e.Pods[i].Workload()] = lifecycle.Latest(evicted[e.Pods[i].Workload()], e.Pods[i].Evicted)
 	}
-	var names []string
-	for i := range down {
-		w := &down[i]
-		names = append(names, fmt.Sprintf("%s for %s", w.Key(), outageSpan(w)))
-		f.Objects = append(f.Objects, objectOf(w.Workload))
-		allowed := cmp.Or(e.settings.ForNamespace(w.Namespace).OutageSlack, usualRestart)
-		f.Ongoing = f.Ongoing || w.Followed() && w.Ready == 0 && w.NoReady() > allowed
-		f.Evidence = append(f.Evidence, Evidence{At: w.Downtimes[0].Start, Text: w.Key() + " " + describeImpact(w)})
+	for i := range hurt {
+		at := evicted[hurt[i].Workload]
+		hurt[i].wasDrained = !at.IsZero() && at.Before(hurt[i].since.Add(lifecycle.Tolerance))
 	}
-	if len(down) > 1 {
-		f.Message = fmt.Sprintf("%d workloads had no ready pod: %s.", len(down), phrase.SomeOf(names))
+	for _, ofNamespace := range byNamespace(hurt, func(h *harm) string { return h.Namespace }) {
+		f := outageFinding(ofNamespace)
+		e.reportAs(ofNamespace[0].severity, f)
 	}
-	e.report(f)
 }}
+
+// harm is one workload's part in a finding.
+type harm struct {
+	*lifecycle.Impact
+	// outages are those that this disruption answers for, and down is their sum.
+	outages []lifecycle.WorkloadOutage
+	down    time.Duration
+	isLate  bool
+	// wasDrained is false if its pods went down with the node, so that no budget was asked.
+	wasDrained bool
+	// severity is what the settings make of it, and since when it has had that.
+	severity  Severity
+	since     time.Time
+	isOngoing bool
+}
+
+func (e *evaluation) harmTo(i *lifecycle.Impact) harm {
+	settings, until := e.settings.ForNamespace(i.Namespace), cmp.Or(i.End, e.AsOf)
+	h := harm{Impact: i, severity: Off, isLate: !i.LateSince.IsZero() && until.Sub(i.Start) > settings.OutageSlack}
+	othersDown := time.Duration(0)
+	for _, o := range i.Outages {
+		end := cmp.Or(o.End, until)
+		if o.LastPodOn == "" {
+			h.outages = append(h.outages, o)
+			continue
+		}
+		othersDown += end.Sub(o.Start)
+		// One outage is one finding.
+		h.isLate = h.isLate && (i.LateSince.Before(o.Start) || i.LateSince.After(end))
+	}
+	if h.down = i.Down() - othersDown; len(h.outages) == 0 || h.down <= settings.OutageSlack {
+		h.outages, h.down = nil, 0
+	}
+	configured, isConfigured := settings.Severities[WorkloadOutage]
+	switch {
+	case h.down > 0 && (i.Wanted > 1 || isConfigured):
+		h.severity, h.since = cmp.Or(configured, Warning), h.outages[0].Start
+	case h.isLate:
+		h.severity, h.since = cmp.Or(configured, Warning), i.LateSince
+	case h.down > 0:
+		h.severity, h.since = Info, h.outages[0].Start
+	}
+	h.isOngoing = i.Followed() && (h.isLate || settings.OutageSlack > 0 && h.down > 0 && i.IsDown())
+	return h
+}
+
+// outageFinding sorts the workloads of one namespace, the most serious first.
+func outageFinding(hurt []harm) Finding {
+	// The first object labels the alert, so it is the one that got there first: that cannot change.
+	slices.SortStableFunc(hurt, func(a, b harm) int {
+		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), a.since.Compare(b.since))
+	})
+	f := Finding{At: hurt[0].since}
+	for _, h := range hurt {
+		f.Objects, f.Ongoing = append(f.Objects, objectOf(h.Workload)), f.Ongoing || h.isOngoing
+		f.Evidence = append(f.Evidence, h.evidence()...)
+	}
+	slices.SortStableFunc(hurt, func(a, b harm) int {
+		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), cmp.Compare(b.down, a.down))
+	})
+	sentences := make([]string, len(hurt))
+	for i, h := range hurt {
+		sentences[i] = h.Key() + " " + h.clause()
+	}
+	f.Message, f.Next = sentences[0]+".", hurt[0].next()
+	if len(hurt) > 1 {
+		f.Message = fmt.Sprintf("%d workloads were hurt: %s.", len(hurt), phrase.SomeOf(sentences))
+	}
+	if h := hurt[0]; len(hurt) == 1 && h.Obstacle.Reason != "" {
+		f.Message = sentences[0] + ": " + describeObstacle(h.Obstacle, h.Followed()) + "."
+	}
+	return f
+}
 
 func (e *evaluation) admitUnseenImpact() {
 	left := slices.ContainsFunc(e.Pods, func(p lifecycle.Pod) bool {
@@ -61,42 +126,6 @@ func (e *evaluation) admitUnseenImpact() {
 	case e.Facts.Has(lifecycle.Unobserved):
 		e.cannotTell("whether the displaced workloads kept a ready pod while nothing watched", collectReplicas)
 	}
-}
-
-func outageSpan(i *lifecycle.Impact) string {
-	switch {
-	case i.Inferred:
-		return "about " + phrase.Span(i.NoReady())
-	case i.Ready == 0:
-		return "at least " + phrase.Span(i.NoReady())
-	}
-	return phrase.Span(i.NoReady())
-}
-
-// describeImpact says in one clause what a workload went through.
-func describeImpact(i *lifecycle.Impact) string {
-	worst := fmt.Sprintf("fell to %d of %d ready", i.ReadyLowest, i.ReadyBefore)
-	if len(i.Downtimes) > 0 {
-		worst = "had no ready pod for " + outageSpan(i)
-	}
-	switch {
-	case i.Recovered:
-		return fmt.Sprintf("%s; back to %d after %s", worst, i.Ready, phrase.Span(i.End.Sub(i.Start)))
-	case i.Followed():
-		return fmt.Sprintf("%s; has %d of %d so far", worst, i.Ready, i.ReadyBefore)
-	}
-	return fmt.Sprintf("%s; still had %d of %d after %s, and was followed no further", worst, i.Ready, i.ReadyBefore,
-		phrase.Span(i.End.Sub(i.Start)))
-}
-
-func nextAfterOutage(i *lifecycle.Impact) string {
-	switch {
-	case i.Ready == 0:
-		return "See why its new pods are not ready: " + kubectl("get pods -n %s -o wide", i.Namespace)
-	case i.ReadyBefore == 1:
-		return "If it must stay up, run two replicas on different nodes, with a PodDisruptionBudget of maxUnavailable: 1."
-	}
-	return "Its replicas went together. Spread them over nodes, and add a PodDisruptionBudget of maxUnavailable: 1."
 }
 
 func objectOf(w lifecycle.Workload) Object { return Object{w.Kind, w.Namespace, w.Name} }

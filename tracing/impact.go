@@ -22,10 +22,12 @@ func impactSpans(o *rules.Obituary) []span {
 		a.owner(i.Kind, i.Name)
 		a.text("nodeobit.workload.kind", i.Kind)
 		a.text("nodeobit.workload.name", i.Name)
+		a.text("nodeobit.workload.obstacle", string(i.Obstacle.Reason))
 		a.flag("nodeobit.step.inferred", i.Inferred)
 		a.flag("nodeobit.step.open", i.Followed())
 		a = append(a, attribute.Bool("nodeobit.workload.recovered", i.Recovered),
 			attribute.Float64("nodeobit.workload.no_ready_seconds", i.NoReadySeconds),
+			attribute.Float64("nodeobit.workload.outage_seconds", i.OutageSeconds), attribute.Int("nodeobit.workload.wanted", i.Wanted),
 			attribute.Int("nodeobit.workload.ready_before", i.ReadyBefore), attribute.Int("nodeobit.workload.ready_lowest", i.ReadyLowest))
 		spans[n] = span{
 			key: recoverKey(i.Kind, i.Namespace, i.Name), parent: rootName, name: recoverName, attributes: a,
@@ -39,7 +41,7 @@ func recoverKey(kind, namespace, name string) string {
 	return recoverName + "/" + kind + "/" + namespace + "/" + name
 }
 
-// spanAtFault is the span of the finding's step or, for an outage, of the workload that it hit hardest.
+// spanAtFault is the span of the finding's step or, for an outage, of the first workload that it names.
 func (t *tree) spanAtFault(f rules.Finding) *span {
 	if f.Rule == rules.WorkloadOutage && len(f.Objects) > 0 {
 		key := recoverKey(f.Objects[0].Kind, f.Objects[0].Namespace, f.Objects[0].Name)

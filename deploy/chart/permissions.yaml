@@ -5,6 +5,7 @@
 - {for: always, resources: [nodes, pods, events], verbs: [list, watch], why: The evidence of a disruption and of who was hurt}
 - {for: always, group: karpenter.sh, resources: [nodeclaims], verbs: [list, watch], why: "Karpenter's reason and progress"}
 - {for: always, group: policy, resources: [poddisruptionbudgets], verbs: [list, watch], why: What blocks a drain}
+- {for: always, group: apps, resources: [deployments, statefulsets], verbs: [list, watch], why: "How many replicas a workload wants, so that a scale-down is no outage"}
 - {for: always, group: storage.k8s.io, resources: [volumeattachments], verbs: [list, watch], why: Which volumes block a node}
 - {for: always, in: kube-node-lease, group: coordination.k8s.io, resources: [leases], verbs: [list, watch], why: "When a kubelet went silent, and leaked Leases"}
 - {for: always, group: nodeobit.dev, resources: [nodedisruptions], verbs: [get, list, watch, create, update, delete], why: Its own history}

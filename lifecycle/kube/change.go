@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -84,6 +85,10 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 		o = budget(c, object)
 	case *storagev1.VolumeAttachment:
 		o = volume(c, object)
+	case *appsv1.Deployment:
+		o = scale(c, object.Spec.Replicas)
+	case *appsv1.StatefulSet:
+		o = scale(c, object.Spec.Replicas)
 	case *corev1.Event:
 		// Karpenter's Finalized never names its object. Nothing is wrong with the file, and nothing is missed.
 		if object.InvolvedObject.Name == "" && object.Reason != "Finalized" {

@@ -31,7 +31,7 @@ func (t Translator) event(c Change, e *corev1.Event) (lifecycle.Observation, boo
 		First: first, Last: last, Watched: c.Source.Watched,
 	})
 	if !ok {
-		return lifecycle.Observation{}, false
+		return workloadEvent(e, first, last)
 	}
 	return o, true
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -28,6 +29,10 @@ func New(kind string) Object {
 		return &policyv1.PodDisruptionBudget{}
 	case "VolumeAttachment":
 		return &storagev1.VolumeAttachment{}
+	case "Deployment":
+		return &appsv1.Deployment{}
+	case "StatefulSet":
+		return &appsv1.StatefulSet{}
 	}
 	return nil
 }
@@ -49,6 +54,10 @@ func KindOf(object Object) schema.GroupVersionKind {
 		return policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
 	case *storagev1.VolumeAttachment:
 		return storagev1.SchemeGroupVersion.WithKind("VolumeAttachment")
+	case *appsv1.Deployment:
+		return appsv1.SchemeGroupVersion.WithKind("Deployment")
+	case *appsv1.StatefulSet:
+		return appsv1.SchemeGroupVersion.WithKind("StatefulSet")
 	}
 	return object.GetObjectKind().GroupVersionKind()
 }

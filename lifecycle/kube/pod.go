@@ -16,12 +16,12 @@ import (
 const exitBySIGKILL = 137
 
 func pod(c Change, object *corev1.Pod) lifecycle.Observation {
-	node := NodeOf(object)
+	node, profile := NodeOf(object), ProfileOf(object, c.Seen)
 	if node == "" {
-		return lifecycle.Observation{}
+		return lifecycle.Observation{Startup: startupOf(c, object, &profile)}
 	}
 	p := &lifecycle.Pod{
-		Name: object.Name, UID: string(object.UID), Node: node, Profile: ProfileOf(object, c.Seen),
+		Name: object.Name, UID: string(object.UID), Node: node, Profile: profile,
 		Phase: lifecycle.Phase(object.Status.Phase), Created: c.at(object.CreationTimestamp), Seen: c.Seen, Watched: c.Source.Watched,
 	}
 	ended := HasEnded(object)
@@ -44,7 +44,10 @@ func pod(c Change, object *corev1.Pod) lifecycle.Observation {
 	for _, condition := range object.Status.Conditions {
 		readCondition(p, condition, c.at(condition.LastTransitionTime))
 	}
-	return lifecycle.Observation{Pod: p}
+	if !p.ReadySince.IsZero() || ended || object.DeletionTimestamp != nil {
+		return lifecycle.Observation{Pod: p}
+	}
+	return lifecycle.Observation{Pod: p, Startup: startupOf(c, object, &profile)}
 }
 
 // HasEnded reports whether the pod's phase is final.
@@ -124,6 +127,7 @@ func ProfileOf(pod *corev1.Pod, now time.Time) lifecycle.Profile {
 		Critical:  pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical",
 	}
 	p.DoNotDisrupt, p.DoNotDisruptUntil = doNotDisrupt(pod, now)
+	p.Placeholder = pod.Spec.Priority != nil && *pod.Spec.Priority < 0
 	p.OldTaintDiffers = disruptor.ToleratesOldKarpenter(pod) != p.Tolerates
 	if pod.Spec.TerminationGracePeriodSeconds != nil {
 		p.Grace = *pod.Spec.TerminationGracePeriodSeconds

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -34,19 +35,37 @@ func (t Translator) Strip(c Change) Object {
 		source := storagev1.VolumeAttachmentSource{PersistentVolumeName: o.Spec.Source.PersistentVolumeName}
 		stripped = &storagev1.VolumeAttachment{ObjectMeta: t.stripMeta(o.ObjectMeta),
 			Spec: storagev1.VolumeAttachmentSpec{Attacher: o.Spec.Attacher, NodeName: o.Spec.NodeName, Source: source}}
+	case *appsv1.Deployment:
+		stripped = &appsv1.Deployment{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}}
+	case *appsv1.StatefulSet:
+		stripped = &appsv1.StatefulSet{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas}}
 	case *corev1.Event:
-		// Other Events quote probe output and hook commands.
-		if _, read := t.event(c, o); !read && c.Type != watch.Bookmark {
-			return nil
-		}
-		stripped = &corev1.Event{ObjectMeta: t.stripMeta(o.ObjectMeta), InvolvedObject: o.InvolvedObject, Type: o.Type,
-			Reason: o.Reason, Message: o.Message, Source: o.Source, ReportingController: o.ReportingController,
-			ReportingInstance: o.ReportingInstance,
-			FirstTimestamp:    o.FirstTimestamp, LastTimestamp: o.LastTimestamp, EventTime: o.EventTime, Series: o.Series, Count: o.Count}
-	default:
+		stripped = t.stripEvent(c, o)
+	}
+	if stripped == nil {
 		return nil
 	}
 	stripped.GetObjectKind().SetGroupVersionKind(KindOf(stripped))
+	return stripped
+}
+
+// stripEvent drops those that are not read: they quote probe output and hook commands.
+func (t Translator) stripEvent(c Change, e *corev1.Event) Object {
+	o, read := t.event(c, e)
+	if !read && c.Type != watch.Bookmark {
+		return nil
+	}
+	stripped := &corev1.Event{
+		ObjectMeta: t.stripMeta(e.ObjectMeta), InvolvedObject: e.InvolvedObject, Type: e.Type, Reason: e.Reason, Message: e.Message,
+		Source: e.Source, ReportingController: e.ReportingController, ReportingInstance: e.ReportingInstance,
+		FirstTimestamp: e.FirstTimestamp, LastTimestamp: e.LastTimestamp, EventTime: e.EventTime, Series: e.Series, Count: e.Count,
+	}
+	if o.Complaint != nil {
+		stripped.Message = o.Complaint.Obstacle.Detail
+	}
+	if o.FailedJob != nil {
+		stripped.Message = ""
+	}
 	return stripped
 }
 
@@ -105,7 +124,7 @@ func stripPodSpec(p *corev1.Pod) corev1.PodSpec {
 func stripPodStatus(s corev1.PodStatus) corev1.PodStatus {
 	status := corev1.PodStatus{Phase: s.Phase, Reason: s.Reason, StartTime: s.StartTime}
 	for _, c := range s.Conditions {
-		if c.Type != corev1.DisruptionTarget {
+		if c.Type != corev1.DisruptionTarget && !isUnschedulable(c) {
 			c.Message = ""
 		}
 		status.Conditions = append(status.Conditions, c)
@@ -117,6 +136,9 @@ func stripPodStatus(s corev1.PodStatus) corev1.PodStatus {
 func stripContainers(containers []corev1.ContainerStatus) (stripped []corev1.ContainerStatus) {
 	for _, c := range containers {
 		state := corev1.ContainerState{Running: c.State.Running}
+		if waiting := c.State.Waiting; waiting != nil {
+			state.Waiting = &corev1.ContainerStateWaiting{Reason: waiting.Reason}
+		}
 		if end := c.State.Terminated; end != nil {
 			state.Terminated = &corev1.ContainerStateTerminated{
 				ExitCode: end.ExitCode, Reason: end.Reason, StartedAt: end.StartedAt, FinishedAt: end.FinishedAt}

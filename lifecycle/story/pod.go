@@ -40,11 +40,16 @@ func Priority(priority int32) PodOption {
 // DoNotDisrupt sets Karpenter's annotation.
 func DoNotDisrupt(p *corev1.Pod) { p.Annotations[disruptor.DoNotDisrupt] = "true" }
 
-// Pod starts a Ready pod on the node, labelled app=name.
+// Bare takes the pod's controller away.
+func Bare(p *corev1.Pod) { p.OwnerReferences = nil }
+
+// Pod starts a Ready pod on the node, labelled app=name. Unless it is [OwnedBy] another it is a Job's, so that its
+// loss is neither an outage nor lost work.
 func (s *Story) Pod(name string, options ...PodOption) *Story {
 	p := &corev1.Pod{ObjectMeta: s.meta(name), Spec: corev1.PodSpec{NodeName: s.name, TerminationGracePeriodSeconds: new(int64(30))}}
 	p.Namespace, p.Labels["app"], p.Status.Phase = Namespace, name, corev1.PodRunning
 	p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: s.stamp()}}
+	OwnedBy("Job", name)(p)
 	for _, option := range options {
 		option(p)
 	}

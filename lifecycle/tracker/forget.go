@@ -69,6 +69,8 @@ func (t *Tracker) Prune(now time.Time, oldestOpen func(lifecycle.Machine) time.T
 	before := oldestOfAll.Add(-memory)
 	t.watch.forgetBefore(before)
 	t.budgets.Prune(before)
+	t.replicas.ForgetComplaints(before)
+	maps.DeleteFunc(t.jobs, func(_ lifecycle.Workload, job lifecycle.FailedJob) bool { return job.At.Before(before) })
 	for _, l := range t.leases {
 		l.forgetBefore(before)
 	}

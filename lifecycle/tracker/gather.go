@@ -54,6 +54,16 @@ func (v sharedView) ImpactOf(q replicas.Question) (lifecycle.Impact, bool) {
 	return v.t.replicas.ImpactOf(q)
 }
 
+func (v sharedView) ObstacleOf(w lifecycle.Workload, during period.Period) lifecycle.Obstacle {
+	return v.t.replicas.ObstacleOf(w, during)
+}
+
+func (v sharedView) FailureOf(job lifecycle.Workload) lifecycle.FailedJob { return v.t.jobs[job] }
+
+func (v sharedView) WasDisrupted(node string, at time.Time) bool {
+	return derive.WasDisrupted(gather(v.t, lifecycle.Machine{Node: node}, at), at)
+}
+
 func (v sharedView) LaunchedAt(second int64) (launches []derive.Launch) {
 	for _, name := range v.t.machines.launches[second] {
 		launch := derive.Launch{Claim: name}

@@ -194,7 +194,11 @@ func (m *machines) pruneQuiet(machine lifecycle.Machine, before time.Time) {
 	m.dropNodes(machine.Node, func(h *history.History) bool {
 		isOver := !h.Watched || h.First(lifecycle.NodeGone).Kind != ""
 		isOld := h.Span().Until.Before(before)
-		h.ForgetBefore(before)
+		if h.Retired.IsZero() {
+			h.ForgetBefore(before)
+		} else { // its next outage may be one of several
+			h.ForgetBefore(before.Add(-lifecycle.FlapWindow))
+		}
 		return isOver && isOld
 	})
 }

@@ -38,6 +38,8 @@ func (t *Tracker) endMissing(of lifecycle.Object, list period.Period) {
 		}
 	case lifecycle.ObjectBudget:
 		t.budgets.EndMissing(list)
+	case lifecycle.ObjectDeployment, lifecycle.ObjectStatefulSet:
+		t.replicas.EndScales(of, list)
 	}
 }
 
@@ -81,6 +83,7 @@ func (t *Tracker) endMissingLease(node string) {
 
 func (t *Tracker) endMissingPods(list period.Period) {
 	t.watch.HasPods = true
+	t.replicas.EndUnbound(list)
 	brokeOff := t.watch.watchedUntil(lifecycle.ObjectPod)
 	if !t.watch.missed(lifecycle.ObjectPod, period.Of(time.Time{}, list.Until)) {
 		// A recording does not say when it broke off, but it vouches for all up to its last change.

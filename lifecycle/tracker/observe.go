@@ -27,6 +27,7 @@ func (t *Tracker) Observe(o lifecycle.Observation) {
 	if o.Pod != nil {
 		t.observePod(t.redated(*o.Pod, &o), o.Source)
 	}
+	t.observeWorkload(&o)
 	if o.Budget != nil {
 		t.budgets.Observe(*o.Budget, o.Seen)
 	}
@@ -44,6 +45,30 @@ func (t *Tracker) Observe(o lifecycle.Observation) {
 func (t *Tracker) Unobserved(of lifecycle.Object, from, until time.Time) {
 	missed := period.Of(from.UTC().Truncate(time.Millisecond), until.UTC().Truncate(time.Millisecond))
 	t.watch.Gaps = append(t.watch.Gaps, derive.Gap{Of: of, Period: missed})
+}
+
+func (t *Tracker) observeWorkload(o *lifecycle.Observation) {
+	switch {
+	case o.Startup != nil:
+		t.replicas.ObserveStartup(o.Startup, o.Seen)
+	case o.Scale != nil:
+		t.replicas.ObserveScale(o.Scale, o.Seen)
+	case o.Complaint != nil:
+		t.replicas.ObserveComplaint(o.Complaint)
+	case o.FailedJob != nil:
+		t.observeFailedJob(*o.FailedJob)
+	}
+}
+
+// observeFailedJob keeps the first news of the last failure: a Job's name can be used again.
+func (t *Tracker) observeFailedJob(job lifecycle.FailedJob) {
+	known := t.jobs[job.Workload]
+	if job.At.Sub(known.At).Abs() <= lifecycle.Tolerance {
+		job.At = lifecycle.Earliest(job.At, known.At)
+	} else if job.At.Before(known.At) {
+		return
+	}
+	t.jobs[job.Workload] = job
 }
 
 // observeArrival learns how late the watch is.

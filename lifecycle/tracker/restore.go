@@ -47,6 +47,9 @@ func (t *Tracker) Restore(d *lifecycle.Disruption) {
 		}
 		t.volumes.endMissing(d.Node, t.watch.Lists[lifecycle.ObjectVolume])
 	}
+	for _, job := range d.FailedJobs {
+		t.observeFailedJob(job)
+	}
 	own := t.machines.ownHistory(d.Subject)
 	for _, a := range d.Actions {
 		same := func(known lifecycle.Action) bool {

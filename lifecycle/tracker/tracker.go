@@ -25,6 +25,7 @@ type Tracker struct {
 	machines *machines
 	pods     *podstore.Store
 	replicas replicas.Store
+	jobs     map[lifecycle.Workload]lifecycle.FailedJob
 	budgets  *budgets.Store
 	volumes  volumes
 	leases   leases
@@ -39,7 +40,8 @@ func New(options lifecycle.Options) *Tracker {
 		options:  options,
 		machines: newMachines(),
 		pods:     podstore.New(),
-		replicas: replicas.Store{},
+		replicas: replicas.New(),
+		jobs:     map[lifecycle.Workload]lifecycle.FailedJob{},
 		budgets:  budgets.New(),
 		volumes:  volumes{},
 		leases:   leases{},

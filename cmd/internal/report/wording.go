@@ -177,10 +177,12 @@ func whyOf(o *rules.Obituary) string {
 }
 
 func verdictOf(o *rules.Obituary) string {
-	s := standingOf(o)
+	s, harm := standingOf(o), worstHarm(o)
 	switch {
 	case s == worthPage || s == worthTicket:
-		return fmt.Sprintf("worth a %s: %s", s, strings.Join(rulesOf(o, rules.Warning), ", "))
+		return joinSet("; ", fmt.Sprintf("worth a %s: %s", s, strings.Join(rulesOf(o, rules.Warning), ", ")), harm)
+	case harm != "":
+		return "nobody needed a page, but " + harm
 	case s == unproven:
 		return "no proven fault, but not everything is known"
 	case o.Outcome == lifecycle.OutcomeInProgress:

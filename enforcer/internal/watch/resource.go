@@ -17,7 +17,7 @@ import (
 type resource struct {
 	cache.ListerWatcherWithContext
 	name, kind string
-	// absentIf picks the errors of a custom resource that may be installed later or never.
+	// absentIf picks the errors of a resource that may be installed or permitted later, or never.
 	absentIf func(error) bool
 	lossy    bool
 	// heartbeats is true for the node Leases, which show the kubelets' clocks and whether the server keeps up.
@@ -47,6 +47,12 @@ func resourcesOf(config *rest.Config) ([]resource, error) {
 	events.lossy = true
 	leases := builtIn(clients.CoordinationV1().RESTClient(), "leases", "Lease", corev1.NamespaceNodeLease)
 	leases.heartbeats = true
+	// Without these, a scale-down is inferred from the pods.
+	scalable := func(name, kind string) resource {
+		r := builtIn(clients.AppsV1().RESTClient(), name, kind, metav1.NamespaceAll)
+		r.absentIf = apierrors.IsForbidden
+		return r
+	}
 	return []resource{
 		builtIn(clients.CoreV1().RESTClient(), "nodes", "Node", metav1.NamespaceAll),
 		{ListerWatcherWithContext: claims, name: "nodeclaims", kind: "NodeClaim", absentIf: apierrors.IsNotFound},
@@ -55,6 +61,8 @@ func resourcesOf(config *rest.Config) ([]resource, error) {
 		builtIn(clients.PolicyV1().RESTClient(), "poddisruptionbudgets", "PodDisruptionBudget", metav1.NamespaceAll),
 		builtIn(clients.StorageV1().RESTClient(), "volumeattachments", "VolumeAttachment", metav1.NamespaceAll),
 		events,
+		scalable("deployments", "Deployment"),
+		scalable("statefulsets", "StatefulSet"),
 	}, nil
 }
 

@@ -103,7 +103,9 @@ func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed fun
 			}
 		}
 		listed := func(l List) {
-			if l.Absent != nil {
+			if apierrors.IsForbidden(l.Absent) {
+				s.log.Warn("no permission to list and watch it; how many replicas a workload wants is inferred from its pods")
+			} else if l.Absent != nil {
 				s.log.Info("not installed; it is picked up if it appears")
 			}
 			gap(l.MissedSince, l.Ended)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -29,6 +30,9 @@ var decoders = map[string]loosejson.Decoder{
 	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](),
 	"PodDisruptionBudget": loosejson.NewDecoder[policyv1.PodDisruptionBudget](managedFields),
 	"VolumeAttachment":    loosejson.NewDecoder[storagev1.VolumeAttachment](managedFields, "VolumeAttachmentSource.inlineVolumeSpec"),
+	"Deployment":          loosejson.NewDecoder[appsv1.Deployment](managedFields, "DeploymentSpec.template"),
+	"StatefulSet": loosejson.NewDecoder[appsv1.StatefulSet](managedFields,
+		"StatefulSetSpec.template", "StatefulSetSpec.volumeClaimTemplates"),
 }
 
 // eitherEvent has the fields of both Event APIs.

@@ -27,6 +27,18 @@ func Disruptions(in *Input) []lifecycle.Disruption {
 	return found
 }
 
+// WasDisrupted reports whether a disruption of the machine was open at that time. It runs no stage, so a stage may ask it of another.
+func WasDisrupted(in *Input, at time.Time) bool {
+	for _, l := range livesOf(in) {
+		for _, d := range l.cut() {
+			if !d.Start.After(at.Add(lifecycle.Tolerance)) && !d.OverBy(at) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // stages complete a draft. Each reads what those before it wrote.
 var stages = []func(*draft){
 	// What was there.
@@ -40,6 +52,7 @@ var stages = []func(*draft){
 	// When the node was down, and when nothing watched it.
 	addOutages,
 	askLease,
+	addEarlierOutages,
 	markGaps,
 
 	// Why it went. An empty node's cordon makes its end a planned one.
@@ -60,6 +73,8 @@ var stages = []func(*draft){
 
 	// Who was hurt, and whether anything is still awaited.
 	addImpact,
+	addShortfalls,
+	addFailedJobs,
 	setPresentUntil,
 	setClosed,
 	addSteps,

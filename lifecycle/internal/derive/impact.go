@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sort"
@@ -24,9 +25,10 @@ func addImpact(d *draft) {
 	}
 	in := d.life.in
 	q := replicas.Question{
-		Took:   tookReadiness(d.Disruption),
-		During: period.Of(d.Start.Add(-lifecycle.Tolerance), d.life.watchedUntil(d.AsOf)),
-		Follow: in.Options.Follow,
+		Took:        tookReadiness(d.Disruption),
+		IsDisrupted: in.Cluster.WasDisrupted,
+		During:      period.Of(d.Start.Add(-lifecycle.Tolerance), d.life.watchedUntil(d.AsOf)),
+		Follow:      in.Options.Follow,
 	}
 	if restored := in.Watch.Restored[d.TraceID]; restored != nil {
 		q.Resumed = restored.Impact
@@ -35,7 +37,48 @@ func addImpact(d *draft) {
 		q.Workload, q.Pods = w, touched[w]
 		if impact, lost := in.Cluster.ImpactOf(q); lost {
 			impact.Inferred = unobserved(d.Disruption, impact.Start, impact.End)
+			dateSilentStarts(d.Disruption, impact.Outages)
 			d.Impact = append(d.Impact, impact)
+		}
+	}
+}
+
+// dateSilentStarts gives a range for the outages that began as the node turned Unknown. Its pods had stopped serving
+// at some time since its kubelet was last heard.
+func dateSilentStarts(d *lifecycle.Disruption, outages []lifecycle.WorkloadOutage) {
+	const markTime = 10 * time.Second // the control plane marks the node's pods one after another
+	for i := range outages {
+		o := &outages[i]
+		next := sort.Search(len(d.Outages), func(i int) bool { return d.Outages[i].Start.After(o.Start.Add(lifecycle.Tolerance)) })
+		if next == 0 || o.LastPodOn != "" {
+			continue
+		}
+		silence := d.Outages[next-1]
+		if !silence.SilenceUnproven && silence.SilentBy.Before(silence.Unknown) && o.Start.Sub(silence.Unknown).Abs() <= markTime {
+			o.EarliestStart = silence.SilentBy.Add(-period.MissedRenewal)
+		}
+	}
+}
+
+// addShortfalls finds the budgets that only do their job: they block a pod while its workload's new pod is not ready.
+func addShortfalls(d *draft) {
+	if !d.Coverage.Pods || d.Drain.Start.IsZero() {
+		return
+	}
+	blockedUntil := map[lifecycle.Workload]time.Time{}
+	for i := range d.Pods {
+		if p := &d.Pods[i]; p.IsReplica() && (p.Blocked || p.Budget != "") && !p.Overlap.Blocks {
+			// A budget lets go once the new pod is ready, so a wait that is over is looked at in its middle.
+			until := lifecycle.Earliest(p.BudgetUntil, p.Stopped(), d.Drain.End)
+			if !until.IsZero() {
+				until = until.Add(-until.Sub(d.Drain.Start) / 2)
+			}
+			blockedUntil[p.Workload()] = lifecycle.Latest(blockedUntil[p.Workload()], cmp.Or(until, d.AsOf))
+		}
+	}
+	for _, w := range slices.SortedFunc(maps.Keys(blockedUntil), lifecycle.Workload.Compare) {
+		if obstacle := d.life.in.Cluster.ObstacleOf(w, period.Of(d.Start, blockedUntil[w])); obstacle.Reason != "" {
+			d.Shortfalls = append(d.Shortfalls, lifecycle.Shortfall{Workload: w, Obstacle: obstacle})
 		}
 	}
 }

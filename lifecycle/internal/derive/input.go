@@ -100,6 +100,10 @@ type Cluster interface {
 	PodsOn(node string) []lifecycle.Pod
 	RefusalOf(*lifecycle.Pod, period.Period) budgets.Refusal
 	ImpactOf(replicas.Question) (lifecycle.Impact, bool)
+	ObstacleOf(lifecycle.Workload, period.Period) lifecycle.Obstacle
+	// FailureOf returns the zero value for a Job that has not failed.
+	FailureOf(job lifecycle.Workload) lifecycle.FailedJob
+	WasDisrupted(node string, at time.Time) bool
 	// LaunchedAt returns the NodeClaims that were launched as replacements in that second, [MostInCommand] + 1 at most.
 	LaunchedAt(second int64) []Launch
 }

@@ -2,6 +2,8 @@ package derive
 
 import (
 	"cmp"
+	"slices"
+	"sort"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -39,6 +41,22 @@ func addOutages(d *draft) {
 	if len(outages) > 0 {
 		d.Start = lifecycle.Earliest(d.Start, outages[0].Start)
 	}
+}
+
+// addEarlierOutages lets a rule see that the node flaps, though each time that it comes back ends a disruption.
+func addEarlierOutages(d *draft) {
+	const mostEarlier = 8
+	if len(d.Outages) == 0 {
+		return
+	}
+	facts := d.life.facts
+	from := sort.Search(len(facts), func(i int) bool { return !facts[i].At.Before(d.Start.Add(-lifecycle.FlapWindow)) })
+	until := sort.Search(len(facts), func(i int) bool { return !facts[i].At.Before(d.Start) })
+	earlier := &draft{life: d.life, Disruption: &lifecycle.Disruption{Facts: facts[from:until], AsOf: d.AsOf, Coverage: d.Coverage}}
+	addOutages(earlier)
+	askLease(earlier)
+	outages := slices.DeleteFunc(earlier.Outages, func(o lifecycle.Outage) bool { return o.End.IsZero() || o.WasFalse() })
+	d.EarlierOutages = append(d.EarlierOutages, outages[max(len(outages)-mostEarlier, 0):]...)
 }
 
 // bornNotReady picks the NotReady that a node is born with.

@@ -5,10 +5,12 @@ type counts struct {
 	lowest, highest int32
 	// proven is the highest count without the doubtful pods.
 	proven int32
+	// spare is the most by which that exceeds the replicas that are wanted.
+	spare int64
 }
 
 func (c counts) with(other counts) counts {
-	return counts{min(c.lowest, other.lowest), max(c.highest, other.highest), max(c.proven, other.proven)}
+	return counts{min(c.lowest, other.lowest), max(c.highest, other.highest), max(c.proven, other.proven), max(c.spare, other.spare)}
 }
 
 // countTree lets a disruption pass over the transitions that change nothing for it. In a rotation, every

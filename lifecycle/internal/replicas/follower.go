@@ -19,6 +19,10 @@ type follower struct {
 	all   *readiness
 	// next is the index of the next of all the transitions. Extra is what the count has beside those before it.
 	next, extra, extraDoubtful int
+	// shortSince is since when it has lacked a pod without a break.
+	shortSince time.Time
+	// lostByDeletion is true if the disruption deleted a pod with no eviction, which the pods alone cannot tell from a scale-down.
+	lostByDeletion bool
 }
 
 // stop is a transition at which a follower must look more closely.
@@ -42,6 +46,7 @@ func (f *follower) resume(r *Resumption, losses []stop) []stop {
 	}
 	f.Impact = r.Impact[i]
 	f.Pods, f.Downtimes = slices.Clone(f.Pods), slices.Clone(f.Downtimes)
+	f.shortSince = f.Limit.Add(-f.limit)
 	asOf := period.ToMillis(r.AsOf)
 	recent := max(f.next, f.all.from(period.ToMillis(r.AsOf.Add(-lifecycle.Tolerance))))
 	f.next = max(f.next, f.all.from(asOf+1))
@@ -78,7 +83,7 @@ func (f *follower) follow(stops []stop, now time.Time) {
 		f.advance(f.all.place(s.transition))
 		f.giveUpBy(at)
 		if s.lost != nil {
-			f.lose(s.lost, at)
+			f.lose(s, at)
 		}
 		if s.isExtra {
 			f.extra, f.extraDoubtful = f.extra+s.change(), f.extraDoubtful+s.doubt()
@@ -89,6 +94,9 @@ func (f *follower) follow(stops []stop, now time.Time) {
 	}
 	f.advance(f.all.from(period.ToMillis(now) + 1))
 	f.giveUpBy(now)
+	if f.Followed() {
+		f.checkLate(now)
+	}
 	f.sum(now)
 }
 
@@ -96,7 +104,8 @@ func (f *follower) follow(stops []stop, now time.Time) {
 func (f *follower) advance(end int) {
 	matters := func(c counts) bool {
 		goesDownOrUp := f.isDown() && int(c.highest)+f.extra > 0 || !f.isDown() && int(c.lowest)+f.extra <= 0
-		return goesDownOrUp || int(c.proven)+f.extra-f.extraDoubtful >= f.ReadyBefore
+		proven := f.extra - f.extraDoubtful
+		return goesDownOrUp || int(c.proven)+proven >= f.ReadyBefore || c.spare+int64(proven) >= 0
 	}
 	passed := func(c counts) { f.ReadyLowest = min(f.ReadyLowest, int(c.lowest)+f.extra) }
 	for f.Followed() {
@@ -114,7 +123,11 @@ func (f *follower) advance(end int) {
 	f.next = max(f.next, end)
 }
 
-func (f *follower) lose(p *lifecycle.Pod, at time.Time) {
+func (f *follower) lose(s stop, at time.Time) {
+	if !f.Followed() {
+		f.shortSince = at
+	}
+	f.lostByDeletion = f.lostByDeletion || f.all.isWithdrawal(s.transition)
 	// The most that were ever ready caps the number to wait for, which doubts and late arrivals could raise out of reach.
 	before := min(f.ready(), max(f.all.most, 1))
 	if f.Start.IsZero() {
@@ -123,7 +136,47 @@ func (f *follower) lose(p *lifecycle.Pod, at time.Time) {
 		f.ReadyBefore = before
 	}
 	f.End, f.Recovered, f.Limit = time.Time{}, false, at.Add(f.limit)
-	f.Pods = append(f.Pods, p.Name)
+	f.Pods = append(f.Pods, s.lost.Name)
+	f.Wanted = max(f.Wanted, f.wantedAtLoss(before))
+}
+
+// wantedAtLoss is what the spec says, or else how many pods were ready before they began to be taken.
+func (f *follower) wantedAtLoss(ready int) int {
+	wanted := f.all.wanted[f.next]
+	if wanted.replicas != unknown && !wanted.isInferred {
+		return int(wanted.replicas)
+	}
+	if f.next < len(f.all.before) {
+		ready = max(ready, min(int(f.all.before[f.next]), f.all.most))
+	}
+	return min(ready, max(int(wanted.replicas), 1))
+}
+
+// goal is how many ready pods end the wait.
+func (f *follower) goal() int {
+	wanted := f.all.wanted[f.next]
+	if wanted.isInferred && f.lostByDeletion {
+		return f.ReadyBefore
+	}
+	return min(f.ReadyBefore, int(wanted.replicas))
+}
+
+// checkLate looks at the wait that has lasted until then. In a rotation a workload can be a pod short for long while each
+// new pod starts in time, so it is late only once none turns ready.
+func (f *follower) checkLate(until time.Time) {
+	if !f.LateSince.IsZero() || f.Placeholder {
+		return
+	}
+	for _, stall := range f.all.stalls[f.all.stalls.After(f.shortSince):] {
+		due := lifecycle.Latest(stall.From, f.shortSince).Add(lifecycle.UsualRestart)
+		if !due.Before(until) {
+			return
+		}
+		if due.Before(stall.Until) {
+			f.LateSince = due
+			return
+		}
+	}
 }
 
 func (f *follower) count(at time.Time) {
@@ -137,7 +190,9 @@ func (f *follower) count(at time.Time) {
 	} else if !f.isDown() {
 		f.Downtimes = append(f.Downtimes, lifecycle.Downtime{Start: at})
 	}
-	if proven := f.Ready - int(f.all.doubtful[f.next]) - f.extraDoubtful; proven >= f.ReadyBefore {
+	if proven := f.Ready - int(f.all.doubtful[f.next]) - f.extraDoubtful; proven >= f.goal() {
+		f.endDowntime(at)
+		f.checkLate(at)
 		f.End, f.Recovered, f.Ready = at, true, proven
 	}
 }
@@ -145,6 +200,7 @@ func (f *follower) count(at time.Time) {
 func (f *follower) giveUpBy(now time.Time) {
 	if f.Followed() && !now.Before(f.Limit) {
 		f.endDowntime(f.Limit)
+		f.checkLate(f.Limit)
 		f.End = f.Limit
 	}
 }
@@ -165,7 +221,7 @@ func (f *follower) sum(now time.Time) {
 	for _, down := range f.Downtimes {
 		total += cmp.Or(down.End, now).Sub(down.Start)
 	}
-	f.NoReadySeconds = float64(total.Milliseconds()) / 1000
+	f.NoReadySeconds = lifecycle.Seconds(total)
 	if len(f.Pods) > 1 { // a pod can be lost more than once
 		named := make(map[string]bool, len(f.Pods))
 		f.Pods = slices.DeleteFunc(f.Pods, func(name string) bool {

@@ -14,6 +14,8 @@ type Question struct {
 	Pods []*lifecycle.Pod
 	// Took reports whether it was the disruption that ended the pod's readiness at that time.
 	Took func(*lifecycle.Pod, time.Time) bool
+	// IsDisrupted reports whether another node was being disrupted at that time.
+	IsDisrupted func(node string, at time.Time) bool
 	// During is from the disruption's start until now.
 	During period.Period
 	// Follow is how long the workload is awaited after it lost a pod.
@@ -45,11 +47,20 @@ func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
 	if len(stops) == 0 && q.Resumed == nil {
 		return lifecycle.Impact{}, false
 	}
-	f := follower{Impact: lifecycle.Impact{Workload: q.Workload}, limit: q.Follow, all: s.readinessOf(q.Workload)}
+	f := follower{Impact: lifecycle.Impact{Workload: q.Workload, Placeholder: q.Pods[0].Placeholder}, limit: q.Follow, all: s.readinessOf(q.Workload)}
 	f.next = f.all.from(from)
+	taken := make(map[uint64]bool, len(stops))
+	for _, s := range stops {
+		taken[s.pod] = true
+	}
 	if q.Resumed != nil {
 		stops = f.resume(q.Resumed, stops)
 	}
 	f.follow(stops, q.During.Until)
-	return f.Impact, !f.Start.IsZero()
+	if f.Start.IsZero() {
+		return lifecycle.Impact{}, false
+	}
+	findOutages(&f.Impact, f.all, &q, taken)
+	s.explain(&f.Impact, f.all, q.During.Until)
+	return f.Impact, true
 }

@@ -84,26 +84,77 @@ type readiness struct {
 	tree            countTree
 	// most is how many pods are proven to have been ready at once.
 	most int
+	// wanted is how many replicas it wanted before each transition, and after the last.
+	wanted []want
+	// before has, for each transition, the ready pods that there were before the unbroken run of losses that it is in.
+	before []int32
+	// stalls are the times of [lifecycle.UsualRestart] or more in which no pod turned ready. The last never ends.
+	stalls period.Set
+
+	// terminating is when a terminating pod was still Ready.
+	terminating period.Set
+	// starts are in the order of their creation.
+	starts  []start
+	startOf map[uint64]*start
+	movers  map[uint64]*mover
 }
 
-func newReadiness(stamped []transition) *readiness {
-	r := &readiness{most: mostAtOnce(stamped), transitions: stamped}
+func newReadiness(stamped []transition, wants []want, movers map[uint64]*mover) *readiness {
+	r := &readiness{most: mostAtOnce(stamped), transitions: stamped, movers: movers}
 	for i, t := range stamped {
 		r.transitions[i] = t.promptly()
 		if t.kind == vanished {
 			r.transitions = append(r.transitions, transition{edge: edge{at: t.seen, kind: doubted}})
 		}
 	}
+	for _, w := range wants {
+		r.transitions = append(r.transitions, transition{edge: edge{at: w.at, kind: scaled}})
+	}
 	slices.SortFunc(r.transitions, compareTransitions)
+	r.count(wants)
+	r.findStalls()
+	return r
+}
+
+func (r *readiness) count(wants []want) {
 	count := len(r.transitions)
-	r.ready, r.doubtful = make([]int32, count+1), make([]int32, count+1)
-	leaves := make([]counts, count)
+	r.ready, r.doubtful, r.before = make([]int32, count+1), make([]int32, count+1), make([]int32, count)
+	r.wanted = make([]want, count+1)
+	r.wanted[0].replicas = unknown
+	leaves, before := make([]counts, count), int32(0)
 	for i, t := range r.transitions {
-		ready, doubtful := r.ready[i]+int32(t.change()), r.doubtful[i]+int32(t.doubt())
-		r.ready[i+1], r.doubtful[i+1], leaves[i] = ready, doubtful, counts{ready, ready, ready - doubtful}
+		ready, doubtful, wanted := r.ready[i]+int32(t.change()), r.doubtful[i]+int32(t.doubt()), r.wanted[i]
+		if t.kind == scaled {
+			wanted, wants = wants[0], wants[1:]
+		}
+		r.before[i] = before
+		if t.ready || r.isWithdrawal(t) {
+			before = ready
+		}
+		r.ready[i+1], r.doubtful[i+1], r.wanted[i+1] = ready, doubtful, wanted
+		leaves[i] = counts{ready, ready, ready - doubtful, int64(ready-doubtful) - int64(wanted.replicas)}
 	}
 	r.tree = newCountTree(leaves)
-	return r
+}
+
+// isWithdrawal picks the loss of a pod that was deleted and not evicted, as in a rollout or a scale-down.
+func (r *readiness) isWithdrawal(t transition) bool {
+	m := r.movers[t.pod]
+	return t.kind == ended && m != nil && m.deleted != 0 && !m.isTaken
+}
+
+func (r *readiness) findStalls() {
+	var last time.Time
+	for _, t := range r.transitions {
+		if !t.ready {
+			continue
+		}
+		if at := t.at.Time(); at.Sub(last) >= lifecycle.UsualRestart {
+			r.stalls = append(r.stalls, period.Of(last, at))
+		}
+		last = t.at.Time()
+	}
+	r.stalls = append(r.stalls, period.Of(last, last.AddDate(3000, 0, 0)))
 }
 
 // from returns the index of the first transition at or after that time.

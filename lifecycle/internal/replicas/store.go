@@ -1,4 +1,4 @@
-// Package replicas counts each workload's ready pods over time, on all nodes.
+// Package replicas counts each workload's ready pods over time, on all nodes, and knows why one is missing.
 package replicas
 
 import (
@@ -20,8 +20,9 @@ const (
 	turnedReady
 	ended    // terminating or finished, for good
 	vanished // missing from a list; it ended at some time since it was seen
-	// The last two are no edges of a pod, but moments in the count of a workload.
+	// The rest are no edges of a pod, but moments in the count of a workload.
 	doubted // the start of that time
+	scaled  // a change in how many it wants
 	resumed // a record's time; its writer may have been behind
 )
 
@@ -40,12 +41,32 @@ type edge struct {
 const edgesPerShard = 256
 
 // Store holds the readiness of each workload's pods, wherever they run.
-type Store map[lifecycle.Workload]*replicas
+type Store struct {
+	workloads  map[lifecycle.Workload]*replicas
+	complaints complaints
+}
+
+// New returns a store that knows nothing.
+func New() Store { return Store{map[lifecycle.Workload]*replicas{}, complaints{}} }
+
+func (s Store) of(w lifecycle.Workload) *replicas {
+	r := s.workloads[w]
+	if r == nil {
+		r = &replicas{shards: make([][]edge, 1)}
+		s.workloads[w] = r
+	}
+	return r
+}
 
 type replicas struct {
 	// shards divide the edges by pod. Each is sorted by pod.
 	shards [][]edge
 	count  int
+	// movers are the pods that are starting or leaving. One that just runs has only its edge.
+	movers map[uint64]*mover
+	// scales has each change of the workload's spec, oldest first.
+	scales    []want
+	scaleSeen period.Millis
 	// summary is made when it is first needed after a change.
 	summary atomic.Pointer[readiness]
 }
@@ -63,17 +84,20 @@ func (r *replicas) grow() {
 	}
 }
 
-func idOf(p *lifecycle.Pod) uint64 {
+func idOf(p *lifecycle.Pod) uint64 { return idOfName(p.Name, p.UID) }
+
+func idOfName(name, uid string) uint64 {
 	h := fnv.New64a()
-	_, _ = h.Write([]byte(p.Name + "/" + p.UID))
+	_, _ = h.Write([]byte(name + "/" + uid))
 	return h.Sum64()
 }
 
 // Observe adds a state of a pod.
 func (s Store) Observe(p *lifecycle.Pod) {
-	if p.Seen.IsZero() {
+	if p.Seen.IsZero() || !p.IsReplica() {
 		return
 	}
+	s.observeFate(p)
 	s.add(p, turnedUnready, p.Unready)
 	s.add(p, turnedReady, p.ReadySince)
 	switch stamped := lifecycle.Earliest(p.Deleted.At, p.Finished); {
@@ -93,12 +117,7 @@ func (s Store) add(p *lifecycle.Pod, kind edgeKind, at time.Time) {
 	if at.IsZero() || !p.IsReplica() {
 		return
 	}
-	r := s[p.Workload()]
-	if r == nil {
-		r = &replicas{shards: make([][]edge, 1)}
-		s[p.Workload()] = r
-	}
-	r.add(edge{idOf(p), period.ToMillis(at), period.ToMillis(p.Seen), kind})
+	s.of(p.Workload()).add(edge{idOf(p), period.ToMillis(at), period.ToMillis(p.Seen), kind})
 }
 
 func (r *replicas) add(e edge) {
@@ -140,16 +159,20 @@ func eachPod(edges []edge, visit func([]edge)) {
 	}
 }
 
+func (r *replicas) edgesOf(pod uint64) []edge {
+	shard := *r.shardOf(pod)
+	from := sort.Search(len(shard), func(i int) bool { return shard[i].pod >= pod })
+	end := sort.Search(len(shard), func(i int) bool { return shard[i].pod > pod })
+	return shard[from:end]
+}
+
 // transitionsOf returns those of one pod, dated as in its workload's [readiness].
 func (s Store) transitionsOf(p *lifecycle.Pod) []transition {
-	r, id := s[p.Workload()], idOf(p)
+	r, id := s.workloads[p.Workload()], idOf(p)
 	if r == nil {
 		return nil
 	}
-	shard := *r.shardOf(id)
-	from := sort.Search(len(shard), func(i int) bool { return shard[i].pod >= id })
-	end := sort.Search(len(shard), func(i int) bool { return shard[i].pod > id })
-	transitions := appendTransitions(nil, shard[from:end])
+	transitions := appendTransitions(nil, r.edgesOf(id))
 	for i, t := range transitions {
 		transitions[i] = t.promptly()
 	}
@@ -158,34 +181,32 @@ func (s Store) transitionsOf(p *lifecycle.Pod) []transition {
 
 // readinessOf may be called by several derivations at once.
 func (s Store) readinessOf(w lifecycle.Workload) *readiness {
-	r := s[w]
+	r := s.workloads[w]
 	if r == nil {
-		return newReadiness(nil)
+		return summarize(w, &replicas{})
 	}
 	if summary := r.summary.Load(); summary != nil {
 		return summary
 	}
-	stamped := make([]transition, 0, r.count)
-	for _, shard := range r.shards {
-		eachPod(shard, func(ofPod []edge) { stamped = appendTransitions(stamped, ofPod) })
-	}
-	summary := newReadiness(stamped)
+	summary := summarize(w, r)
 	r.summary.Store(summary)
 	return summary
 }
 
 // Forget keeps, of what lies before each workload's time, only that a pod was ready then.
 func (s Store) Forget(before func(lifecycle.Workload) time.Time) {
-	for w, r := range s {
+	for w, r := range s.workloads {
 		cut := period.ToMillis(before(w).Truncate(time.Second))
+		r.forgetMovers(cut)
+		r.forgetScales(cut)
 		r.count = 0
 		for i, shard := range r.shards {
 			r.shards[i] = forgetEdges(shard, cut)
 			r.count += len(r.shards[i])
 		}
 		r.summary.Store(nil)
-		if r.count == 0 {
-			delete(s, w)
+		if r.count == 0 && len(r.movers) == 0 && len(r.scales) == 0 {
+			delete(s.workloads, w)
 		}
 	}
 }

@@ -1,0 +1,136 @@
+package replicas
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+// mover is what is known of a pod that is starting or leaving, beside its edges. Each time is the earliest at
+// which the state was seen, so no kubelet's clock is in it, or zero.
+type mover struct {
+	id         uint64
+	name, node string
+
+	created, unschedulable, bound, running period.Millis
+	// seen is the last time that it was seen with no node.
+	seen period.Millis
+	// scheduling and starting are the last obstacles on either side of its binding.
+	scheduling, starting datedObstacle
+
+	// deleted is when it was told to stop, and killedBy when its grace period ends.
+	deleted, killedBy period.Millis
+	left              period.Millis
+	// isTaken is true if it was evicted or lost with its node. Otherwise its own controller may have deleted it.
+	isTaken bool
+}
+
+type datedObstacle struct {
+	lifecycle.Obstacle
+	at period.Millis
+}
+
+func (d *datedObstacle) update(o lifecycle.Obstacle, at period.Millis) {
+	if o.Reason != "" && at >= d.at {
+		*d = datedObstacle{o, at}
+	}
+}
+
+func earliest(a, b period.Millis) period.Millis {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}
+
+// change lets edit add to what is known of the pod.
+func (r *replicas) change(name, uid string, edit func(*mover)) {
+	id := idOfName(name, uid)
+	if r.movers[id] == nil {
+		if r.movers == nil {
+			r.movers = map[uint64]*mover{}
+		}
+		r.movers[id] = &mover{id: id, name: name}
+	}
+	m := r.movers[id]
+	before := *m
+	edit(m)
+	if *m != before {
+		r.summary.Store(nil)
+	}
+}
+
+// ObserveStartup adds a state of a pod that is not Ready.
+func (s Store) ObserveStartup(startup *lifecycle.Startup, seen time.Time) {
+	at := period.ToMillis(seen)
+	s.of(startup.Workload).change(startup.Pod, startup.UID, func(m *mover) {
+		m.created = earliest(m.created, period.ToMillis(cmp.Or(startup.Created, seen)))
+		if startup.Unschedulable {
+			m.unschedulable = earliest(m.unschedulable, at)
+		}
+		if startup.Running {
+			m.running = earliest(m.running, at)
+		}
+		if startup.Dropped {
+			m.deleted, m.left = earliest(m.deleted, at), earliest(m.left, at)
+		}
+		if !startup.Bound {
+			m.seen = max(m.seen, at)
+			m.scheduling.update(startup.Obstacle, at)
+			return
+		}
+		m.bound = earliest(m.bound, at)
+		m.starting.update(startup.Obstacle, at)
+	})
+}
+
+func (s Store) observeFate(p *lifecycle.Pod) {
+	if p.Unready.IsZero() && p.Began().IsZero() {
+		return
+	}
+	s.of(p.Workload()).change(p.Name, p.UID, func(m *mover) {
+		m.node = cmp.Or(p.Node, m.node)
+		m.isTaken = m.isTaken || !p.Evicted.IsZero() || !p.Killed.At.IsZero() || p.Collected || p.Rejected
+		m.left = earliest(m.left, period.ToMillis(p.Left()))
+		if p.Deleted.Known {
+			m.deleted = earliest(m.deleted, period.ToMillis(p.Deleted.At))
+			m.killedBy = earliest(m.killedBy, period.ToMillis(p.Deleted.At.Add(time.Duration(p.Deleted.Granted)*time.Second)))
+		}
+	})
+}
+
+// EndUnbound ends the pods that never got a node and that a complete list lacked.
+func (s Store) EndUnbound(list period.Period) {
+	from, until := period.ToMillis(list.From), period.ToMillis(list.Until)
+	for _, r := range s.workloads {
+		for _, m := range r.movers {
+			if m.bound == 0 && m.node == "" && m.left == 0 && m.seen < from && len(r.edgesOf(m.id)) == 0 {
+				m.left = until
+				r.summary.Store(nil)
+			}
+		}
+	}
+}
+
+// forgetMovers drops those that had settled by then, either way.
+func (r *replicas) forgetMovers(cut period.Millis) {
+	maps.DeleteFunc(r.movers, func(id uint64, m *mover) bool {
+		if m.left != 0 {
+			return m.left < cut
+		}
+		edges := r.edgesOf(id)
+		if slices.ContainsFunc(edges, func(e edge) bool { return e.kind >= ended && e.at < cut }) {
+			return true
+		}
+		transitions := appendTransitions(nil, edges)
+		last := len(transitions) - 1
+		return last >= 0 && transitions[last].ready && transitions[last].at < cut
+	})
+	if len(r.movers) == 0 {
+		r.movers = nil
+	}
+}

@@ -1,0 +1,122 @@
+package replicas
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+)
+
+// never is later than any time.
+const never = period.Millis(math.MaxInt64)
+
+// start is a new pod on its way to being Ready for the first time.
+type start struct {
+	*mover
+	// ready is when it got there, and end when it got there or was given up. Either can be never.
+	ready, end period.Millis
+	// lastEnd is the latest end among it and the pods that were created before it.
+	lastEnd period.Millis
+}
+
+// summarizer reads one pod after another.
+type summarizer struct {
+	// replacesLate is true for a StatefulSet, which reuses a pod's name and so waits until the pod has left.
+	replacesLate bool
+	stamped      []transition
+	existence    []existence
+	terminating  []period.Period
+	starts       []start
+}
+
+func summarize(w lifecycle.Workload, r *replicas) *readiness {
+	s := summarizer{replacesLate: w.Kind == string(lifecycle.ObjectStatefulSet), stamped: make([]transition, 0, r.count)}
+	for _, shard := range r.shards {
+		eachPod(shard, func(edges []edge) { s.read(edges, r.movers[edges[0].pod]) })
+	}
+	for id, m := range r.movers {
+		if len(r.edgesOf(id)) == 0 {
+			s.read(nil, m)
+		}
+	}
+	summary := newReadiness(s.stamped, mergeWants(r.scales, inferWants(s.existence)), r.movers)
+
+	slices.SortFunc(s.terminating, func(a, b period.Period) int { return a.From.Compare(b.From) })
+	for _, during := range s.terminating {
+		summary.terminating.Add(during, 0)
+	}
+	slices.SortFunc(s.starts, func(a, b start) int { return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name)) })
+	summary.starts, summary.startOf = s.starts, make(map[uint64]*start, len(s.starts))
+	var lastEnd period.Millis
+	for i := range s.starts {
+		lastEnd = max(lastEnd, s.starts[i].end)
+		s.starts[i].lastEnd, summary.startOf[s.starts[i].id] = lastEnd, &s.starts[i]
+	}
+	return summary
+}
+
+// read takes a pod that has edges, a mover or both.
+func (s *summarizer) read(edges []edge, m *mover) {
+	first := len(s.stamped)
+	s.stamped = appendTransitions(s.stamped, edges)
+	own := s.stamped[first:]
+	began, end := never, never
+	for _, e := range edges {
+		began = min(began, e.at)
+		if e.kind >= ended {
+			end = min(end, e.at)
+		}
+	}
+	if m == nil {
+		s.exists(began, end)
+		return
+	}
+	began, end = min(began, cmp.Or(m.created, never)), min(end, cmp.Or(m.deleted, never), cmp.Or(m.left, never))
+	if m.created != 0 {
+		s.starts = append(s.starts, startOf(m, own, end))
+	}
+	if last := len(own) - 1; last >= 0 && own[last].kind == ended && m.deleted != 0 {
+		s.servesOn(own[last], edges, m)
+	}
+	if s.replacesLate && m.deleted != 0 {
+		end = cmp.Or(m.left, never)
+	}
+	s.exists(began, end)
+	if m.deleted != 0 && !m.isTaken && end != never {
+		s.existence = append(s.existence, existence{at: end + replaceTime, isCheck: true})
+	}
+}
+
+func (s *summarizer) exists(from, until period.Millis) {
+	if from >= until {
+		return
+	}
+	s.existence = append(s.existence, existence{at: from, change: 1})
+	if until != never {
+		s.existence = append(s.existence, existence{at: until, change: -1})
+	}
+}
+
+func startOf(m *mover, own []transition, end period.Millis) start {
+	ready := never
+	if len(own) > 0 {
+		ready = own[0].promptly().at
+	}
+	return start{mover: m, ready: ready, end: min(ready, end)}
+}
+
+// servesOn notes for how long a pod that was deleted while it was ready stayed Ready. That ends with its grace period
+// at the latest, even if its kubelet says nothing more.
+func (s *summarizer) servesOn(deleted transition, edges []edge, m *mover) {
+	until := min(m.killedBy, cmp.Or(m.left, never))
+	for _, e := range edges {
+		if e.kind == turnedUnready && e.seen >= deleted.seen {
+			until = min(until, transition{edge: e}.promptly().at)
+		}
+	}
+	if from := deleted.promptly().at; until > from {
+		s.terminating = append(s.terminating, period.Of(from.Time(), until.Time()))
+	}
+}

@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodeobit/nodeobit/internal/phrase"
+	"github.com/nodeobit/nodeobit/lifecycle"
+)
+
+// clause continues a sentence that begins with the workload's name.
+func (h harm) clause() string {
+	switch {
+	case h.down > 0 && h.IsDown() && h.Followed():
+		return "has been down for " + h.span()
+	case h.down > 0:
+		return "was down for " + h.span()
+	case h.Recovered:
+		return "took " + phrase.Span(h.End.Sub(h.Start)) + " to get its pods back"
+	case h.Followed():
+		return fmt.Sprintf("is not back, with %d of %d pods ready", h.Ready, h.ReadyBefore)
+	}
+	return fmt.Sprintf("was not back after %s, with %d of %d pods ready", phrase.Span(h.End.Sub(h.Start)), h.Ready, h.ReadyBefore)
+}
+
+func (h harm) span() string {
+	var unseen time.Duration
+	for _, o := range h.outages {
+		if !o.EarliestStart.IsZero() {
+			unseen += o.Start.Sub(o.EarliestStart)
+		}
+	}
+	switch {
+	case h.Inferred:
+		return "about " + phrase.Span(h.down)
+	case h.IsDown() && !h.Followed():
+		return "at least " + phrase.Span(h.down)
+	case unseen > 0:
+		return phrase.Span(h.down) + " to " + phrase.Span(h.down+unseen)
+	}
+	return phrase.Span(h.down)
+}
+
+func (h harm) evidence() (evidence []Evidence) {
+	const mostOutages = 3
+	cite := func(at time.Time, text string) {
+		evidence = append(evidence, Evidence{At: at, Text: h.Key() + " " + text})
+	}
+	for _, o := range h.outages[:min(len(h.outages), mostOutages)] {
+		text := "had no pod that served; it wants " + phrase.Count(h.Wanted, "replica")
+		if len(o.With) > 0 {
+			text += ", and had also lost pods to " + phrase.SomeOf(o.With)
+		}
+		cite(o.Start, text)
+		if !o.EarliestStart.IsZero() {
+			cite(o.EarliestStart, "may have been down from here on: the kubelet last renewed its Lease")
+		}
+		if parts := partsOf(o.Split); len(parts) > 0 && h.servedAgain(o) {
+			cite(o.End, "served again, after "+describeParts(parts))
+		}
+	}
+	if h.isLate {
+		cite(h.LateSince, "was not back after "+phrase.Span(lifecycle.UsualRestart)+": "+describeObstacle(h.Obstacle, false))
+	}
+	if !h.isLate && h.Obstacle.Reason != "" {
+		cite(h.since, "is not back: "+describeObstacle(h.Obstacle, h.Followed()))
+	}
+	switch {
+	case h.Recovered && h.Ready < h.ReadyBefore:
+		cite(h.End, "had all that it wanted by then: "+phrase.Count(h.Ready, "ready pod"))
+	case h.Recovered:
+		cite(h.End, "was back to "+phrase.Count(h.Ready, "ready pod"))
+	case !h.Followed():
+		cite(h.End, fmt.Sprintf("still had %d of %d pods ready, and was followed no further", h.Ready, h.ReadyBefore))
+	}
+	return evidence
+}
+
+// servedAgain is false for an outage that lasts, or that ended only with the wait for it.
+func (h harm) servedAgain(o lifecycle.WorkloadOutage) bool {
+	return !o.End.IsZero() && (h.Ready > 0 || o.End.Before(h.End))
+}
+
+// part is one share of an outage, with what shortens it.
+type part struct {
+	took         time.Duration
+	name, advice string
+}
+
+// partsOf leaves out what took no time to speak of.
+func partsOf(s lifecycle.Split) []part {
+	return slices.DeleteFunc([]part{
+		{lifecycle.FromSeconds(s.NoPodSeconds), "with no new pod", ""},
+		{lifecycle.FromSeconds(s.SchedulingSeconds), "scheduling", ""},
+		{lifecycle.FromSeconds(s.WaitingForNodeSeconds), "waiting for a node", "keep spare room, with a placeholder pod of negative priority"},
+		{lifecycle.FromSeconds(s.StartingSeconds), "starting", "make its image smaller or its init containers quicker"},
+		{lifecycle.FromSeconds(s.TurningReadySeconds), "turning ready", "make it start sooner, or shorten its readiness probe's delay and period"},
+	}, func(p part) bool { return p.took < 500*time.Millisecond })
+}
+
+func describeParts(parts []part) string {
+	texts := make([]string, len(parts))
+	for i, p := range parts {
+		texts[i] = phrase.Span(p.took) + " " + p.name
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (h harm) next() string {
+	if h.Obstacle.Reason != "" {
+		return nextForObstacle(h.Workload, h.Obstacle)
+	}
+	if len(h.outages) == 0 {
+		return "See why its new pods were slow: " + kubectl("get events -n %s", h.Namespace)
+	}
+	return strings.TrimSpace(h.prevention() + " " + h.shortening())
+}
+
+func (h harm) prevention() string {
+	const budget = "a PodDisruptionBudget of maxUnavailable: 1"
+	switch {
+	case h.Wanted <= 1:
+		return "If it must stay up, run two replicas on different nodes, with " + budget + "."
+	case len(h.outages[0].With) > 0:
+		return "Several nodes took its pods at once. Give it " + budget + "."
+	case h.ReadyBefore == 1:
+		return "Only one of its pods was ready. Find out why the others were not, and give it " + budget + "."
+	case !h.wasDrained:
+		return "Its pods went down with one node, which no budget prevents. Spread them over nodes with a topologySpreadConstraint."
+	}
+	return "Its pods were evicted together. Give it " + budget + ", and spread them over nodes."
+}
+
+func (h harm) shortening() string {
+	parts := partsOf(h.outages[0].Split)
+	if len(parts) == 0 {
+		return ""
+	}
+	longest := slices.MaxFunc(parts, func(a, b part) int { return cmp.Compare(a.took, b.took) })
+	if longest.advice == "" {
+		return ""
+	}
+	return fmt.Sprintf("Its new pod spent %s %s: to shorten that, %s.", phrase.Span(longest.took), longest.name, longest.advice)
+}
