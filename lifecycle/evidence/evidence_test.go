@@ -125,6 +125,8 @@ type expectation struct {
 	Node, Cause, Outcome         string
 	Planned, Serious, Suppressed *bool
 	Findings, May, Mentions      []string
+	// Spared are workloads that had no outage.
+	Spared []string
 }
 
 func (want *expectation) check(t *testing.T, got *rules.Obituary) {
@@ -143,6 +145,11 @@ func (want *expectation) check(t *testing.T, got *rules.Obituary) {
 		func(rule string) bool { return slices.Contains(want.May, rule) }))
 	for _, name := range want.Mentions {
 		assert.True(t, slices.ContainsFunc(got.Findings, func(f rules.Finding) bool { return strings.Contains(f.Message, name) }), name)
+	}
+	for _, f := range got.Findings {
+		for _, object := range f.Objects {
+			assert.False(t, f.Rule == rules.WorkloadOutage && slices.Contains(want.Spared, object.Namespace+"/"+object.Name), f.Message)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package story
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -61,6 +62,20 @@ func (s *Story) Pod(name string, options ...PodOption) *Story {
 func (s *Story) EditPod(name string, edit PodOption) *Story {
 	edit(s.pods[name])
 	return s.Send(watch.Modified, s.pods[name])
+}
+
+// TurnReady has a pod that was starting turn Ready.
+func (s *Story) TurnReady(name string) *Story {
+	return s.EditPod(name, func(p *corev1.Pod) {
+		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: s.stamp()}}
+	})
+}
+
+// Scale sets how many replicas a StatefulSet wants.
+func (s *Story) Scale(name string, replicas int32) *Story {
+	set := &appsv1.StatefulSet{ObjectMeta: s.meta(name), Spec: appsv1.StatefulSetSpec{Replicas: &replicas}}
+	set.Namespace = Namespace
+	return s.Send(watch.Modified, set)
 }
 
 func (s *Story) target(p *corev1.Pod, reason, message string) {

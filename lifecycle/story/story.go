@@ -109,6 +109,12 @@ func (s *Story) Event(reason, message string) *Story {
 		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: s.name, UID: s.node.UID}})
 }
 
+// EventAbout adds an Event about an object in the pods' namespace.
+func (s *Story) EventAbout(kind, name, reason, message string) *Story {
+	return s.Send(watch.Added, &corev1.Event{ObjectMeta: s.meta("event"), Reason: reason, Message: message, FirstTimestamp: s.stamp(),
+		InvolvedObject: corev1.ObjectReference{Kind: kind, Namespace: Namespace, Name: name}})
+}
+
 func (s *Story) stamp() metav1.Time { return metav1.NewTime(s.now.Truncate(time.Second)) }
 
 func (s *Story) meta(name string) metav1.ObjectMeta {

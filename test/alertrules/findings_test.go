@@ -15,6 +15,9 @@ func findingScenarios() (scenarios []scenario) {
 		"termination-stalled":   "NodeobitTerminationStalled",
 		"pod-storm":             "NodeobitPodStorm",
 		"empty-node-had-pods":   "NodeobitEmptyNodeHadPods",
+		"workload-outage":       "NodeobitWorkloadOutage",
+		"work-lost":             "NodeobitWorkLost",
+		"node-flapping":         "NodeobitNodeFlapping",
 		"lease-leaked":          "NodeobitOtherFinding",
 	}
 	var asInfo []series

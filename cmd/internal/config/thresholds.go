@@ -42,7 +42,7 @@ var thresholds = []threshold{
 		func(s *rules.Settings) *time.Duration { return &s.GraceSlack }),
 	ofDuration("drain-stall", byNamespace, "how long a drain may take",
 		func(s *rules.Settings) *time.Duration { return &s.DrainStall }),
-	ofDuration("outage-slack", byNamespace, "how long a displaced workload may have no ready pod",
+	ofDuration("outage-slack", byNamespace, "how long a displaced workload may have no pod that serves",
 		func(s *rules.Settings) *time.Duration { return &s.OutageSlack }),
 	ofCount("storm-pods", byNamespace, "how many of a workload's new pods the dying node must throw out to make a storm",
 		func(s *rules.Settings) *int { return &s.StormPods }),

@@ -26,6 +26,7 @@ const (
 	nounID         noun = "id"
 	nounFinalizer  noun = "finalizer"
 	nounKind       noun = "kind"
+	nounMessage    noun = "message"
 	nounNamespace  noun = "namespace"
 	nounNode       noun = "node"
 	nounPod        noun = "pod"
@@ -65,8 +66,10 @@ var byField = map[string]handling{
 	"Disruptor": {noun: nounActor}, "Actor": {noun: nounActor},
 	"UID": {noun: nounID}, "NodeUID": {noun: nounID}, "ClaimUID": {noun: nounID}, "ProviderID": {noun: nounID}, "Stamp": {noun: nounID},
 	"TraceID": {noun: nounTrace}, "File": {noun: nounFile},
+	"Obstacle.Pod": {noun: nounPod}, "LastPodOn": {noun: nounNode}, "With": {noun: nounNode},
 
 	"Attribution.Reason": {treatment: coded}, "Fact.Detail": {treatment: coded},
+	"FailedJob.Reason": {treatment: coded}, "Obstacle.Detail": {treatment: coded, noun: nounMessage},
 	"Kind": {noun: nounKind}, "OwnerKind": {noun: nounKind},
 
 	"Finding.Message": {treatment: prose}, "Finding.Next": {treatment: prose}, "Evidence.Text": {treatment: prose},
@@ -85,6 +88,7 @@ var enumerations = []reflect.Type{
 	reflect.TypeFor[lifecycle.ActionResult](), reflect.TypeFor[lifecycle.Cause](), reflect.TypeFor[lifecycle.FactKind](),
 	reflect.TypeFor[lifecycle.Outcome](), reflect.TypeFor[lifecycle.Phase](), reflect.TypeFor[lifecycle.Relation](),
 	reflect.TypeFor[lifecycle.Role](), reflect.TypeFor[lifecycle.SourceKind](), reflect.TypeFor[lifecycle.StepName](),
+	reflect.TypeFor[lifecycle.ObstacleReason](),
 	reflect.TypeFor[rules.WaitReason](), reflect.TypeFor[rules.Name](), reflect.TypeFor[rules.Severity](),
 }
 
@@ -137,7 +141,7 @@ func (h handling) eachName(text string, replace func(noun, string) string) strin
 	switch {
 	case h.treatment == coded && (constant.MatchString(text) || slices.Contains(causes, lifecycle.Cause(text))):
 		return text
-	case h.noun == nounFile:
+	case h.noun == nounFile, h.noun == nounMessage: // another program's message can name anything, in any form
 		return name(text)
 	}
 	return mapRuns(text, func(r rune) bool { return r != '/' && r != ',' }, func(part string) string {

@@ -108,6 +108,20 @@ func TestActionsNameNothing(t *testing.T) {
 	}
 }
 
+func TestAnotherProgramsMessageGoesAsAWhole(t *testing.T) {
+	const said = "0/3 nodes are available: 3 node(s) had untolerated taint {team: rocket}"
+	o := sample()
+	o.Impact = []lifecycle.Impact{
+		{Obstacle: lifecycle.Obstacle{Reason: lifecycle.Unschedulable, Pod: "ledger-0", Detail: said}},
+		{Obstacle: lifecycle.Obstacle{Reason: lifecycle.CrashLoops, Detail: "CrashLoopBackOff"}},
+	}
+	o.Findings = []rules.Finding{{Message: "its new pod ledger-0 has no node (" + said + ")."}}
+	o = New([]rules.Obituary{o}, nil).Obituary(o)
+	assert.Equal(t, lifecycle.Obstacle{Reason: lifecycle.Unschedulable, Pod: "pod-1", Detail: "message-1"}, o.Impact[0].Obstacle)
+	assert.Equal(t, "CrashLoopBackOff", o.Impact[1].Obstacle.Detail)
+	assert.Equal(t, "its new pod pod-1 has no node (message-1).", o.Findings[0].Message)
+}
+
 func TestAliasIsNeverARealName(t *testing.T) {
 	var a, b rules.Obituary
 	a.Node, b.Node = "node-2", "node-1"

@@ -132,10 +132,58 @@ groups:
             A node that was taken as empty had workload pods.
           trace_url: |-
             http://localhost:16686/trace/{{ $labels.trace_id }}
+      - alert: NodeobitWorkloadOutage
+        expr: |-
+          max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="workload-outage", severity!="info"}[2m]))
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          command: |-
+            nodeobit why {{ $labels.node }}
+          description: |-
+            Node {{ $labels.node }} took a workload down, or its pods have not come back.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+          runbook_url: |-
+            https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitworkloadoutage
+          summary: |-
+            A workload had no pod that served, or is not back.
+          trace_url: |-
+            http://localhost:16686/trace/{{ $labels.trace_id }}
+      - alert: NodeobitWorkLost
+        expr: |-
+          max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="work-lost", severity!="info"}[2m]))
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          command: |-
+            nodeobit why {{ $labels.node }}
+          description: |-
+            Node {{ $labels.node }} took work with it that nothing will run again.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+          runbook_url: |-
+            https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitworklost
+          summary: |-
+            A Job failed for good, or a pod with no controller was destroyed.
+          trace_url: |-
+            http://localhost:16686/trace/{{ $labels.trace_id }}
+      - alert: NodeobitNodeFlapping
+        expr: |-
+          max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-flapping", severity!="info"}[2m]))
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          command: |-
+            nodeobit why {{ $labels.node }}
+          description: |-
+            Node {{ $labels.node }} left Ready and came back several times.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+          runbook_url: |-
+            https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitnodeflapping
+          summary: |-
+            A node keeps leaving Ready and coming back.
+          trace_url: |-
+            http://localhost:16686/trace/{{ $labels.trace_id }}
       - alert: NodeobitOtherFinding
         expr: |-
           max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (
-            max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule!~"node-lost|shutdown-before-drain|grace-period-cut|forced-eviction|drain-stalled|volume-detach-stalled|termination-stalled|pod-storm|empty-node-had-pods", severity!="info"}[2m])
+            max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule!~"node-lost|shutdown-before-drain|grace-period-cut|forced-eviction|drain-stalled|volume-detach-stalled|termination-stalled|pod-storm|empty-node-had-pods|workload-outage|work-lost|node-flapping", severity!="info"}[2m])
           )
         labels:
           severity: '{{ $labels.severity }}'
