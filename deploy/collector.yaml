@@ -13,7 +13,7 @@ processors:
     decision_wait: 10s
     # A trace is kept if any policy keeps it.
     policies:
-      # Every span carries this attribute, since a stalled disruption sends some spans long before its root.
+      # Every span carries this attribute, since most spans are sent minutes before their root.
       - name: node-disruptions
         type: boolean_attribute
         boolean_attribute:
