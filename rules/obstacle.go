@@ -7,14 +7,15 @@ import (
 )
 
 // describeObstacle says in one clause why a workload lacks a ready pod, or lacked one.
-func describeObstacle(o lifecycle.Obstacle, isNow bool) string {
+func describeObstacle(w lifecycle.Workload, o lifecycle.Obstacle, isNow bool) string {
 	tense := func(present, past string) string {
 		if isNow {
 			return present
 		}
 		return past
 	}
-	pod, is, can, has := "its new pod "+o.Pod, tense(" is", " was"), tense(" cannot", " could not"), tense(" has", " had")
+	pod := "its new pod " + w.Namespace + "/" + o.Pod
+	is, can, has := tense(" is", " was"), tense(" cannot", " could not"), tense(" has", " had")
 	switch o.Reason {
 	case lifecycle.QuotaFull:
 		return "a ResourceQuota" + is + " full (" + o.Detail + ")"
@@ -83,7 +84,7 @@ func (e *evaluation) blameShortfall(b Blocker, p *lifecycle.Pod) Blocker {
 		return b
 	}
 	obstacle := e.Shortfalls[i].Obstacle
-	b.Why += ", which protects the workload while " + describeObstacle(obstacle, p.Blocked && e.waitsNow())
+	b.Why += ", which protects the workload while " + describeObstacle(p.Workload(), obstacle, p.Blocked && e.waitsNow())
 	b.Next = "Keep the budget. " + nextForObstacle(p.Workload(), obstacle)
 	return b
 }

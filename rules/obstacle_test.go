@@ -45,7 +45,7 @@ func TestWhyAWorkloadIsNotBack(t *testing.T) {
 		"no new pod": late(webStopped(), "no new pod has been created"),
 		"a quota": late(webStopped().EventAbout("ReplicaSet", "web", "FailedCreate", `Error creating: pods "x" is forbidden: exceeded quota: pods`),
 			"a ResourceQuota is full (exceeded quota: pods)", "kubectl describe quota -n shop"),
-		"no node": late(replaced(unschedulable), "its new pod new has no node ("+noRoom+").", "kubectl describe pod -n shop new"),
+		"no node": late(replaced(unschedulable), "its new pod shop/new has no node ("+noRoom+").", "kubectl describe pod -n shop new"),
 		"the pool's limit": late(replaced(unschedulable).EventAbout("Pod", "new", "FailedScheduling", atLimit),
 			"because the NodePool is at its limit", "Raise the NodePool's limits"),
 		"a volume": late(replaced(waiting("ContainerCreating")).EventAbout("Pod", "new", "FailedAttachVolume", "Multi-Attach error for volume"),

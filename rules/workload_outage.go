@@ -109,7 +109,7 @@ func outageFinding(hurt []harm) Finding {
 		f.Message = fmt.Sprintf("%d workloads were hurt: %s.", len(hurt), phrase.SomeOf(sentences))
 	}
 	if h := hurt[0]; len(hurt) == 1 && h.Obstacle.Reason != "" {
-		f.Message = sentences[0] + ": " + describeObstacle(h.Obstacle, h.Followed()) + "."
+		f.Message = sentences[0] + ": " + describeObstacle(h.Workload, h.Obstacle, h.Followed()) + "."
 	}
 	return f
 }

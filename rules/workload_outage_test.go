@@ -113,5 +113,5 @@ func TestAnOutageOnTwoNodesIsOneFinding(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{"node-2: shop/web was down for 15s.",
-		"shop/web had no pod that served; it wants 2 replicas, and had also lost pods to node-1"}, texts)
+		"shop/web had no pod that served; it wants 2 replicas, and had also lost pods on other nodes: node-1"}, texts)
 }

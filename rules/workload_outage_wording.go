@@ -52,7 +52,7 @@ func (h harm) evidence() (evidence []Evidence) {
 	for _, o := range h.outages[:min(len(h.outages), mostOutages)] {
 		text := "had no pod that served; it wants " + phrase.Count(h.Wanted, "replica")
 		if len(o.With) > 0 {
-			text += ", and had also lost pods to " + phrase.SomeOf(o.With)
+			text += ", and had also lost pods on other nodes: " + phrase.SomeOf(o.With)
 		}
 		cite(o.Start, text)
 		if !o.EarliestStart.IsZero() {
@@ -63,10 +63,10 @@ func (h harm) evidence() (evidence []Evidence) {
 		}
 	}
 	if h.isLate {
-		cite(h.LateSince, "was not back after "+phrase.Span(lifecycle.UsualRestart)+": "+describeObstacle(h.Obstacle, false))
+		cite(h.LateSince, "was not back after "+phrase.Span(lifecycle.UsualRestart)+": "+describeObstacle(h.Workload, h.Obstacle, false))
 	}
 	if !h.isLate && h.Obstacle.Reason != "" {
-		cite(h.since, "is not back: "+describeObstacle(h.Obstacle, h.Followed()))
+		cite(h.since, "is not back: "+describeObstacle(h.Workload, h.Obstacle, h.Followed()))
 	}
 	switch {
 	case h.Recovered && h.Ready < h.ReadyBefore:

@@ -204,7 +204,13 @@ func sameVerdicts(t *testing.T, original jsonReport, redactedJSON string) {
 		require.Len(t, o.Findings, len(was.Findings))
 		for j, f := range o.Findings {
 			assert.Equal(t, was.Findings[j].Rule, f.Rule)
-			assert.Len(t, strings.Fields(f.Message+" "+f.Next), len(strings.Fields(was.Findings[j].Message+" "+was.Findings[j].Next)))
+			said := was.Findings[j].Message + " " + was.Findings[j].Next
+			for _, impact := range was.Impact {
+				if quoted := impact.Obstacle.Detail; quoted != "" {
+					said = strings.ReplaceAll(said, quoted, "message")
+				}
+			}
+			assert.Len(t, strings.Fields(f.Message+" "+f.Next), len(strings.Fields(said)))
 			assert.NotRegexp(t, `\bname-\d`, f.Message+" "+f.Next, "a word of ours was taken for a name")
 		}
 	}

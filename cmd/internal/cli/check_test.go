@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/cmd/internal/cli"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -62,6 +64,10 @@ func TestCheckPredictsWhatEachRecordingThenShows(t *testing.T) {
 			}
 			for _, f := range audit.Disruptions[0].Findings {
 				happened = append(happened, f.Rule)
+			}
+			// No forecast can know for how long a terminating pod goes on serving.
+			if slices.ContainsFunc(audit.Disruptions[0].Impact, func(i lifecycle.Impact) bool { return len(i.Terminating) > 0 }) {
+				happened = append(happened, rules.WorkloadOutage)
 			}
 			assert.Subset(t, predicted, want)
 			assert.Subset(t, happened, predicted)

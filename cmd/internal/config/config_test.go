@@ -75,7 +75,7 @@ func TestANamespaceRaisesTheSeverityOfItsOwnOutage(t *testing.T) {
 	require.NoError(t, err)
 	worst := func(namespace string) rules.Severity {
 		s := story.New().Pod("web", story.OwnedBy("ReplicaSet", "web"), func(p *corev1.Pod) { p.Namespace = namespace })
-		o := rules.Judge(s.Delete().Evict("web").At(10 * time.Second).Disruptions()[0], *p.Settings)
+		o := rules.Judge(s.Delete().Evict("web").Finish("web").At(10 * time.Second).Disruptions()[0], *p.Settings)
 		return o.Worst()
 	}
 	assert.Equal(t, rules.Critical, worst("shop"))

@@ -115,11 +115,11 @@ func TestAnotherProgramsMessageGoesAsAWhole(t *testing.T) {
 		{Obstacle: lifecycle.Obstacle{Reason: lifecycle.Unschedulable, Pod: "ledger-0", Detail: said}},
 		{Obstacle: lifecycle.Obstacle{Reason: lifecycle.CrashLoops, Detail: "CrashLoopBackOff"}},
 	}
-	o.Findings = []rules.Finding{{Message: "its new pod ledger-0 has no node (" + said + ")."}}
+	o.Findings = []rules.Finding{{Message: "its new pod acme/ledger-0 has no node (" + said + ")."}}
 	o = New([]rules.Obituary{o}, nil).Obituary(o)
 	assert.Equal(t, lifecycle.Obstacle{Reason: lifecycle.Unschedulable, Pod: "pod-1", Detail: "message-1"}, o.Impact[0].Obstacle)
 	assert.Equal(t, "CrashLoopBackOff", o.Impact[1].Obstacle.Detail)
-	assert.Equal(t, "its new pod pod-1 has no node (message-1).", o.Findings[0].Message)
+	assert.Equal(t, "its new pod namespace-1/pod-1 has no node (message-1).", o.Findings[0].Message)
 }
 
 func TestAliasIsNeverARealName(t *testing.T) {

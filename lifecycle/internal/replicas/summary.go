@@ -77,7 +77,7 @@ func (s *summarizer) read(edges []edge, m *mover) {
 	if m.created != 0 {
 		s.starts = append(s.starts, startOf(m, own, end))
 	}
-	if last := len(own) - 1; last >= 0 && own[last].kind == ended && m.deleted != 0 {
+	if last := len(own) - 1; last >= 0 && own[last].kind == ended && (m.deleted != 0 || m.left != 0) {
 		s.servesOn(own[last], edges, m)
 	}
 	if s.replacesLate && m.deleted != 0 {
@@ -110,7 +110,7 @@ func startOf(m *mover, own []transition, end period.Millis) start {
 // servesOn notes for how long a pod that was deleted while it was ready stayed Ready. That ends with its grace period
 // at the latest, even if its kubelet says nothing more.
 func (s *summarizer) servesOn(deleted transition, edges []edge, m *mover) {
-	until := min(m.killedBy, cmp.Or(m.left, never))
+	until := min(cmp.Or(m.killedBy, never), cmp.Or(m.left, never))
 	for _, e := range edges {
 		if e.kind == turnedUnready && e.seen >= deleted.seen {
 			until = min(until, transition{edge: e}.promptly().at)
