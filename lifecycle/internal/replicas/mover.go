@@ -22,6 +22,8 @@ type mover struct {
 	// scheduling and starting are the last obstacles on either side of its binding.
 	scheduling, starting datedObstacle
 
+	// born is its creation, even if it was not seen starting.
+	born period.Millis
 	// deleted is when it was told to stop, and killedBy when its grace period ends.
 	deleted, killedBy period.Millis
 	left              period.Millis
@@ -93,7 +95,7 @@ func (s Store) observeFate(p *lifecycle.Pod) {
 		return
 	}
 	s.of(p.Workload()).change(p.Name, p.UID, func(m *mover) {
-		m.node = cmp.Or(p.Node, m.node)
+		m.node, m.born = cmp.Or(p.Node, m.node), earliest(m.born, period.ToMillis(p.Created))
 		m.isTaken = m.isTaken || !p.Evicted.IsZero() || !p.Killed.At.IsZero() || p.Collected || p.Rejected
 		m.left = earliest(m.left, period.ToMillis(p.Left()))
 		if p.Deleted.Known {

@@ -77,14 +77,19 @@ func (s *summarizer) read(edges []edge, m *mover) {
 	if m.created != 0 {
 		s.starts = append(s.starts, startOf(m, own, end))
 	}
-	if last := len(own) - 1; last >= 0 && own[last].kind == ended && (m.deleted != 0 || m.left != 0) {
-		s.servesOn(own[last], edges, m)
+	// A pod that has left may have been deleted unseen, since the kubelet's last deletion overwrites the first.
+	isOver := m.deleted != 0 || m.left != 0
+	switch {
+	case isOver && len(own) == 0:
+		s.servedUnseen(end, edges, m)
+	case isOver && own[len(own)-1].kind == ended:
+		s.servesOn(own[len(own)-1], edges, m)
 	}
 	if s.replacesLate && m.deleted != 0 {
 		end = cmp.Or(m.left, never)
 	}
 	s.exists(began, end)
-	if m.deleted != 0 && !m.isTaken && end != never {
+	if isOver && !m.isTaken && end != never {
 		s.existence = append(s.existence, existence{at: end + replaceTime, isCheck: true})
 	}
 }
@@ -118,5 +123,16 @@ func (s *summarizer) servesOn(deleted transition, edges []edge, m *mover) {
 	}
 	if from := deleted.promptly().at; until > from {
 		s.terminating = append(s.terminating, period.Of(from.Time(), until.Time()))
+	}
+}
+
+// servedUnseen covers a pod that was never seen Ready, but that stopped being so at its end. An outage
+// needs proof, so the pod counts as having served for as long as it can have.
+func (s *summarizer) servedUnseen(end period.Millis, edges []edge, m *mover) {
+	from := cmp.Or(m.running, m.bound, m.born)
+	for _, e := range edges {
+		if e.kind == turnedUnready && e.second() >= end/1000 && from != 0 && from < e.at {
+			s.terminating = append(s.terminating, period.Of(from.Time(), e.at.Time()))
+		}
 	}
 }
