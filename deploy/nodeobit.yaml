@@ -79,6 +79,14 @@ rules:
     - list
     - watch
   - apiGroups:
+    - apps
+    resources:
+    - deployments
+    - statefulsets
+    verbs:
+    - list
+    - watch
+  - apiGroups:
     - storage.k8s.io
     resources:
     - volumeattachments

@@ -129,7 +129,8 @@ func TestAnAPIServerThatIsAwayInMidDrain(t *testing.T) {
 			require.Len(t, planned, 1)
 			assert.False(t, planned[0].Symptoms.From.IsZero())
 			for _, v := range slices.Concat(planned, verdictsOf(t, c, steady)) {
-				assert.Empty(t, v.faults())
+				// The node controller marks the pods of an Unknown node as not ready, so their Services do lose them.
+				assert.Subset(t, []string{"workload-outage"}, v.faults())
 				for _, workload := range v.Impact {
 					assert.True(t, workload.Recovered, workload.Name)
 				}
