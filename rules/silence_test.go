@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -112,4 +114,14 @@ func TestTheWatchsOrderDecidesWithinOneSecond(t *testing.T) {
 	failed := obituaryOf(t, story.New().At(mnt).NotReady().Choose("Empty").Delete().Terminate().At(62*sec))
 	assert.True(t, failed.FailedFirst)
 	assert.False(t, failed.Symptoms.Expected)
+}
+
+func TestAnOutageUnderAFalseUnknownPointsAtTheControlPlane(t *testing.T) {
+	node := renewing(story.New().Pod("web", ofWeb), span{0, 5 * mnt}).At(2 * mnt).Unknown()
+	node.EditPod("web", func(p *corev1.Pod) {
+		p.Status.Conditions[0].Status, p.Status.Conditions[0].LastTransitionTime = corev1.ConditionFalse, metav1.NewTime(node.Now())
+	})
+	o := judgeAt(t, 5*mnt, node.At(140*sec).Ready().TurnReady("web"))[0]
+	require.Equal(t, []rules.Name{rules.WorkloadOutage}, findingNames(o))
+	assert.Contains(t, o.Findings[0].Next, "Look at the control plane.")
 }

@@ -31,7 +31,9 @@ var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 	for i := range e.Pods {
 		evicted[e.Pods[i].Workload()] = lifecycle.Latest(evicted[e.Pods[i].Workload()], e.Pods[i].Evicted)
 	}
+	wasOnlyCalledUnknown := len(e.Outages) > 0 && !slices.ContainsFunc(e.Outages, func(o lifecycle.Outage) bool { return !o.WasFalse() })
 	for i := range hurt {
+		hurt[i].wasOnlyMarked = wasOnlyCalledUnknown
 		at := evicted[hurt[i].Workload]
 		hurt[i].wasDrained = !at.IsZero() && at.Before(hurt[i].since.Add(lifecycle.Tolerance))
 	}
@@ -50,6 +52,8 @@ type harm struct {
 	isLate  bool
 	// wasDrained is false if its pods went down with the node, so that no budget was asked.
 	wasDrained bool
+	// wasOnlyMarked is true if the node read as Unknown while its kubelet lived.
+	wasOnlyMarked bool
 	// severity is what the settings make of it, and since when it has had that.
 	severity  Severity
 	since     time.Time

@@ -122,6 +122,9 @@ func (h harm) next() string {
 func (h harm) prevention() string {
 	const budget = "a PodDisruptionBudget of maxUnavailable: 1"
 	switch {
+	case h.wasOnlyMarked && !h.wasDrained:
+		return "Its pods kept running, but the control plane took them out of their Services while the node read as Unknown. " +
+			"Look at the control plane."
 	case h.Wanted <= 1:
 		return "If it must stay up, run two replicas on different nodes, with " + budget + "."
 	case len(h.outages[0].With) > 0:

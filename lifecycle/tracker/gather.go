@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"sync"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -12,16 +13,17 @@ import (
 )
 
 // gather reads what the machine's disruptions follow from. It changes nothing, so several can run at once.
-func gather(t *Tracker, m lifecycle.Machine, now time.Time) *derive.Input {
+func (v *sharedView) gather(m lifecycle.Machine) *derive.Input {
+	t := v.t
 	in := &derive.Input{
 		Options:  t.options,
-		Now:      now,
+		Now:      v.now,
 		Machine:  m,
 		Mentions: t.files.mentionsOf(lifecycle.Machine{Node: m.Node}),
 		Clock:    t.clocks.OffsetOf(m.Node),
 		Volumes:  t.volumes[m.Node],
 		Watch:    &t.watch.Watch,
-		Cluster:  sharedView{t},
+		Cluster:  v,
 	}
 	if l := t.leases[m.Node]; l != nil {
 		in.Lease = l.Lease
@@ -41,30 +43,41 @@ func evidenceOf(h *history.History) *derive.Evidence {
 	return &derive.Evidence{Summary: h.Summary, Facts: h.Timeline(), FirstSign: h.Span().From}
 }
 
-// sharedView reads what all machines share.
-type sharedView struct{ t *Tracker }
+// sharedView reads what all machines share, as of one time. It is of no use once the tracker has changed.
+type sharedView struct {
+	t   *Tracker
+	now time.Time
+	// disrupted has a [period.Set] for each node that was asked about. The nodes of a wave all ask about the same few.
+	disrupted sync.Map
+}
 
-func (v sharedView) PodsOn(node string) []lifecycle.Pod { return v.t.pods.On(node) }
+func (v *sharedView) PodsOn(node string) []lifecycle.Pod { return v.t.pods.On(node) }
 
-func (v sharedView) RefusalOf(p *lifecycle.Pod, during period.Period) budgets.Refusal {
+func (v *sharedView) RefusalOf(p *lifecycle.Pod, during period.Period) budgets.Refusal {
 	return v.t.budgets.RefusalOf(p, during)
 }
 
-func (v sharedView) ImpactOf(q replicas.Question) (lifecycle.Impact, bool) {
+func (v *sharedView) ImpactOf(q replicas.Question) (lifecycle.Impact, bool) {
 	return v.t.replicas.ImpactOf(q)
 }
 
-func (v sharedView) ObstacleOf(w lifecycle.Workload, during period.Period) lifecycle.Obstacle {
+func (v *sharedView) ObstacleOf(w lifecycle.Workload, during period.Period) lifecycle.Obstacle {
 	return v.t.replicas.ObstacleOf(w, during)
 }
 
-func (v sharedView) FailureOf(job lifecycle.Workload) lifecycle.FailedJob { return v.t.jobs[job] }
+func (v *sharedView) FailureOf(job lifecycle.Workload) lifecycle.FailedJob { return v.t.jobs[job] }
 
-func (v sharedView) WasDisrupted(node string, at time.Time) bool {
-	return derive.WasDisrupted(gather(v.t, lifecycle.Machine{Node: node}, at), at)
+func (v *sharedView) WasDisrupted(node string, at time.Time) bool {
+	known, found := v.disrupted.Load(node)
+	if !found {
+		known = derive.Disrupted(v.gather(lifecycle.Machine{Node: node}))
+		v.disrupted.Store(node, known)
+	}
+	times, _ := known.(period.Set)
+	return !times.Around(at).From.IsZero()
 }
 
-func (v sharedView) LaunchedAt(second int64) (launches []derive.Launch) {
+func (v *sharedView) LaunchedAt(second int64) (launches []derive.Launch) {
 	for _, name := range v.t.machines.launches[second] {
 		launch := derive.Launch{Claim: name}
 		if claim := v.t.machines.claims[name]; claim != nil {

@@ -64,7 +64,8 @@ func (t *Tracker) TakeChanged() []lifecycle.Machine {
 
 // Of derives one machine's disruptions, oldest first.
 func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption {
-	found := derive.Disruptions(gather(t, m, now))
+	view := &sharedView{t: t, now: now}
+	found := derive.Disruptions(view.gather(m))
 	if len(found) > 0 {
 		t.pods.Adopt(m.Node)
 	}
@@ -73,8 +74,9 @@ func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption 
 
 // Disruptions derives every disruption, oldest first, with the links between them.
 func (t *Tracker) Disruptions(now time.Time) []lifecycle.Disruption {
+	view := &sharedView{t: t, now: now}
 	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []lifecycle.Disruption {
-		return derive.Disruptions(gather(t, m, now))
+		return derive.Disruptions(view.gather(m))
 	})
 	var found []*lifecycle.Disruption // they are too large to sort by value
 	for _, ofMachine := range byMachine {

@@ -97,6 +97,7 @@ func TestAnAPIServerThatIsAwayInMidDrain(t *testing.T) {
 			c.Deploy(rig.App{Name: "checkout", Replicas: 2, On: draining, DoNotDisrupt: true})
 			c.Deploy(pinnedApp(steady, rig.App{Name: "web", Replicas: 2}))
 			c.Deploy(pinnedApp(dying, rig.App{Name: "cache"}))
+			dying.Cordon() // the scheduler is slow to hear of its death, and would put evicted pods there
 			draining.KeepInstance()
 			draining.DeleteClaim()
 			c.WaitRecord(draining.Name, "drain")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
 
 // Disruptions returns the machine's disruptions, oldest first.
@@ -27,16 +28,18 @@ func Disruptions(in *Input) []lifecycle.Disruption {
 	return found
 }
 
-// WasDisrupted reports whether a disruption of the machine was open at that time. It runs no stage, so a stage may ask it of another.
-func WasDisrupted(in *Input, at time.Time) bool {
+// Disrupted returns when a disruption of the machine was open. It runs no stage, so a stage may ask it of another machine.
+func Disrupted(in *Input) (times period.Set) {
 	for _, l := range livesOf(in) {
 		for _, d := range l.cut() {
-			if !d.Start.After(at.Add(lifecycle.Tolerance)) && !d.OverBy(at) {
-				return true
+			until := lifecycle.Latest(in.Now, d.End).Add(lifecycle.Tolerance)
+			if d.OverBy(until) {
+				until = d.End
 			}
+			times.Add(period.Of(d.Start.Add(-lifecycle.Tolerance), until), 0)
 		}
 	}
-	return false
+	return times
 }
 
 // stages complete a draft. Each reads what those before it wrote.

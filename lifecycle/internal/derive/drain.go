@@ -71,6 +71,10 @@ func drainStart(d *lifecycle.Disruption) time.Time {
 		if start.IsZero() && d.Deleted().Kind == "" {
 			return start // it only waits for a replacement; an eviction now is someone else's
 		}
+		// Karpenter taints first. A list after a restart dates the drain by the deletion, which is a moment earlier.
+		if !taint.Inferred && start.Before(taint.At) && taint.At.Sub(start) <= lifecycle.Tolerance {
+			start = taint.At
+		}
 	case taint.Kind != "":
 		return lifecycle.Earliest(start, taint.At)
 	case start.IsZero() && !d.Facts.Has(lifecycle.Cordoned):

@@ -17,10 +17,11 @@ type podSweep struct {
 
 func newPodSweep(pods []lifecycle.Pod) *podSweep {
 	s := &podSweep{pods: pods, waiting: make([]int, len(pods))}
+	signs := make([]time.Time, len(pods))
 	for i := range pods {
-		s.waiting[i] = i
+		s.waiting[i], signs[i] = i, pods[i].FirstSign()
 	}
-	slices.SortFunc(s.waiting, func(a, b int) int { return pods[a].FirstSign().Compare(pods[b].FirstSign()) })
+	slices.SortFunc(s.waiting, func(a, b int) int { return signs[a].Compare(signs[b]) })
 	return s
 }
 
