@@ -20,7 +20,13 @@ type Audit struct {
 
 // NewAudit returns an audit that knows nothing.
 func NewAudit(options lifecycle.Options) *Audit {
-	return &Audit{options: options, byName: map[string]*input{}, first: &lookahead{tracker: New(options)}}
+	return &Audit{options: options, byName: map[string]*input{}, first: newFeed(options)}
+}
+
+func newFeed(options lifecycle.Options) *lookahead {
+	t := New(options)
+	t.machines.changed = nil
+	return &lookahead{tracker: t}
 }
 
 // Observe adds evidence, which names its file.
@@ -43,10 +49,14 @@ func (a *Audit) Observe(o lifecycle.Observation) {
 
 // Disruptions derives every disruption, oldest first. Call it once.
 func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
-	for _, cluster := range clustersOf(a.inputs) {
+	clusters := clustersOf(a.inputs)
+	for _, in := range a.inputs {
+		in.objects, in.names = nil, nil
+	}
+	for _, cluster := range clusters {
 		to := a.first
 		if cluster[0] != a.inputs[0] {
-			to = &lookahead{tracker: New(a.options)}
+			to = newFeed(a.options)
 		}
 		for _, in := range cluster {
 			in.feed(to)
@@ -60,6 +70,7 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 		}
 		all = append(all, found...)
 	}
+	a.first = nil // judging them needs the room
 	if len(a.inputs) > 1 {
 		slices.SortStableFunc(all, func(a, b lifecycle.Disruption) int { return oldestFirst(&a, &b) })
 	}

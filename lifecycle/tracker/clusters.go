@@ -32,8 +32,11 @@ func (in *input) note(o *lifecycle.Observation, first *input) (isShared bool) {
 			return false
 		}
 		hash := maphash.String(hashSeed, text)
-		_, known := firstSet[hash]
 		set[hash] = struct{}{}
+		if in.isFed {
+			return false
+		}
+		_, known := firstSet[hash]
 		return known
 	}
 	node := o.About.Node

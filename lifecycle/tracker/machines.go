@@ -23,6 +23,7 @@ type machines struct {
 	nodeOfInstance  map[string]string
 	launches        map[int64][]string // replacement NodeClaims by the second of their launch
 
+	// changed is nil in an audit, which derives everything once.
 	changed map[lifecycle.Machine]struct{}
 }
 
@@ -96,7 +97,7 @@ func (m *machines) join(s lifecycle.Subject) {
 	m.claimsOfNode[s.Node] = append(m.claimsOfNode[s.Node], s.Claim)
 	claim := m.historyOf(lifecycle.Subject{Claim: s.Claim}, lifecycle.ObjectClaim)
 	claim.Subject = claim.JoinedWith(lifecycle.Subject{Node: s.Node, Claim: s.Claim, ProviderID: s.ProviderID})
-	m.changed[lifecycle.Machine{Claim: s.Claim}] = struct{}{}
+	m.markChanged(lifecycle.Machine{Claim: s.Claim})
 }
 
 func (m *machines) noteLaunch(claim string, at time.Time) {
@@ -107,14 +108,20 @@ func (m *machines) noteLaunch(claim string, at time.Time) {
 }
 
 // touch notes that a node has new evidence.
-func (m *machines) touch(node string) { m.changed[lifecycle.Machine{Node: node}] = struct{}{} }
+func (m *machines) touch(node string) { m.markChanged(lifecycle.Machine{Node: node}) }
 
 // touchOwnerOf does so for the machine that the subject is a part of.
 func (m *machines) touchOwnerOf(s lifecycle.Subject) {
 	if claim := m.claims[s.Claim]; s.Node == "" && claim != nil {
 		s = claim.Subject
 	}
-	m.changed[s.Machine()] = struct{}{}
+	m.markChanged(s.Machine())
+}
+
+func (m *machines) markChanged(machine lifecycle.Machine) {
+	if m.changed != nil {
+		m.changed[machine] = struct{}{}
+	}
 }
 
 func (m *machines) all() []lifecycle.Machine {

@@ -69,23 +69,22 @@ func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption 
 	if len(found) > 0 {
 		t.pods.Adopt(m.Node)
 	}
-	return found
+	return byValue(found)
 }
 
 // Disruptions derives every disruption, oldest first, with the links between them.
 func (t *Tracker) Disruptions(now time.Time) []lifecycle.Disruption {
 	view := &sharedView{t: t, now: now}
-	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []lifecycle.Disruption {
+	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []*lifecycle.Disruption {
 		return derive.Disruptions(view.gather(m))
 	})
-	var found []*lifecycle.Disruption // they are too large to sort by value
-	for _, ofMachine := range byMachine {
-		for i := range ofMachine {
-			found = append(found, &ofMachine[i])
-		}
-	}
+	found := slices.Concat(byMachine...)
 	slices.SortFunc(found, oldestFirst)
 	Relate(found)
+	return byValue(found)
+}
+
+func byValue(found []*lifecycle.Disruption) []lifecycle.Disruption {
 	all := slices.Grow([]lifecycle.Disruption(nil), len(found))
 	for _, d := range found {
 		all = append(all, *d)

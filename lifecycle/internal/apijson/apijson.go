@@ -21,11 +21,16 @@ import (
 const managedFields = "ObjectMeta.managedFields"
 
 var decoders = map[string]loosejson.Decoder{
-	"Node": loosejson.NewDecoder[corev1.Node]("NodeStatus.images", "NodeStatus.addresses", "NodeStatus.runtimeHandlers"),
+	"Node": loosejson.NewDecoder[corev1.Node]("NodeStatus.images", "NodeStatus.addresses", "NodeStatus.runtimeHandlers",
+		"NodeStatus.capacity", "NodeStatus.allocatable"),
 	"Pod": loosejson.NewDecoder[corev1.Pod](managedFields,
 		"PodSpec.containers", "PodSpec.initContainers", "PodSpec.ephemeralContainers", "PodSpec.volumes", "PodSpec.securityContext",
 		"PodStatus.hostIPs", "PodStatus.podIPs", "ContainerStatus.volumeMounts", "ContainerStatus.resources", "ContainerStatus.user",
-		"ContainerStatus.image", "ContainerStatus.imageID", "ContainerStatus.containerID", "ContainerStatus.lastState"),
+		"ContainerStatus.image", "ContainerStatus.imageID", "ContainerStatus.containerID", "ContainerStatus.lastState",
+		"ContainerStatus.allocatedResources", "ContainerStatus.started", "ContainerStateTerminated.containerID",
+		"PodCondition.lastProbeTime", "PodStatus.hostIP", "PodStatus.podIP", "PodStatus.qosClass", "PodSpec.dnsPolicy",
+		"PodSpec.serviceAccount", "PodSpec.serviceAccountName", "PodSpec.schedulerName", "PodSpec.enableServiceLinks",
+		"PodSpec.preemptionPolicy"),
 	"NodeClaim":           loosejson.NewDecoder[kube.NodeClaim](managedFields),
 	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](),
 	"PodDisruptionBudget": loosejson.NewDecoder[policyv1.PodDisruptionBudget](managedFields),

@@ -12,8 +12,8 @@ import (
 )
 
 // Disruptions returns the machine's disruptions, oldest first.
-func Disruptions(in *Input) []lifecycle.Disruption {
-	var found []lifecycle.Disruption
+func Disruptions(in *Input) []*lifecycle.Disruption {
+	var found []*lifecycle.Disruption
 	for _, l := range livesOf(in) {
 		for _, d := range l.cut() {
 			for _, stage := range stages {
@@ -21,7 +21,7 @@ func Disruptions(in *Input) []lifecycle.Disruption {
 			}
 			// A NodeClaim that never had a Node is a disruption only if it timed out.
 			if d.Node != "" || d.Cause == lifecycle.CauseRegistrationTimeout {
-				found = append(found, *d.Disruption)
+				found = append(found, d.Disruption)
 			}
 		}
 	}

@@ -22,24 +22,25 @@ const (
 func Relate(all []*lifecycle.Disruption) {
 	type choice struct {
 		*lifecycle.Disruption
-		lifecycle.Fact
+		at      time.Time
+		command string
 	}
 	var choices []choice
 	byClaim := map[string][]*lifecycle.Disruption{}
 	for _, d := range all {
 		byClaim[d.Claim] = append(byClaim[d.Claim], d)
 		if f := choiceOf(d); f.Kind != "" && d.Cause != lifecycle.CauseRepair { // a repair takes one node
-			choices = append(choices, choice{d, f})
+			choices = append(choices, choice{d, f.At, f.Stamp})
 		}
 	}
-	slices.SortFunc(choices, func(a, b choice) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.TraceID, b.TraceID)) })
+	slices.SortFunc(choices, func(a, b choice) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.TraceID, b.TraceID)) })
 	siblings := make([][]int, len(choices))
 	for i := range choices {
 		for j := i + 1; j < min(len(choices), i+1+MostInCommand); j++ {
 			a, b := &choices[i], &choices[j]
-			same := a.Disruption.Cause == b.Disruption.Cause && b.At.Sub(a.At) <= commandTime
-			if a.Stamp != "" && b.Stamp != "" {
-				same = a.Stamp == b.Stamp
+			same := a.Cause == b.Cause && b.at.Sub(a.at) <= commandTime
+			if a.command != "" && b.command != "" {
+				same = a.command == b.command
 			}
 			if same && a.Name() != b.Name() {
 				siblings[i], siblings[j] = append(siblings[i], j), append(siblings[j], i)

@@ -75,7 +75,7 @@ func levelsAt(facts lifecycle.Facts, at time.Time) map[lifecycle.FactKind]lifecy
 // withoutRedundant leaves out the facts that only served to cut the disruption: evictions, which the pods have,
 // and samples of a level that was off before too.
 func withoutRedundant(facts lifecycle.Facts) lifecycle.Facts {
-	kept := make(lifecycle.Facts, 0, len(facts))
+	kept := facts[:0]
 	isOn := map[lifecycle.FactKind]bool{}
 	for i, f := range facts {
 		endsNothing := f.Off && !isOn[f.Kind] && (f.Kind != lifecycle.Tainted || i < len(facts)-1)

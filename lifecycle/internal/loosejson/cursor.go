@@ -5,8 +5,10 @@ package loosejson
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
+	"math/bits"
 )
 
 const (
@@ -35,7 +37,8 @@ type Cursor struct {
 	text []byte
 	pos  int
 	err  error
-	// values counts the elements and map entries of the value that is being decoded.
+	// recent and values are set while decoding.
+	recent *recentStrings
 	values int
 }
 
@@ -101,9 +104,19 @@ func (c *Cursor) skipString() {
 	}
 }
 
-// stringEnd finds the end of the string whose content starts at i.
+// stringEnd finds the end of the string whose content starts at i, eight bytes at a time.
 func stringEnd(text []byte, i int) (int, error) {
-	for ; i < len(text); i++ {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for i < len(text) {
+		if i+8 <= len(text) {
+			word := binary.LittleEndian.Uint64(text[i:])
+			quote, backslash, newline := word^'"'*ones, word^'\\'*ones, word^'\n'*ones
+			found := ((quote-ones)&^quote | (backslash-ones)&^backslash | (newline-ones)&^newline) & highs
+			i += bits.TrailingZeros64(found) / 8
+			if found == 0 {
+				continue
+			}
+		}
 		switch text[i] {
 		case '"':
 			return i + 1, nil
@@ -112,6 +125,7 @@ func stringEnd(text []byte, i int) (int, error) {
 		case '\\':
 			i++
 		}
+		i++
 	}
 	return len(text), ErrCutOff
 }

@@ -3,6 +3,7 @@ package loosejson
 import (
 	"bytes"
 	"encoding/json"
+	"hash/maphash"
 	"math"
 	"reflect"
 	"slices"
@@ -26,9 +27,32 @@ func NewDecoder[T any](ignored ...string) Decoder {
 
 // Read decodes the cursor's next value into a *T.
 func (d Decoder) Read(c *Cursor, into any) error {
+	c.recent, _ = recentPool.Get().(*recentStrings)
 	c.values = 0
 	d.decode()(c, reflect.ValueOf(into).Elem())
+	recentPool.Put(c.recent)
+	c.recent = nil
 	return c.err
+}
+
+// recentStrings saves making again the few strings that nearly every entry repeats.
+type recentStrings [1024]string
+
+var (
+	recentPool = sync.Pool{New: func() any { return new(recentStrings) }}
+	seed       = maphash.MakeSeed()
+)
+
+func (r *recentStrings) of(text []byte) string {
+	const longest = 64
+	if len(text) == 0 || len(text) > longest {
+		return string(text)
+	}
+	slot := &r[maphash.Bytes(seed, text)%uint64(len(r))]
+	if *slot != string(text) {
+		*slot = string(text)
+	}
+	return *slot
 }
 
 // Decode decodes a text into a *T.
@@ -55,7 +79,7 @@ func (m compiler) of(t reflect.Type) decodeFunc {
 	}
 	switch t.Kind() {
 	case reflect.String:
-		return func(c *Cursor, v reflect.Value) { v.SetString(string(Text(c.Raw()))) }
+		return func(c *Cursor, v reflect.Value) { v.SetString(c.recent.of(Text(c.Raw()))) }
 	case reflect.Bool:
 		return func(c *Cursor, v reflect.Value) { v.SetBool(string(Text(c.Raw())) == "true") }
 	case reflect.Int, reflect.Int32, reflect.Int64:
@@ -135,7 +159,7 @@ func decodeStringMap(c *Cursor, v reflect.Value) {
 		if !c.take() {
 			break
 		}
-		values[strings.ReplaceAll(string(key), `\/`, "/")] = string(Text(c.Raw()))
+		values[strings.ReplaceAll(c.recent.of(key), `\/`, "/")] = c.recent.of(Text(c.Raw()))
 	}
 	v.Set(reflect.ValueOf(values))
 }

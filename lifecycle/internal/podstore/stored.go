@@ -16,7 +16,7 @@ type storedPod struct {
 	nameLength                            int
 	shared                                unique.Handle[sharedState]
 	created, readySince, seen, aliveUntil period.Millis
-	fate                                  *lifecycle.Fate
+	fate                                  *storedFate
 }
 
 type sharedState struct {
@@ -26,33 +26,26 @@ type sharedState struct {
 }
 
 func pack(p lifecycle.Pod) storedPod {
-	stored := storedPod{
+	return storedPod{
 		id: p.Name + p.UID, nameLength: len(p.Name), shared: unique.Make(sharedState{p.Profile, p.Phase, p.Watched}),
 		created: period.ToMillis(p.Created), readySince: period.ToMillis(p.ReadySince), seen: period.ToMillis(p.Seen),
-		aliveUntil: period.ToMillis(p.AliveUntil),
+		aliveUntil: period.ToMillis(p.AliveUntil), fate: packFate(p.Fate),
 	}
-	if p.Fate != (lifecycle.Fate{}) {
-		stored.fate = new(p.Fate)
-	}
-	return stored
 }
 
 func (s *storedPod) unpack(node string) lifecycle.Pod {
 	shared := s.shared.Value()
-	p := lifecycle.Pod{
+	return lifecycle.Pod{
 		Name: s.name(), UID: s.uid(), Node: node, Profile: shared.Profile, Phase: shared.phase, Watched: shared.watched,
 		Created: s.created.Time(), ReadySince: s.readySince.Time(), Seen: s.seen.Time(), AliveUntil: s.aliveUntil.Time(),
+		Fate: s.fate.unpack(),
 	}
-	if s.fate != nil {
-		p.Fate = *s.fate
-	}
-	return p
 }
 
 func (s *storedPod) name() string { return s.id[:s.nameLength] }
 func (s *storedPod) uid() string  { return s.id[s.nameLength:] }
 
-func (s *storedPod) removed() bool { return s.fate != nil && s.fate.Removed }
+func (s *storedPod) removed() bool { return s.fate != nil && s.fate.shape.Value().Removed }
 
 type podID struct{ namespace, name, uid string }
 
@@ -62,9 +55,6 @@ func (s *storedPod) obsolete(before time.Time) bool {
 	if s.shared.Value().watched && !s.removed() {
 		return false
 	}
-	last := max(s.seen, s.aliveUntil, s.created).Time()
-	if s.fate != nil {
-		last = lifecycle.Latest(last, s.fate.Began(), s.fate.Gone)
-	}
-	return last.Before(before)
+	fate := s.fate.unpack()
+	return lifecycle.Latest(max(s.seen, s.aliveUntil, s.created).Time(), fate.Began(), fate.Gone).Before(before)
 }
