@@ -86,6 +86,14 @@ type WorkloadOutage struct {
 	Split Split `json:"split,omitzero"`
 }
 
+// Unseen is how much earlier than Start it can have begun.
+func (o *WorkloadOutage) Unseen() time.Duration {
+	if o.EarliestStart.IsZero() {
+		return 0
+	}
+	return o.Start.Sub(o.EarliestStart)
+}
+
 // Split divides an outage by what the new pod was doing.
 type Split struct {
 	// NoPodSeconds passed before the controller created it.
@@ -102,6 +110,15 @@ func (i *Impact) NoReady() time.Duration { return FromSeconds(i.NoReadySeconds) 
 
 // Down is for how long no pod served.
 func (i *Impact) Down() time.Duration { return FromSeconds(i.OutageSeconds) }
+
+// DownAtMost adds the time in which its pods may already have been dead on a silent node.
+func (i *Impact) DownAtMost() time.Duration {
+	most := i.Down()
+	for n := range i.Outages {
+		most += i.Outages[n].Unseen()
+	}
+	return most
+}
 
 // IsDown reports whether no pod served when the workload was last looked at.
 func (i *Impact) IsDown() bool {

@@ -64,6 +64,8 @@ func TestUnknownIsALostNodeOnlyIfItsLeaseIsSilent(t *testing.T) {
 		"it died meanwhile, and that cannot be told yet": {own: []span{{0, mnt}}, others: apiAway, unknown: 152 * sec, at: 160 * sec},
 		"it died meanwhile, and only the others' came back": {
 			own: []span{{0, mnt}}, others: apiAway, unknown: 152 * sec, at: 185 * sec, isLost: true},
+		"it went silent after the only other node had died": {own: []span{{0, 30 * sec}, {64 * sec, 74 * sec}}, others: []span{{0, mnt}},
+			unknown: 124 * sec, at: 126 * sec, isLost: true},
 		"every node died at once": {own: []span{{0, mnt}}, others: []span{{0, mnt}}, unknown: 110 * sec, at: 140 * sec, isLost: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -124,4 +126,13 @@ func TestAnOutageUnderAFalseUnknownPointsAtTheControlPlane(t *testing.T) {
 	o := judgeAt(t, 5*mnt, node.At(140*sec).Ready().TurnReady("web"))[0]
 	require.Equal(t, []rules.Name{rules.WorkloadOutage}, findingNames(o))
 	assert.Contains(t, o.Findings[0].Next, "Look at the control plane.")
+}
+
+func TestAnOutageOnASilentNodeIsARange(t *testing.T) {
+	alive := func() *story.Story { return renewing(story.Named("other"), span{0, 10 * mnt}) }
+	// The node is dead when it is drained, so its pod reads as Ready until its grace period ends.
+	dead := renewing(story.New().Pod("web", ofWeb), span{0, mnt}).At(70 * sec).Delete().Evict("web").At(110 * sec).Unknown()
+	o := judgeAt(t, 3*mnt, dead.At(120*sec).Pod("new", ofWeb, elsewhere), alive())[0]
+	require.Contains(t, findingNames(o), rules.WorkloadOutage)
+	assert.Equal(t, "shop/web was down for 20s to 1m.", o.Findings[slices.Index(findingNames(o), rules.WorkloadOutage)].Message)
 }

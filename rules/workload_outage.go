@@ -29,7 +29,7 @@ var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 	}
 	evicted := map[lifecycle.Workload]time.Time{}
 	for i := range e.Pods {
-		evicted[e.Pods[i].Workload()] = lifecycle.Latest(evicted[e.Pods[i].Workload()], e.Pods[i].Evicted)
+		evicted[e.Pods[i].Workload()] = lifecycle.Earliest(evicted[e.Pods[i].Workload()], e.Pods[i].DrainedAt())
 	}
 	wasOnlyCalledUnknown := len(e.Outages) > 0 && !slices.ContainsFunc(e.Outages, func(o lifecycle.Outage) bool { return !o.WasFalse() })
 	for i := range hurt {
@@ -102,7 +102,7 @@ func outageFinding(hurt []harm) Finding {
 		f.Evidence = append(f.Evidence, h.evidence()...)
 	}
 	slices.SortStableFunc(hurt, func(a, b harm) int {
-		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), cmp.Compare(b.down, a.down))
+		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), cmp.Compare(b.downAtMost(), a.downAtMost()))
 	})
 	sentences := make([]string, len(hurt))
 	for i, h := range hurt {

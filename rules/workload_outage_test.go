@@ -40,11 +40,14 @@ func TestWorkloadOutage(t *testing.T) {
 			says: says("shop/web was down for 12s.", "run two replicas")},
 		"replicas that go together": {story: pairStopped().At(90*sec).Pod("c", ofWeb, elsewhere).Pod("d", ofWeb, elsewhere),
 			says: says("shop/web was down for 30s.", "it wants 2 replicas", "evicted together")},
+		"a drain that is cancelled and repeated": {story: story.Unmanaged().Pod("a", ofWeb).Pod("b", ofWeb).At(mnt).Cordon(true).
+			Evict("a").Evict("b").Finish("a").Finish("b").At(70*sec).Cordon(false).Pod("c", ofWeb).Pod("d", ofWeb).At(90 * sec).Cordon(true).Evict("c"),
+			says: says("evicted together")},
 		"a terminating pod serves for a part of the time": {
 			story:    draining(ofWeb).Evict("web").At(80*sec).Finish("web").At(85*sec).Pod("new", ofWeb, elsewhere),
 			severity: rules.Info, says: says("shop/web was down for 5s.")},
-		"still starting": {story: webStopped().At(90 * sec), severity: rules.Info, says: says("has been down for 30s")},
-		"still down":     {story: webStopped().At(4 * mnt), says: says("has been down for 3m", "kubectl get pods -n shop"), ongoing: true},
+		"still starting": {story: webStopped().At(90 * sec), severity: rules.Info, says: says("has been down for at least 30s")},
+		"still down":     {story: webStopped().At(4 * mnt), says: says("has been down for at least 3m", "kubectl get pods -n shop"), ongoing: true},
 		"never back":     {story: webStopped().At(40 * mnt), says: says("was down for at least 10m", "followed no further")},
 		"one of two is not back": {story: draining(ofWeb).Pod("other", ofWeb, elsewhere).At(65 * sec).Evict("web").Finish("web").At(4 * mnt),
 			says: says("shop/web is not back, with 1 of 2 pods ready"), ongoing: true},
@@ -53,9 +56,11 @@ func TestWorkloadOutage(t *testing.T) {
 			story: draining(ofWeb).Evict("web").At(72*sec).Pod("new", ofWeb, elsewhere).At(80 * sec).Finish("web")},
 		"another replica stays": {story: draining(ofWeb).Pod("other", ofWeb, elsewhere).At(65 * sec).Evict("web").At(2 * mnt)},
 		"scaled to zero":        {story: draining(ofWeb).DeletePod("web", 30).Finish("web").At(5 * mnt)},
-		"a placeholder":         {story: draining(ofWeb, story.Priority(-1)).Evict("web").Finish("web").At(5 * mnt)},
-		"a Job":                 {story: draining(story.OwnedBy("Job", "report")).Evict("web").Finish("web").At(5 * mnt)},
-		"a DaemonSet":           {story: draining(story.OwnedBy("DaemonSet", "agent")).Evict("web").Finish("web").At(5 * mnt)},
+		"a Recreate rollout just before a drain": {story: story.Unmanaged().Pod("web", ofWeb).Pod("other").At(mnt).Cordon(true).
+			DeletePod("web", 30).Finish("web").At(70*sec).Evict("other").At(80*sec).Pod("new", ofWeb, elsewhere)},
+		"a placeholder": {story: draining(ofWeb, story.Priority(-1)).Evict("web").Finish("web").At(5 * mnt)},
+		"a Job":         {story: draining(story.OwnedBy("Job", "report")).Evict("web").Finish("web").At(5 * mnt)},
+		"a DaemonSet":   {story: draining(story.OwnedBy("DaemonSet", "agent")).Evict("web").Finish("web").At(5 * mnt)},
 	})
 }
 

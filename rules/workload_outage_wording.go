@@ -26,22 +26,27 @@ func (h harm) clause() string {
 	return fmt.Sprintf("was not back after %s, with %d of %d pods ready", phrase.Span(h.End.Sub(h.Start)), h.Ready, h.ReadyBefore)
 }
 
+// span says "at least" of an outage that lasts, which stays true in a stored obituary.
 func (h harm) span() string {
-	var unseen time.Duration
-	for _, o := range h.outages {
-		if !o.EarliestStart.IsZero() {
-			unseen += o.Start.Sub(o.EarliestStart)
-		}
+	text := phrase.Span(h.down)
+	if h.IsDown() && !h.Inferred {
+		return "at least " + text
 	}
-	switch {
-	case h.Inferred:
-		return "about " + phrase.Span(h.down)
-	case h.IsDown() && !h.Followed():
-		return "at least " + phrase.Span(h.down)
-	case unseen > 0:
-		return phrase.Span(h.down) + " to " + phrase.Span(h.down+unseen)
+	if most := h.downAtMost(); most > h.down {
+		text += " to " + phrase.Span(most)
 	}
-	return phrase.Span(h.down)
+	if h.Inferred {
+		return "about " + text
+	}
+	return text
+}
+
+func (h harm) downAtMost() time.Duration {
+	most := h.down
+	for i := range h.outages {
+		most += h.outages[i].Unseen()
+	}
+	return most
 }
 
 func (h harm) evidence() (evidence []Evidence) {

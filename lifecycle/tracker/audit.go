@@ -32,8 +32,8 @@ func newFeed(options lifecycle.Options) *lookahead {
 // Observe adds evidence, which names its file.
 func (a *Audit) Observe(o lifecycle.Observation) {
 	in := a.byName[o.Source.File]
-	if in == nil {
-		in = &input{objects: map[uint64]struct{}{}, names: map[uint64]struct{}{}, isFed: len(a.inputs) == 0}
+	if in == nil || in.endsBefore(&o) {
+		in = &input{objects: map[uint64]struct{}{}, names: map[uint64]struct{}{}, isFed: len(a.inputs) == 0, previous: in}
 		a.inputs, a.byName[o.Source.File] = append(a.inputs, in), in
 	}
 	isShared := in.note(&o, a.inputs[0])

@@ -3,12 +3,13 @@ package tracker
 import (
 	"hash/maphash"
 	"slices"
+	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
 
-// input is one file of an [Audit].
+// input is one file of an [Audit], or one of several recordings in a file.
 type input struct {
 	// recorded is the time that it covers, if it is a recording.
 	recorded period.Period
@@ -16,6 +17,24 @@ type input struct {
 	objects, names map[uint64]struct{}
 	waiting        []lifecycle.Observation
 	isFed          bool
+
+	// previous is the part of the same file before it.
+	previous *input
+	// changes counts its watch events, of which the latest came at lastSeen.
+	changes            int
+	lastSeen           time.Time
+	hasNode, hasLeases bool
+}
+
+// endsBefore reports whether the observation may begin another recording, which was joined to this one with cat.
+// Parts that share an object are put together again, so a wrong guess does no harm.
+func (in *input) endsBefore(o *lifecycle.Observation) bool {
+	const fewestChanges = 20 // so that a shuffled file does not fall into single lines
+	if !o.Source.Watched || in.changes < fewestChanges {
+		return false
+	}
+	step := o.Seen.Sub(in.lastSeen)
+	return step < -lifecycle.Tolerance || in.hasLeases && step > period.MissedRenewal
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -26,6 +45,9 @@ func (in *input) isRecording() bool { return !in.recorded.From.IsZero() }
 func (in *input) note(o *lifecycle.Observation, first *input) (isShared bool) {
 	if o.Source.Watched {
 		in.recorded = in.recorded.With(period.Of(o.Seen, o.Seen))
+		in.changes, in.lastSeen = in.changes+1, o.Seen
+		in.hasNode = in.hasNode || o.StateOf == lifecycle.ObjectNode
+		in.hasLeases = in.hasLeases || o.StateOf == lifecycle.ObjectLease
 	}
 	add := func(set, firstSet map[uint64]struct{}, text string) bool {
 		if text == "" {
@@ -97,13 +119,19 @@ func groupByObjects(inputs []*input) []cluster {
 		}
 		return i
 	}
-	firstWith := map[uint64]int{}
+	join := func(i, j int) {
+		a, b := root(i), root(j)
+		parent[max(a, b)] = min(a, b)
+	}
+	firstWith, indexOf := map[uint64]int{}, map[*input]int{}
 	for i, in := range inputs {
-		parent[i] = i
+		parent[i], indexOf[in] = i, i
+		if in.previous != nil && (!in.hasNode || !in.previous.hasNode) { // one of them is no recording of its own
+			join(indexOf[in.previous], i)
+		}
 		for object := range in.objects {
 			if other, known := firstWith[object]; known {
-				a, b := root(other), root(i)
-				parent[max(a, b)] = min(a, b)
+				join(other, i)
 			} else if i+1 < len(inputs) {
 				firstWith[object] = i
 			}

@@ -151,3 +151,22 @@ func TestAKubeletClockThatRunsBehindDoesNotReorderItsStates(t *testing.T) {
 	require.Len(t, s.Disruptions(), 1)
 	assert.Equal(t, lifecycle.OutcomeRecovered, s.Disruptions()[0].Outcome)
 }
+
+func TestEachActionBelongsToOneDisruption(t *testing.T) {
+	s := story.Unmanaged().Pod("web").Pod("db").At(mnt).Cordon(true).Evict("web").At(70 * sec).Cordon(false)
+	store := s.At(90 * sec).Cordon(true).Evict("db").At(100 * sec).Cordon(false).Tracker()
+	about := s.Disruptions()[0].Subject
+	for _, at := range []time.Duration{63 * sec, 71 * sec, 93 * sec, 101 * sec} {
+		action := lifecycle.Action{Name: "announce", At: story.Start.Add(at), Detail: at.String()}
+		store.Observe(lifecycle.Observation{Seen: action.At, About: about, Action: &action})
+	}
+	var taken [][]string
+	for _, d := range store.Disruptions(story.Start.Add(5 * mnt)) {
+		var details []string
+		for _, a := range d.Actions {
+			details = append(details, a.Detail)
+		}
+		taken = append(taken, details)
+	}
+	assert.Equal(t, [][]string{{"1m3s", "1m11s"}, {"1m33s", "1m41s"}}, taken)
+}

@@ -93,7 +93,7 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 	case lifecycle.ObjectLease:
 		t.leases.observe(o, corrector)
 		if o.Renewal != nil && o.Renewal.Fresh && o.Source.Watched {
-			t.watch.hear(o.About.Node, o.Seen)
+			t.watch.hear(o.About.Node, o.Renewal, o.Seen)
 		}
 	}
 	for _, f := range o.Facts {

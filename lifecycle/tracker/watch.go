@@ -12,22 +12,29 @@ import (
 // watch knows when the cluster was watched.
 type watch struct {
 	derive.Watch
-	// lastNode and lastHeard are those of the latest renewal.
-	lastNode  string
-	lastHeard time.Time
+	// last is the latest renewal, and other the latest of any other node.
+	last, other heard
+}
+
+type heard struct {
+	node string
+	at   time.Time
 }
 
 func newWatch() watch {
 	return watch{Watch: derive.Watch{Lists: map[lifecycle.Object]period.Period{}, Restored: map[string]*derive.Restored{}}}
 }
 
-// hear notes the arrival of a node's renewal.
-func (w *watch) hear(node string, at time.Time) {
+// hear notes the arrival of a node's renewal. A node that has missed one of its own is no company: it may be dead.
+func (w *watch) hear(node string, renewal *lifecycle.Renewal, at time.Time) {
 	w.Heard.Add(period.Of(at, at), period.MissedRenewal)
-	if node != w.lastNode && at.Sub(w.lastHeard).Abs() <= period.MissedRenewal {
-		w.Together.Add(period.Of(at, at.Add(period.MissedRenewal)), 0)
+	if node != w.last.node {
+		w.other = w.last
 	}
-	w.lastNode, w.lastHeard = node, at
+	w.last = heard{node, at}
+	if overdueAfter := renewal.Patience() / 2; at.Sub(w.other.at).Abs() <= overdueAfter {
+		w.Together.Add(period.Of(at, at), period.MissedRenewal)
+	}
 }
 
 // relisted says that the watch of Leases broke after the last renewal before that time.

@@ -48,6 +48,26 @@ func TestFilesOfOtherClustersChangeNoObituary(t *testing.T) {
 	}
 }
 
+func TestRecordingsThatWereJoinedWithCatReadAsTheyDoApart(t *testing.T) {
+	files := evidenceOf(t, "watch-*")
+	var joined []byte
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		require.NoError(t, err)
+		joined = append(joined, content...)
+	}
+	path := filepath.Join(t.TempDir(), "all.jsonl.gz")
+	require.NoError(t, os.WriteFile(path, joined, 0o600))
+
+	apart, together := reportOf(t, files...).Disruptions, reportOf(t, path).Disruptions
+	require.Len(t, together, len(apart))
+	for i, o := range together {
+		assert.Equal(t, apart[i].Impact, o.Impact, o.Name())
+		assert.Equal(t, apart[i].Steps, o.Steps, o.Name())
+		assert.Equal(t, apart[i].Worst(), o.Worst(), o.Name())
+	}
+}
+
 func TestADrainEndsWithTheEvidenceThatShowsIt(t *testing.T) {
 	stuck := evidenceOf(t, "report-08-drain-stuck-on-pdb")
 	want := reportOf(t, stuck...).Disruptions[0]

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
 // among adds the logged obituaries to those that were judged from evidence. Of two obituaries of one disruption,
-// a closed one that was logged stays: its writer watched all of it.
+// a closed one that was logged stays, unless the evidence shows what its writer missed.
 func (l logged) among(judged []rules.Obituary) []rules.Obituary {
 	if len(l) == 0 {
 		return judged
@@ -19,7 +20,7 @@ func (l logged) among(judged []rules.Obituary) []rules.Obituary {
 	all := judged[:0]
 	for i, o := range judged {
 		twin := soleTwin(twins[i], &o)
-		if twin != nil && twin.Closed {
+		if twin != nil && twin.Closed && !fillsGapsOf(twin, &o) {
 			continue
 		}
 		if twin != nil {
@@ -37,6 +38,12 @@ func (l logged) among(judged []rules.Obituary) []rules.Obituary {
 	}
 	slices.SortFunc(all, oldestFirst)
 	return all
+}
+
+// fillsGapsOf reports whether a recording shows the whole of a disruption that the logged obituary has a gap in.
+func fillsGapsOf(logged, judged *rules.Obituary) bool {
+	isWhole := judged.Coverage.Watched && judged.Coverage.Pods && !judged.Facts.Has(lifecycle.Unobserved) && !judged.End.IsZero()
+	return isWhole && logged.Facts.Has(lifecycle.Unobserved)
 }
 
 // soleTwin picks the logged obituary that is of the judged disruption. If those of two clusters fit, neither is shown to.

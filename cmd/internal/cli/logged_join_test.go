@@ -106,3 +106,18 @@ func BenchmarkJoiningAReusedName(b *testing.B) {
 		})
 	}
 }
+
+func TestARecordingReplacesARecordOnlyIfItShowsWhatThatMissed(t *testing.T) {
+	whole, recorded := drifted("east", "worker", 1, 0), drifted("", "worker", 1, 0)
+	recorded.Coverage = lifecycle.Coverage{Watched: true, Pods: true}
+	gapped := whole
+	gapped.Facts = lifecycle.Facts{{Kind: lifecycle.Unobserved, At: whole.Start, Until: whole.End}}
+	isRecorded := func(record, judged rules.Obituary) bool {
+		all := logOf(t, record).among([]rules.Obituary{judged})
+		require.Len(t, all, 1)
+		return all[0].Coverage.Watched
+	}
+	assert.True(t, isRecorded(gapped, recorded))
+	assert.False(t, isRecorded(whole, recorded))
+	assert.False(t, isRecorded(gapped, stillOpen(recorded)))
+}

@@ -30,6 +30,9 @@ func impactOf(o *rules.Obituary) string {
 	if len(short) > 0 {
 		return text + "; not seen to be back: " + phrase.SomeOf(short)
 	}
+	if slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Inferred }) {
+		return text + ", and had them back within " + phrase.Span(slowest) + " or less, as a part of that was not watched"
+	}
 	return text + ", and had them back within " + phrase.Span(slowest)
 }
 
@@ -53,7 +56,7 @@ func worstHarm(o *rules.Obituary) string {
 		return 0
 	}
 	worst := slices.MaxFunc(hurt, func(a, b lifecycle.Impact) int {
-		return cmp.Or(cmp.Compare(isSerious(a), isSerious(b)), cmp.Compare(a.OutageSeconds, b.OutageSeconds))
+		return cmp.Or(cmp.Compare(isSerious(a), isSerious(b)), cmp.Compare(a.DownAtMost(), b.DownAtMost()))
 	})
 	text := worst.Key() + " " + describeHarm(&worst)
 	if len(hurt) > 1 {
@@ -72,6 +75,10 @@ func describeHarm(i *lifecycle.Impact) string {
 		return "was down for at least " + phrase.Span(i.Down())
 	case i.Outages[0].LastPodOn != "":
 		return "was down for " + phrase.Span(i.Down()) + " once " + i.Outages[0].LastPodOn + " took its last pod"
+	case i.DownAtMost() > i.Down():
+		return "was down for " + phrase.Span(i.Down()) + " to " + phrase.Span(i.DownAtMost())
+	case i.Inferred:
+		return "was down for about " + phrase.Span(i.Down())
 	}
 	return "was down for " + phrase.Span(i.Down())
 }

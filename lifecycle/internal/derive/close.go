@@ -9,15 +9,21 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
 
+// addActions gives each action to one disruption. Only drain-first acts before its disruption opens.
 func addActions(d *draft) {
 	l := d.life
 	from := d.Start.Add(-lifecycle.Tolerance)
 	if !d.Facts.Has(lifecycle.Registered) {
-		from = d.Start.Add(-period.ActionLead)
+		lead := d.Start.Add(-period.ActionLead)
+		if !d.previous.IsZero() {
+			lead = lifecycle.Latest(lead, d.previous.Add(l.in.Options.Settle))
+		}
+		from = lifecycle.Earliest(from, lead)
 	}
 	from = lifecycle.Latest(from, l.node.Retired)
 	actions := slices.DeleteFunc(slices.Clone(l.actions), func(a lifecycle.Action) bool {
-		return a.At.Before(from) || d.OverBy(a.At.Add(-l.in.Options.Settle))
+		isOfNext := !d.next.IsZero() && !a.At.Before(d.next.Add(-lifecycle.Tolerance))
+		return a.At.Before(from) || isOfNext || d.OverBy(a.At.Add(-l.in.Options.Settle))
 	})
 	slices.SortFunc(actions, func(a, b lifecycle.Action) int {
 		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Detail, b.Detail))

@@ -50,10 +50,13 @@ func drainStops(facts lifecycle.Facts) func(*lifecycle.Pod) time.Time {
 			return time.Time{}
 		}
 		near := sort.Search(len(cordons), func(i int) bool { return stopped.Sub(cordons[i].At) <= cordonTime })
+		cordon, ahead := lastBy(changes, stopped), end.Sub(stopped)
+		if cordon.Off { // only a later one can be the drain's
+			near = sort.Search(len(cordons), func(i int) bool { return cordons[i].At.After(stopped) })
+		}
 		if near < len(cordons) && cordons[near].At.Sub(stopped) <= cordonTime {
 			return lifecycle.Latest(stopped, cordons[near].At)
 		}
-		cordon, ahead := lastBy(changes, stopped), end.Sub(stopped)
 		if isGone && cordon.Kind != "" && !cordon.Off && ahead > lifecycle.Tolerance && ahead < removalTime {
 			return stopped
 		}
@@ -62,9 +65,17 @@ func drainStops(facts lifecycle.Facts) func(*lifecycle.Pod) time.Time {
 }
 
 // markDrainByDeletion finds a drain such as `kubectl drain --disable-eviction`. A rollout deletes pods
-// under a cordon too, so deletions count only if they leave no pod on the node that is not stopping.
+// under a cordon too, so deletions count only if they leave no pod on the node that is not stopping, and
+// it took no eviction to get there.
 func markDrainByDeletion(pods []lifecycle.Pod, facts lifecycle.Facts) {
 	cleared := timesCleared(pods)
+	var evictions []time.Time
+	for i := range pods {
+		if !pods[i].Evicted.IsZero() {
+			evictions = append(evictions, pods[i].Evicted)
+		}
+	}
+	slices.SortFunc(evictions, time.Time.Compare)
 	cordons := ofKinds(facts, lifecycle.Cordoned)
 	readiness := ofKinds(facts, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown)
 	for i := range pods {
@@ -75,9 +86,11 @@ func markDrainByDeletion(pods []lifecycle.Pod, facts lifecycle.Facts) {
 		at := p.Deleted.At
 		next, _ := slices.BinarySearchFunc(cleared, at, time.Time.Compare)
 		cordon, state := lastBy(cordons, at.Add(lifecycle.Tolerance)), lastBy(readiness, at)
-		if next < len(cleared) && cleared[next].Sub(at) <= cordonTime && cordon.Kind != "" && !cordon.Off && !state.IsDown() {
-			p.DeletedByDrain = true
+		if next == len(cleared) || cleared[next].Sub(at) > cordonTime || cordon.Kind == "" || cordon.Off || state.IsDown() {
+			continue
 		}
+		eviction, _ := slices.BinarySearchFunc(evictions, at, time.Time.Compare)
+		p.DeletedByDrain = p.DeletedByDrain || eviction == len(evictions) || evictions[eviction].After(cleared[next])
 	}
 }
 

@@ -45,7 +45,7 @@ func (l *life) cut() []*draft {
 	for i, d := range drafts {
 		d.Facts = withoutRedundant(d.Facts)
 		if i > 0 {
-			drafts[i-1].next = d.Start
+			drafts[i-1].next, d.previous = d.Start, drafts[i-1].End
 		}
 	}
 	return drafts

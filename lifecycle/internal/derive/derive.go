@@ -89,8 +89,8 @@ type draft struct {
 	life *life
 	// opener is the fact that opened it.
 	opener lifecycle.Fact
-	// next is when the machine's next disruption opened, if there is one.
-	next time.Time
+	// previous is when the machine's disruption before it ended, and next when the one after it opened. Either can be zero.
+	previous, next time.Time
 }
 
 // infer adds a fact that the evidence does not state.

@@ -43,18 +43,19 @@ func addImpact(d *draft) {
 	}
 }
 
-// dateSilentStarts gives a range for the outages that began as the node turned Unknown. Its pods had stopped serving
-// at some time since its kubelet was last heard.
+// dateSilentStarts gives a range for the outages that began on a silent node: as it turned Unknown or, for pods that were
+// evicted from it, as their grace periods ran out. They had stopped serving at some time since its kubelet was last heard.
 func dateSilentStarts(d *lifecycle.Disruption, outages []lifecycle.WorkloadOutage) {
 	const markTime = 10 * time.Second // the control plane marks the node's pods one after another
 	for i := range outages {
 		o := &outages[i]
-		next := sort.Search(len(d.Outages), func(i int) bool { return d.Outages[i].Start.After(o.Start.Add(lifecycle.Tolerance)) })
-		if next == 0 || o.LastPodOn != "" {
+		next := sort.Search(len(d.Outages), func(i int) bool { return d.Outages[i].End.IsZero() || d.Outages[i].End.After(o.Start) })
+		if next == len(d.Outages) || o.LastPodOn != "" {
 			continue
 		}
-		silence := d.Outages[next-1]
-		if !silence.SilenceUnproven && silence.SilentBy.Before(silence.Unknown) && o.Start.Sub(silence.Unknown).Abs() <= markTime {
+		silence := d.Outages[next]
+		isSilent := !silence.SilenceUnproven && silence.SilentBy.Before(silence.Unknown)
+		if isSilent && !o.Start.Before(silence.SilentBy) && o.Start.Sub(silence.Unknown) <= markTime {
 			o.EarliestStart = silence.SilentBy.Add(-period.MissedRenewal)
 		}
 	}
