@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/action"
+	"github.com/nodeobit/nodeobit/enforcer/internal/controller"
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
@@ -31,12 +32,13 @@ func (c Cleanup) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.WebhookName != "" && slices.Contains(c.Actions, rules.HoldDaemonSets.Name) { // first, so that no new gate follows
+	served := slices.IndexFunc(c.Actions, func(name rules.ActionName) bool { return len(controller.RoutesOf(name)) > 0 })
+	if c.WebhookName != "" && served >= 0 { // first, so that no new mark follows
 		var kinds []string
 		kinds, err = (&webhook.Server{Client: client, Namespace: c.Namespace, Name: c.WebhookName}).Remove(ctx, c.DryRun)
 		for _, kind := range kinds {
 			removal := lifecycle.Action{
-				Name: string(rules.HoldDaemonSets.Name), Result: lifecycle.ActionDone, Detail: "delete the " + kind + " " + c.WebhookName,
+				Name: string(c.Actions[served]), Result: lifecycle.ActionDone, Detail: "delete the " + kind + " " + c.WebhookName,
 			}
 			if c.DryRun {
 				removal.Result = lifecycle.ActionWithheld

@@ -1,6 +1,7 @@
 # Every permission that the chart can grant. The roles and the table in docs/security.md are made from this list.
 #
-# for:  always; enforcement, for any action; or an action's name. With "cleanup", that action's hook gets it instead.
+# for:  always; enforcement, for any action; webhook, for any action that has one; or an action's name.
+#       With "cleanup", that action's hook gets it instead.
 # in:   a namespace, where "own" is nodeobit's. Without it, the whole cluster.
 - {for: always, resources: [nodes, pods, events], verbs: [list, watch], why: The evidence of a disruption and of who was hurt}
 - {for: always, group: karpenter.sh, resources: [nodeclaims], verbs: [list, watch], why: "Karpenter's reason and progress"}
@@ -15,12 +16,13 @@
 - {for: enforcement, in: own, resources: [configmaps], names: [nodeobit-pause], verbs: [get], why: The pause switch}
 - {for: enforcement, resources: [nodes], verbs: [get], why: A fresh read before each write}
 
+- {for: webhook, in: own, resources: [secrets], names: [nodeobit-webhook], verbs: [get, update], why: "The webhook's certificate"}
+- {for: webhook, group: admissionregistration.k8s.io, resources: [mutatingwebhookconfigurations], names: [nodeobit-webhook], verbs: [get, patch], why: Publishes that certificate}
+
 - {for: release-node, resources: [nodes], verbs: [patch], why: "Removes Karpenter's finalizer"}
 - {for: release-node, group: karpenter.sh, resources: [nodeclaims], verbs: [get], why: A fresh read before each write}
 
 - {for: hold-daemonsets, resources: [pods], verbs: [patch, delete], why: "Lifts its gate, and deletes a held pod whose node is gone"}
-- {for: hold-daemonsets, in: own, resources: [secrets], names: [nodeobit-webhook], verbs: [get, update], why: "The webhook's certificate"}
-- {for: hold-daemonsets, group: admissionregistration.k8s.io, resources: [mutatingwebhookconfigurations], names: [nodeobit-webhook], verbs: [get, patch], why: Publishes that certificate}
 
 - {for: drain-first, resources: [nodes], verbs: [patch], why: Cordons and uncordons}
 - {for: drain-first, resources: [pods/eviction], verbs: [create], why: "Evicts, within budgets"}

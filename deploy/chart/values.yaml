@@ -41,11 +41,11 @@ otlp:
 
 enforcement:
   # The [actions](enforcement.md) to turn on. Each brings its own permissions.
-  # schema: {uniqueItems: true, items: {enum: [release-node, hold-daemonsets, drain-first, collect-leases, announce]}}
+  # schema: {uniqueItems: true, items: {enum: $actions}}
   actions: []
   # A label selector for the only nodes to act on.
   nodeSelector: ""
-  # The port on which the API server calls the webhook of `hold-daemonsets`.
+  # The port on which the API server calls the webhook, if an action has one.
   # schema: {minimum: 1024, maximum: 65535, not: {enum: [8080, 8081]}}
   webhookPort: 9443
   # [Confines](security.md#the-admission-policy) nodeobit to its exact writes. It needs Kubernetes 1.30.

@@ -34,7 +34,8 @@ func main() {
 	if err := os.Chdir(os.Args[1]); err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(os.RemoveAll(generated), copyFiles(), writeStockAlerts(), writeValues(), writePermissions()); err != nil {
+	err := errors.Join(os.RemoveAll(generated), copyFiles(), writeStockAlerts(), writeActions(), writeValues(), writePermissions())
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -47,7 +47,7 @@ func writePermissions() error {
 }
 
 func (p permission) row() string {
-	when := cmp.Or(map[string]string{"always": "always", "enforcement": "any action"}[p.For], "`"+p.For+"`")
+	when := cmp.Or(map[string]string{"always": "always", "enforcement": "any action", "webhook": "a webhook"}[p.For], "`"+p.For+"`")
 	if p.Cleanup {
 		when = "the hook, for " + when
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,7 +25,11 @@ func writeValues() error {
 	if err != nil {
 		return err
 	}
-	root, rows, err := describeValues(text)
+	actions, err := actionNames()
+	if err != nil {
+		return err
+	}
+	root, rows, err := describeValues(bytes.ReplaceAll(text, []byte("$actions"), actions))
 	if err != nil {
 		return fmt.Errorf("values.yaml: %w", err)
 	}

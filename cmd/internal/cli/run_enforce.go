@@ -23,7 +23,7 @@ func newEnforcement(flags *pflag.FlagSet, settings *rules.Settings) *enforcer.En
 		"pause every action while this many nodes are lost unplanned; 0 never does")
 	flags.Var((*threshold)(&settings.RegistrationTimeout), "registration-timeout",
 		"how long Karpenter waits for a NodeClaim to register, for drain-first")
-	flags.StringVar(&e.WebhookAddress, "webhook-address", ":9443", "where to serve the webhook of hold-daemonsets")
+	flags.StringVar(&e.WebhookAddress, "webhook-address", ":9443", "where to serve the webhook, if an action has one")
 	flags.StringVar(&e.WebhookName, "webhook-name", "nodeobit-webhook",
 		"the `name` of the webhook's MutatingWebhookConfiguration and Secret")
 	flags.Func("webhook-url", "outside the cluster: create the webhook's configuration and Secret, with this `URL`",

@@ -15,6 +15,14 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{ merge (include "nodeobit.labels" . | fromYaml) (.Values.prometheus.labels | default dict) | toYaml }}
 {{- end }}
 
+{{/* The webhooks of the actions that are on, by their paths. It is empty if there are none. */}}
+{{- define "nodeobit.webhooks" -}}
+{{- $needs := .Files.Get "generated/actions.yaml" | fromYaml }}
+{{- $all := dict }}
+{{- range .Values.enforcement.actions }}{{ $all = merge $all ((get $needs .).webhooks | default dict) }}{{ end }}
+{{- with $all }}{{ toYaml . }}{{ end }}
+{{- end }}
+
 {{/* What the pods of the controller and of the hooks share. */}}
 {{- define "nodeobit.pod" -}}
 enableServiceLinks: false

@@ -48,8 +48,10 @@ spec:
 {{- if .Values.enforcement.cleanup }}
 {{- $on := list }}
 {{- $off := list }}
-{{- range list "announce" "drain-first" "hold-daemonsets" }}
-  {{- if has . $.Values.enforcement.actions }}{{ $on = append $on . }}{{ else }}{{ $off = append $off . }}{{ end }}
+{{- range $action, $needs := .Files.Get "generated/actions.yaml" | fromYaml }}
+  {{- if $needs.cleanup }}
+    {{- if has $action $.Values.enforcement.actions }}{{ $on = append $on $action }}{{ else }}{{ $off = append $off $action }}{{ end }}
+  {{- end }}
 {{- end }}
 {{- $silences := not (empty .Values.silences.alertmanagerURL) }}
 {{- if $off }}

@@ -1,5 +1,5 @@
 {{- $actions := .Values.enforcement.actions | default list }}
-{{- $webhook := has "hold-daemonsets" $actions }}
+{{- $webhook := include "nodeobit.webhooks" . }}
 {{- $credentials := and .Values.silences.alertmanagerURL .Values.silences.configSecret.name }}
 {{- $stock := .Files.Get "generated/stock-alerts.yaml" | fromYaml }}
 {{- $instead := dict "enforce" "enforcement.actions" "alertmanager-url" "silences.alertmanagerURL" "config" "config" "webhook-address" "enforcement.webhookPort" }}

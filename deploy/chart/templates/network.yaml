@@ -1,4 +1,4 @@
-{{- $webhook := has "hold-daemonsets" .Values.enforcement.actions }}
+{{- $webhook := include "nodeobit.webhooks" . }}
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,5 +1,6 @@
 {{- $for := list "always" }}
 {{- with .Values.enforcement.actions }}{{ $for = concat $for (list "enforcement") . }}{{ end }}
+{{- if include "nodeobit.webhooks" . }}{{ $for = append $for "webhook" }}{{ end }}
 {{- include "nodeobit.account" (dict "root" . "account" "nodeobit" "for" $for "cleanup" false) }}
 ---
 # For people who run `nodeobit list` and `nodeobit why`. The chart binds it to nobody.

@@ -25,6 +25,19 @@ import (
 // cleanupRounds is how often to look again at objects that keep changing.
 const cleanupRounds = 5
 
+// sweep finds one action's marks in the cluster, and passes on a write that removes each.
+type sweep func(Env, context.Context, func(write.Write)) error
+
+// sweeps has the actions that leave marks.
+var sweeps = map[rules.ActionName]sweep{
+	rules.HoldDaemonSets.Name: Env.sweepGates,
+	rules.DrainFirst.Name:     Env.sweepCordons,
+	rules.Announce.Name:       Env.sweepConditions,
+}
+
+// LeavesMarks reports whether [Cleanup] has anything to do for the action.
+func LeavesMarks(name rules.ActionName) bool { return sweeps[name] != nil }
+
 // Cleanup removes the marks of some actions. It reads only the cluster, and needs no controller.
 type Cleanup struct {
 	Client  kubernetes.Interface
@@ -43,7 +56,13 @@ func (c Cleanup) Run(ctx context.Context) error {
 		}}
 		results := map[lifecycle.ActionResult]int{}
 		do := func(w write.Write) { results[env.Path.Do(ctx, w)]++ }
-		err := errors.Join(c.cleanPods(ctx, env, do), c.cleanNodes(ctx, env, do), ctx.Err())
+		var err error
+		for _, a := range rules.Actions() {
+			if LeavesMarks(a.Name) && slices.Contains(c.Actions, a.Name) {
+				err = errors.Join(err, sweeps[a.Name](env, ctx, do))
+			}
+		}
+		err = errors.Join(err, ctx.Err())
 		if failed := results[lifecycle.ActionFailed]; failed > 0 {
 			err = errors.Join(err, fmt.Errorf("%d of nodeobit's marks could not be removed", failed))
 		}
@@ -54,39 +73,41 @@ func (c Cleanup) Run(ctx context.Context) error {
 	return errors.New("some objects kept changing: run it again")
 }
 
-func (c Cleanup) covers(a rules.Action) bool { return slices.Contains(c.Actions, a.Name) }
-
-func (c Cleanup) cleanPods(ctx context.Context, env Env, do func(write.Write)) error {
-	if !c.covers(rules.HoldDaemonSets) {
-		return nil
-	}
+func (e Env) sweepGates(ctx context.Context, do func(write.Write)) error {
 	unbound := metav1.ListOptions{FieldSelector: "spec.nodeName="}
-	return each(ctx, "pods", c.Client.CoreV1().Pods(metav1.NamespaceAll).List, unbound, func(object *corev1.Pod) {
+	return each(ctx, "pods", e.Client.CoreV1().Pods(metav1.NamespaceAll).List, unbound, func(object *corev1.Pod) {
 		pod, held := clusterstate.Held(object)
 		if !held {
 			return
 		}
 		// If the Node cannot be read, lifting the gate is the safe guess.
-		if node, err := env.node(ctx, pod.Node); node == nil && err == nil {
-			do(env.deleteHeld(pod))
+		if node, err := e.node(ctx, pod.Node); node == nil && err == nil {
+			do(e.deleteHeld(pod))
 		} else {
-			do(env.liftGate(pod))
+			do(e.liftGate(pod))
 		}
 	})
 }
 
-func (c Cleanup) cleanNodes(ctx context.Context, env Env, do func(write.Write)) error {
-	if !c.covers(rules.DrainFirst) && !c.covers(rules.Announce) {
-		return nil
-	}
-	return each(ctx, "nodes", c.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-		about := lifecycle.Subject{Node: node.Name, NodeUID: string(node.UID)}
-		if c.covers(rules.DrainFirst) && hasDrainMark(node) {
-			do(env.unmark(about, func(context.Context) (*corev1.Node, error) { return node, nil }))
+func (e Env) sweepCordons(ctx context.Context, do func(write.Write)) error {
+	return e.eachNode(ctx, func(node *corev1.Node, about lifecycle.Subject) {
+		if hasDrainMark(node) {
+			do(e.unmark(about, func(context.Context) (*corev1.Node, error) { return node, nil }))
 		}
-		if c.covers(rules.Announce) && kube.ConditionOf(node, kube.AnnounceCondition).Type != "" {
-			do(env.clearCondition(about))
+	})
+}
+
+func (e Env) sweepConditions(ctx context.Context, do func(write.Write)) error {
+	return e.eachNode(ctx, func(node *corev1.Node, about lifecycle.Subject) {
+		if kube.ConditionOf(node, kube.AnnounceCondition).Type != "" {
+			do(e.clearCondition(about))
 		}
+	})
+}
+
+func (e Env) eachNode(ctx context.Context, visit func(*corev1.Node, lifecycle.Subject)) error {
+	return each(ctx, "nodes", e.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+		visit(node, lifecycle.Subject{Node: node.Name, NodeUID: string(node.UID)})
 	})
 }
 

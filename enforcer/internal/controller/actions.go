@@ -37,6 +37,18 @@ func (c *Controller) TurnOn(name rules.ActionName, env action.Env) (routes []web
 	return routes
 }
 
+// RoutesOf returns an action's webhook routes, to describe them. They cannot be served.
+func RoutesOf(name rules.ActionName) (routes []webhook.Route) {
+	for _, d := range definitions() {
+		for _, own := range d.actions {
+			if own.name == name && own.route != nil {
+				routes = append(routes, own.route(action.Env{}))
+			}
+		}
+	}
+	return routes
+}
+
 func (c *Controller) take(name string, a action.Action) {
 	queue := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{Name: name})
 	c.running = append(c.running, &runningAction{a, queue, c.steps.log.With("action", name)})

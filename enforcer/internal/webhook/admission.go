@@ -52,13 +52,13 @@ func Refuse(code int32, message string) Answer {
 // or a panic into a denial, while here either fails the call, which the API server ignores.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, route := range s.routes() {
+	for _, route := range withProbe(s.Routes) {
 		mux.HandleFunc("POST /"+route.Name, route.serve)
 	}
 	return mux
 }
 
-func (s *Server) routes() []Route { return append(slices.Clone(s.Routes), probeRoute) }
+func withProbe(routes []Route) []Route { return append(slices.Clone(routes), probeRoute) }
 
 func (route Route) serve(w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview

@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 
 const (
 	managedBy = "app.kubernetes.io/managed-by"
-	// callTimeout, in seconds, is the most that a DaemonSet's pod waits for a nodeobit that hangs.
+	// callTimeout, in seconds, is the most that a request waits for a nodeobit that hangs.
 	callTimeout = 2
 )
 
@@ -67,18 +68,32 @@ func sameURL(found, wanted registrationv1.MutatingWebhook) bool {
 }
 
 func (s *Server) hooks() (hooks []registrationv1.MutatingWebhook) {
-	for _, route := range s.routes() {
-		hooks = append(hooks, registrationv1.MutatingWebhook{
-			Name:         route.Name + ".nodeobit.dev",
-			ClientConfig: registrationv1.WebhookClientConfig{URL: new(strings.TrimSuffix(s.URL, "/") + "/" + route.Name)},
+	byPath := Hooks(s.Routes)
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		hook := byPath[path]
+		hook.ClientConfig.URL = new(strings.TrimSuffix(s.URL, "/") + path)
+		hooks = append(hooks, hook)
+	}
+	return hooks
+}
+
+// Hooks returns the configuration of the routes and of the probe, by their paths, with no clientConfig.
+func Hooks(routes []Route) map[string]registrationv1.MutatingWebhook {
+	hooks := map[string]registrationv1.MutatingWebhook{}
+	for _, route := range withProbe(routes) {
+		hooks["/"+route.Name] = registrationv1.MutatingWebhook{
+			Name: route.Name + ".nodeobit.dev",
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create},
-				Rule:       registrationv1.Rule{APIGroups: []string{route.Group}, APIVersions: []string{"v1"}, Resources: []string{route.Resource}},
+				Rule: registrationv1.Rule{
+					APIGroups: []string{route.Group}, APIVersions: []string{"v1"}, Resources: []string{route.Resource},
+					Scope: new(registrationv1.NamespacedScope),
+				},
 			}},
 			MatchConditions: route.MatchConditions, ObjectSelector: route.ObjectSelector,
 			FailurePolicy: new(registrationv1.Ignore), TimeoutSeconds: new(int32(callTimeout)),
 			SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		})
+		}
 	}
 	return hooks
 }
