@@ -1,6 +1,8 @@
 package tracker
 
 import (
+	"cmp"
+	"hash/maphash"
 	"slices"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -15,12 +17,13 @@ type Audit struct {
 	// others wait, so that one large file costs no more than its tracker.
 	inputs []*input
 	byName map[string]*input
-	first  *lookahead
+	// firstWith has the first input that had a UID, by its hash.
+	firstWith map[uint64]*input
 }
 
 // NewAudit returns an audit that knows nothing.
 func NewAudit(options lifecycle.Options) *Audit {
-	return &Audit{options: options, byName: map[string]*input{}, first: newFeed(options)}
+	return &Audit{options: options, byName: map[string]*input{}, firstWith: map[uint64]*input{}}
 }
 
 func newFeed(options lifecycle.Options) *lookahead {
@@ -33,33 +36,60 @@ func newFeed(options lifecycle.Options) *lookahead {
 func (a *Audit) Observe(o lifecycle.Observation) {
 	in := a.byName[o.Source.File]
 	if in == nil || in.endsBefore(&o) {
-		in = &input{objects: map[uint64]struct{}{}, names: map[uint64]struct{}{}, isFed: len(a.inputs) == 0, previous: in}
-		a.inputs, a.byName[o.Source.File] = append(a.inputs, in), in
+		in = a.begin(o.Source.File, in)
 	}
-	isShared := in.note(&o, a.inputs[0])
-	if isShared && !in.isFed {
-		in.feed(a.first)
+	in.note(&o)
+	for _, uid := range [...]string{o.UID, o.About.NodeUID, o.About.ClaimUID} {
+		if uid == "" {
+			continue
+		}
+		hash := maphash.String(hashSeed, uid)
+		if first := a.firstWith[hash]; first == nil {
+			a.firstWith[hash] = in
+		} else if first != in {
+			in.join(first)
+		}
 	}
-	if in.isFed {
-		a.first.observe(o)
+	if to := in.root().to; in.to == nil && to != nil {
+		in.feed(to)
+	}
+	if in.to != nil {
+		in.to.observe(o)
 	} else {
 		in.waiting = append(in.waiting, o)
 	}
 }
 
+// begin starts an input. Previous is the part of the same file that has ended, if there is one.
+func (a *Audit) begin(file string, previous *input) *input {
+	in := &input{previous: previous, names: map[uint64]struct{}{}}
+	if len(a.inputs) == 0 {
+		in.to = newFeed(a.options)
+	}
+	// The first input has a tracker already. If it is no recording, it may yet turn out to belong with this one.
+	if previous != nil && previous.to == nil && previous.standsAlone() && a.inputs[0].isRecording() {
+		previous.feed(newFeed(a.options))
+		previous.to.flush()
+	}
+	a.inputs, a.byName[file] = append(a.inputs, in), in
+	return in
+}
+
 // Disruptions derives every disruption, oldest first. Call it once.
 func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 	clusters := clustersOf(a.inputs)
-	for _, in := range a.inputs {
-		in.objects, in.names = nil, nil
-	}
+	a.inputs, a.byName, a.firstWith = nil, nil, nil
 	for _, cluster := range clusters {
-		to := a.first
-		if cluster[0] != a.inputs[0] {
+		var to *lookahead
+		for _, in := range cluster {
+			to = cmp.Or(to, in.to)
+		}
+		if to == nil {
 			to = newFeed(a.options)
 		}
 		for _, in := range cluster {
 			in.feed(to)
+			in.to, in.names = nil, nil // deriving and judging need the room
 		}
 		to.flush()
 		joinRecordings(to.tracker)
@@ -70,18 +100,10 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 		}
 		all = append(all, found...)
 	}
-	a.first = nil // judging them needs the room
-	if len(a.inputs) > 1 {
+	if len(clusters) > 1 {
 		slices.SortStableFunc(all, func(a, b lifecycle.Disruption) int { return oldestFirst(&a, &b) })
 	}
 	return all
-}
-
-func (in *input) feed(to *lookahead) {
-	for _, o := range in.waiting {
-		to.observe(o)
-	}
-	in.waiting, in.isFed = nil, true
 }
 
 // joinRecordings tells the tracker what lies between the recordings of one cluster, whichever came first.
