@@ -68,8 +68,10 @@ func (a *Audit) begin(file string, previous *input) *input {
 	}
 	// The first input has a tracker already. If it is no recording, it may yet turn out to belong with this one.
 	if previous != nil && previous.to == nil && previous.standsAlone() && a.inputs[0].isRecording() {
-		previous.feed(newFeed(a.options))
-		previous.to.flush()
+		previous.to = newFeed(a.options)
+		previous.to.observeWhole(previous.waiting)
+		clear(previous.waiting)
+		in.waiting, previous.waiting = previous.waiting[:0], nil
 	}
 	a.inputs, a.byName[file] = append(a.inputs, in), in
 	return in

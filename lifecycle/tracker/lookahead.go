@@ -22,8 +22,7 @@ type lookahead struct {
 
 func (l *lookahead) observe(o lifecycle.Observation) {
 	isNewRecording := o.Source.Watched && o.Source.File != l.file
-	isFull := len(l.waiting) >= mostAhead || len(l.waiting) > 0 && o.Seen.Sub(l.waiting[0].Seen) > longestAhead
-	if isNewRecording || isFull {
+	if isNewRecording || isFull(l.waiting, &o) {
 		l.flush()
 	}
 	if isNewRecording || len(l.waiting) > 0 {
@@ -33,6 +32,23 @@ func (l *lookahead) observe(o lifecycle.Observation) {
 	}
 	if isNewRecording {
 		l.file = o.Source.File
+	}
+}
+
+func isFull(waiting []lifecycle.Observation, next *lifecycle.Observation) bool {
+	return len(waiting) >= mostAhead || len(waiting) > 0 && next.Seen.Sub(waiting[0].Seen) > longestAhead
+}
+
+// observeWhole is for a recording that is already in memory, and saves copying its start.
+func (l *lookahead) observeWhole(all []lifecycle.Observation) {
+	ahead := 0
+	for ahead < len(all) && !isFull(all[:ahead], &all[ahead]) {
+		ahead++
+	}
+	l.waiting = all[:ahead]
+	l.flush()
+	for i := ahead; i < len(all); i++ {
+		l.tracker.Observe(all[i])
 	}
 }
 
