@@ -55,7 +55,8 @@ func livesOf(in *Input) []*life {
 		l.Subject = l.node.JoinedWith(l.claim.Subject)
 		l.Node, l.NodeUID = in.Machine.Node, l.node.NodeUID
 		l.traits = l.node.Traits.JoinedWith(l.claim.Traits)
-		l.facts = slices.Concat(l.node.Facts, l.claim.Facts)
+		room := len(l.node.Facts) + len(l.claim.Facts) + len(nameOnly.Facts)/len(lives)
+		l.facts = append(append(make(lifecycle.Facts, 0, room), l.node.Facts...), l.claim.Facts...)
 		l.actions = slices.Concat(l.node.Actions, l.claim.Actions)
 		if i > 0 {
 			l.follow(lives[i-1])

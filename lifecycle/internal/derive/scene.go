@@ -20,15 +20,15 @@ func endures(f *lifecycle.Fact) bool {
 	return false
 }
 
-// sceneFor picks what a disruption needs from before it opened: the machine's birth, the levels in
+// setScene picks what a disruption needs from before it opened: the machine's birth, the levels in
 // effect, and recent notices.
-func sceneFor(earlier lifecycle.Facts, start time.Time) lifecycle.Facts {
+func setScene(earlier lifecycle.Facts, start time.Time, add func(lifecycle.Fact)) {
 	ready := earlier.LevelAt(start, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown)
 	cordon := earlier.LevelAt(start, lifecycle.Cordoned)
 	atStart, justBefore := levelsAt(earlier, start), levelsAt(earlier, start.Add(-lifecycle.Tolerance))
 	first := map[lifecycle.FactKind]time.Time{}
-	var scene lifecycle.Facts
-	for _, f := range earlier {
+	for i := range earlier {
+		f := &earlier[i]
 		var keep bool
 		switch f.Kind {
 		case lifecycle.Replaces:
@@ -37,7 +37,7 @@ func sceneFor(earlier lifecycle.Facts, start time.Time) lifecycle.Facts {
 			first[f.Kind] = lifecycle.Earliest(first[f.Kind], f.At)
 			keep = f.At.Sub(first[f.Kind]) <= joinTime
 		case lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown:
-			keep = f == ready
+			keep = *f == ready
 		case lifecycle.Consolidatable, lifecycle.Drifted, lifecycle.Flagged, lifecycle.Cordoned, lifecycle.LeaseOwnerless:
 			// Karpenter can drop its mark in the instant that it taints the node.
 			keep = !f.Off && (f == atStart[f.Kind] || f == justBefore[f.Kind])
@@ -55,17 +55,16 @@ func sceneFor(earlier lifecycle.Facts, start time.Time) lifecycle.Facts {
 			keep = !f.Off && start.Sub(f.At) <= lifecycle.Tolerance
 		}
 		if keep {
-			scene = append(scene, f)
+			add(*f)
 		}
 	}
-	return scene
 }
 
 // levelsAt returns the last fact of each marker up to that time.
-func levelsAt(facts lifecycle.Facts, at time.Time) map[lifecycle.FactKind]lifecycle.Fact {
-	last := map[lifecycle.FactKind]lifecycle.Fact{}
-	for _, f := range facts {
-		if lifecycle.LevelOf(f.Kind) != "" && !f.At.After(at) {
+func levelsAt(facts lifecycle.Facts, at time.Time) map[lifecycle.FactKind]*lifecycle.Fact {
+	last := map[lifecycle.FactKind]*lifecycle.Fact{}
+	for i := range facts {
+		if f := &facts[i]; lifecycle.LevelOf(f.Kind) != "" && !f.At.After(at) {
 			last[f.Kind] = f
 		}
 	}

@@ -67,9 +67,7 @@ func (w *walker) start(opener lifecycle.Fact) {
 		Facts: make(lifecycle.Facts, 0, w.room),
 	}}
 	w.progress = progress{}
-	for _, f := range sceneFor(w.scene, opener.At) {
-		w.add(f)
-	}
+	setScene(w.scene, opener.At, w.add)
 	if opener.Kind != lifecycle.PodEvicted || !w.in.Watch.HasPods {
 		return
 	}

@@ -179,11 +179,13 @@ func (c *Cursor) nextKey() ([]byte, bool) {
 	}
 	switch c.Peek() {
 	case '"':
-		key := c.Raw()
+		start := c.pos + 1
+		c.skipString()
+		end := c.pos - 1
 		if c.Peek() == ':' {
 			c.pos++
 			c.Peek()
-			return key[1 : len(key)-1], true
+			return c.text[start:end], true
 		}
 	case '}':
 		c.pos++

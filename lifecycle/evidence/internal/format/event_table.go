@@ -25,6 +25,9 @@ var errNoKind = skip.Lost("a row of Events that does not say the kind of its obj
 var relativeAge = regexp.MustCompile(`(?:Normal|Warning)\s+\w+\s+(?:\d+[smhd]|<unknown>)|\d[smhd]\)?\s+(?:Normal|Warning)\s|` +
 	`^(?:NAME|LAST SEEN)\b.*\s(?:AGE|REASON)\b|^(?:API Version|Roles):\s\s`)
 
+// wordsOfAges has one word of each of those.
+var wordsOfAges = bytes.Fields([]byte("Normal Warning NAME LAST API Roles"))
+
 // eventTable reads the rows of `kubectl get events -o custom-columns`.
 type eventTable struct{ *collect.File }
 
@@ -34,7 +37,10 @@ func newEventTable(file *collect.File) frame.Format {
 
 func refuseAges(line []byte, from frame.Origin) error {
 	const searched = 2048
-	if from.Program == "" && relativeAge.Match(line[:min(len(line), searched)]) {
+	line = line[:min(len(line), searched)]
+	// The pattern is slow, and a log can have millions of lines of stack traces.
+	mayMatch := slices.ContainsFunc(wordsOfAges, func(word []byte) bool { return bytes.Contains(line, word) })
+	if from.Program == "" && mayMatch && relativeAge.Match(line) {
 		return skip.ErrRelative
 	}
 	return frame.ErrOtherFormat
