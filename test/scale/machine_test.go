@@ -79,6 +79,9 @@ func (m machine) newLease() *coordinationv1.Lease {
 	lease.Name, lease.UID = m.name(), uidOf("lease of "+m.name())
 	lease.OwnerReferences[0].Name, lease.OwnerReferences[0].UID = m.name(), uidOf(m.name())
 	lease.Spec.HolderIdentity, lease.Spec.RenewTime = new(m.name()), new(metav1.NowMicro())
+	for i := range lease.ManagedFields { // as the API server would, or the kubelet's clock reads as wrong
+		lease.ManagedFields[i].Time = new(metav1.Now())
+	}
 	return lease
 }
 
