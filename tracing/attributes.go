@@ -32,7 +32,8 @@ func (a *attributes) flag(key string, value bool) {
 // commonAttributes go on every span: a collector may fill the resource with nodeobit's own node,
 // and a sampling policy may see any span first.
 func commonAttributes(o *rules.Obituary) attributes {
-	a := attributes{attribute.Bool("nodeobit.disruption", true)}
+	const usual = 12
+	a := append(make(attributes, 0, usual), attribute.Bool("nodeobit.disruption", true))
 	a.text("k8s.node.name", o.Node)
 	a.text("k8s.node.uid", o.NodeUID)
 	a.text("nodeobit.nodeclaim.name", o.Claim)

@@ -16,25 +16,30 @@ const recoverName = "recover"
 
 func impactSpans(o *rules.Obituary) []span {
 	spans := make([]span, len(o.Impact))
-	for n, i := range o.Impact {
-		a := commonAttributes(o)
-		a.text("k8s.namespace.name", i.Namespace)
-		a.owner(i.Kind, i.Name)
-		a.text("nodeobit.workload.kind", i.Kind)
-		a.text("nodeobit.workload.name", i.Name)
-		a.text("nodeobit.workload.obstacle", string(i.Obstacle.Reason))
-		a.flag("nodeobit.step.inferred", i.Inferred)
-		a.flag("nodeobit.step.open", i.Followed())
-		a = append(a, attribute.Bool("nodeobit.workload.recovered", i.Recovered),
-			attribute.Float64("nodeobit.workload.no_ready_seconds", i.NoReadySeconds),
-			attribute.Float64("nodeobit.workload.outage_seconds", i.OutageSeconds), attribute.Int("nodeobit.workload.wanted", i.Wanted),
-			attribute.Int("nodeobit.workload.ready_before", i.ReadyBefore), attribute.Int("nodeobit.workload.ready_lowest", i.ReadyLowest))
+	for n := range o.Impact {
+		i := &o.Impact[n]
 		spans[n] = span{
-			key: recoverKey(i.Kind, i.Namespace, i.Name), parent: rootName, name: recoverName, attributes: a,
+			key: recoverKey(i.Kind, i.Namespace, i.Name), parent: rootName, name: recoverName, impact: i,
 			start: i.Start, end: cmp.Or(i.End, o.AsOf),
 		}
 	}
 	return spans
+}
+
+func impactAttributes(o *rules.Obituary, i *lifecycle.Impact) attributes {
+	a := commonAttributes(o)
+	a.text("k8s.namespace.name", i.Namespace)
+	a.owner(i.Kind, i.Name)
+	a.text("nodeobit.workload.kind", i.Kind)
+	a.text("nodeobit.workload.name", i.Name)
+	a.text("nodeobit.workload.obstacle", string(i.Obstacle.Reason))
+	a.flag("nodeobit.step.inferred", i.Inferred)
+	a.flag("nodeobit.step.open", i.Followed())
+	a = append(a, attribute.Bool("nodeobit.workload.recovered", i.Recovered),
+		attribute.Float64("nodeobit.workload.no_ready_seconds", i.NoReadySeconds),
+		attribute.Float64("nodeobit.workload.outage_seconds", i.OutageSeconds), attribute.Int("nodeobit.workload.wanted", i.Wanted),
+		attribute.Int("nodeobit.workload.ready_before", i.ReadyBefore), attribute.Int("nodeobit.workload.ready_lowest", i.ReadyLowest))
+	return a
 }
 
 func recoverKey(kind, namespace, name string) string {

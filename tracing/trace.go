@@ -52,6 +52,8 @@ type span struct {
 	findings    []rules.Finding
 	failure     string
 	links       []lifecycle.Link
+	// impact stands for the attributes of a recover span, which most layouts leave out.
+	impact *lifecycle.Impact
 	// repeats is true if a trace can have several like it, which only their times tell apart.
 	repeats bool
 	// taken is true for an action that was not withheld. What is withheld can read differently later.
@@ -108,6 +110,11 @@ func (t Trace) layOut() ([]span, map[string]trace.SpanID) {
 		_, done := sealed[s.key]
 		return done || !picked(&s)
 	})
+	for i := range spans {
+		if spans[i].impact != nil {
+			spans[i].attributes = impactAttributes(o, spans[i].impact)
+		}
+	}
 	if t.alerts && len(spans)+len(t.sealed) == 0 {
 		end := o.Start.Add(time.Nanosecond)
 		spans = []span{{key: alertName, parent: rootName, name: alertName, start: o.Start, end: end, attributes: rootAttributes(o)}}
@@ -120,7 +127,8 @@ func build(o *rules.Obituary) *tree {
 	from, to := extent(o)
 	shown, _ := o.Extent()
 	root := span{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o), links: o.Links}
-	t := &tree{spans: []span{root}, corrected: o.ClockOffsetSeconds != 0}
+	t := &tree{spans: make([]span, 0, 1+len(o.Steps)+len(o.Impact)+len(o.Actions)), corrected: o.ClockOffsetSeconds != 0}
+	t.spans = append(t.spans, root)
 	repeats, stopped := map[string]int{}, stoppedPods(o)
 	// An eviction looks for its parent only among these, since there can be thousands of its kind.
 	drains := tree{spans: []span{root}}

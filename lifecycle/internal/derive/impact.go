@@ -38,7 +38,7 @@ func addImpact(d *draft) {
 		if impact, lost := in.Cluster.ImpactOf(q); lost {
 			impact.Inferred = unobserved(d.Disruption, impact.Start, impact.End)
 			dateSilentStarts(d.Disruption, impact.Outages)
-			d.Impact = append(d.Impact, impact)
+			d.Impact = append(slices.Grow(d.Impact, len(touched)-len(d.Impact)), impact)
 		}
 	}
 }

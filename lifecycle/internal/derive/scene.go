@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -84,6 +85,9 @@ func withoutRedundant(facts lifecycle.Facts) lifecycle.Facts {
 		if f.Kind != lifecycle.PodEvicted && !endsNothing {
 			kept = append(kept, f)
 		}
+	}
+	if len(kept) < cap(kept)*2/3 { // a rotation keeps a thousand of these
+		return slices.Clone(kept)
 	}
 	return kept
 }

@@ -19,7 +19,8 @@ type countTree [][]counts
 
 func newCountTree(leaves []counts) countTree {
 	tree := countTree{leaves}
-	for below := leaves; len(below) > 1; {
+	const fewest = 32 // are read one by one as fast
+	for below := leaves; len(below) > 1 && len(leaves) >= fewest; {
 		level := make([]counts, len(below)/2)
 		for i := range level {
 			level[i] = below[2*i].with(below[2*i+1])
@@ -33,7 +34,7 @@ func newCountTree(leaves []counts) countTree {
 func (tree countTree) skip(from, end int, stop func(counts) bool, passed func(counts)) int {
 	for from < end {
 		level := 0
-		for size := 2; from%size == 0 && from+size <= end && !stop(tree[level+1][from/size]); size *= 2 {
+		for size := 2; level+1 < len(tree) && from%size == 0 && from+size <= end && !stop(tree[level+1][from/size]); size *= 2 {
 			level++
 		}
 		block := tree[level][from>>level]

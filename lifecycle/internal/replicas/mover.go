@@ -20,7 +20,7 @@ type mover struct {
 	// seen is the last time that it was seen with no node.
 	seen period.Millis
 	// scheduling and starting are the last obstacles on either side of its binding.
-	scheduling, starting datedObstacle
+	scheduling, starting *datedObstacle
 
 	// born is its creation, even if it was not seen starting.
 	born period.Millis
@@ -36,10 +36,20 @@ type datedObstacle struct {
 	at period.Millis
 }
 
-func (d *datedObstacle) update(o lifecycle.Obstacle, at period.Millis) {
-	if o.Reason != "" && at >= d.at {
-		*d = datedObstacle{o, at}
+// orNone lets the many pods that meet no obstacle keep none.
+func (d *datedObstacle) orNone() datedObstacle {
+	if d == nil {
+		return datedObstacle{}
 	}
+	return *d
+}
+
+// updated returns the later of the two.
+func (d *datedObstacle) updated(o lifecycle.Obstacle, at period.Millis) *datedObstacle {
+	if o.Reason == "" || at < d.orNone().at {
+		return d
+	}
+	return &datedObstacle{o, at}
 }
 
 func earliest(a, b period.Millis) period.Millis {
@@ -82,11 +92,11 @@ func (s Store) ObserveStartup(startup *lifecycle.Startup, seen time.Time) {
 		}
 		if !startup.Bound {
 			m.seen = max(m.seen, at)
-			m.scheduling.update(startup.Obstacle, at)
+			m.scheduling = m.scheduling.updated(startup.Obstacle, at)
 			return
 		}
 		m.bound = earliest(m.bound, at)
-		m.starting.update(startup.Obstacle, at)
+		m.starting = m.starting.updated(startup.Obstacle, at)
 	})
 }
 

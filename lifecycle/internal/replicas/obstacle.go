@@ -27,8 +27,7 @@ func (s Store) ObserveComplaint(c *lifecycle.Complaint) {
 	for _, about := range subjects {
 		key := complaintKey{about, c.Obstacle.Reason}
 		known := s.complaints[key]
-		known.update(c.Obstacle, period.ToMillis(c.At))
-		s.complaints[key] = known
+		s.complaints[key] = *known.updated(c.Obstacle, period.ToMillis(c.At))
 	}
 }
 
@@ -83,15 +82,16 @@ func (s Store) obstacleAt(w lifecycle.Workload, all *readiness, during period.Pe
 	said := func(reasons ...lifecycle.ObstacleReason) lifecycle.Obstacle {
 		return s.complaints.since(pod.created, lifecycle.Workload{Namespace: w.Namespace, Kind: "Pod", Name: pod.name}, reasons...)
 	}
+	scheduling, starting := pod.scheduling.orNone(), pod.starting.orNone()
 	var found lifecycle.Obstacle
 	switch {
 	case cmp.Or(pod.bound, never) > at:
-		found = cmp.Or(said(lifecycle.PoolAtLimit), pod.scheduling.Obstacle, lifecycle.Obstacle{Reason: lifecycle.Unschedulable})
+		found = cmp.Or(said(lifecycle.PoolAtLimit), scheduling.Obstacle, lifecycle.Obstacle{Reason: lifecycle.Unschedulable})
 	case cmp.Or(pod.running, never) > at:
 		volume := said(lifecycle.VolumeAttached, lifecycle.VolumeFails)
-		found = cmp.Or(pod.starting.Obstacle, volume, lifecycle.Obstacle{Reason: lifecycle.StillStarting})
-	case pod.starting.at >= pod.running:
-		found = pod.starting.Obstacle
+		found = cmp.Or(starting.Obstacle, volume, lifecycle.Obstacle{Reason: lifecycle.StillStarting})
+	case starting.at >= pod.running:
+		found = starting.Obstacle
 	default:
 		found = lifecycle.Obstacle{Reason: lifecycle.NotTurningReady}
 	}
