@@ -298,7 +298,7 @@ spec:
               drop: [ALL]
           resources:
             limits:
-              memory: 384Mi
+              memory: 512Mi
             requests:
               cpu: 50m
               memory: 192Mi
