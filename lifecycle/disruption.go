@@ -126,10 +126,7 @@ func (d *Disruption) HasOldTaint() bool {
 // TakenAt is when the disruption ended a pod that had not finished: by an eviction, a deadline, a shutdown or the node's
 // end. It is zero for any other pod.
 func (d *Disruption) TakenAt(p *Pod) time.Time {
-	taken := Earliest(p.DrainedAt(), p.Killed.At)
-	if !p.ForcedBy.IsZero() {
-		taken = Earliest(taken, p.Deleted.At)
-	}
+	taken := p.DisplacedAt()
 	if outage, wentDown := d.OutageAt(p.Began()); taken.IsZero() && wentDown && !p.Began().Before(outage.Start) {
 		taken = p.Deleted.At // by the control plane, for a node that stayed away
 	}

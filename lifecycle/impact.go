@@ -86,12 +86,14 @@ type WorkloadOutage struct {
 	Split Split `json:"split,omitzero"`
 }
 
-// Unseen is how much earlier than Start it can have begun.
-func (o *WorkloadOutage) Unseen() time.Duration {
-	if o.EarliestStart.IsZero() {
-		return 0
+// Unseen is for how much longer the outages can have lasted, since those on a silent node may have begun earlier.
+func Unseen(outages []WorkloadOutage) (total time.Duration) {
+	for i := range outages {
+		if o := &outages[i]; !o.EarliestStart.IsZero() {
+			total += o.Start.Sub(o.EarliestStart)
+		}
 	}
-	return o.Start.Sub(o.EarliestStart)
+	return total
 }
 
 // Split divides an outage by what the new pod was doing.
@@ -112,13 +114,7 @@ func (i *Impact) NoReady() time.Duration { return FromSeconds(i.NoReadySeconds) 
 func (i *Impact) Down() time.Duration { return FromSeconds(i.OutageSeconds) }
 
 // DownAtMost adds the time in which its pods may already have been dead on a silent node.
-func (i *Impact) DownAtMost() time.Duration {
-	most := i.Down()
-	for n := range i.Outages {
-		most += i.Outages[n].Unseen()
-	}
-	return most
-}
+func (i *Impact) DownAtMost() time.Duration { return i.Down() + Unseen(i.Outages) }
 
 // IsDown reports whether no pod served when the workload was last looked at.
 func (i *Impact) IsDown() bool {

@@ -145,6 +145,15 @@ func (p *Pod) DrainedAt() time.Time {
 	return p.Evicted
 }
 
+// DisplacedAt is when a drain, a deadline or the node's shutdown stopped the pod; zero if none did.
+func (p *Pod) DisplacedAt() time.Time {
+	at := Earliest(p.DrainedAt(), p.Killed.At)
+	if !p.ForcedBy.IsZero() {
+		return Earliest(at, p.Deleted.At)
+	}
+	return at
+}
+
 // Began is the first sign that the pod was leaving.
 func (f *Fate) Began() time.Time {
 	return Earliest(f.Evicted, f.Deleted.At, f.Killed.At, f.Finished, f.Gone)

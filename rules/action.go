@@ -35,6 +35,14 @@ func Actions() []Action {
 	return []Action{ReleaseNode, HoldDaemonSets, DrainFirst, CollectLeases, Announce}
 }
 
+// ActionNames lists their names.
+func ActionNames() (names []ActionName) {
+	for _, a := range Actions() {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
 // enforces reports whether the action is on.
 func (s Settings) enforces(name ActionName) bool { return slices.Contains(s.Enforced, name) }
 

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	noRoom  = "0/3 nodes are available: 3 Insufficient cpu"
-	atLimit = `Failed to schedule pod, all available instance types exceed limits for nodepool "default"`
+	noRoom    = "0/3 nodes are available: 3 Insufficient cpu"
+	overQuota = `Error creating: pods "x" is forbidden: exceeded quota: pods`
+	atLimit   = `Failed to schedule pod, all available instance types exceed limits for nodepool "default"`
 )
 
 func unschedulable(p *corev1.Pod) {
@@ -43,16 +44,17 @@ func TestWhyAWorkloadIsNotBack(t *testing.T) {
 	}
 	runCases(t, rules.WorkloadOutage, rules.Warning, map[string]ruleCase{
 		"no new pod": late(webStopped(), "no new pod has been created"),
-		"a quota": late(webStopped().EventAbout("ReplicaSet", "web", "FailedCreate", `Error creating: pods "x" is forbidden: exceeded quota: pods`),
+		"a quota": late(webStopped().EventAbout("ReplicaSet", "web", "FailedCreate", overQuota),
 			"a ResourceQuota is full (exceeded quota: pods)", "kubectl describe quota -n shop"),
 		"no node": late(replaced(unschedulable), "its new pod shop/new has no node ("+noRoom+").", "kubectl describe pod -n shop new"),
 		"the pool's limit": late(replaced(unschedulable).EventAbout("Pod", "new", "FailedScheduling", atLimit),
 			"because the NodePool is at its limit", "Raise the NodePool's limits"),
 		"a volume": late(replaced(waiting("ContainerCreating")).EventAbout("Pod", "new", "FailedAttachVolume", "Multi-Attach error for volume"),
 			"is still attached to another node"),
-		"an image":     late(replaced(waiting("ImagePullBackOff")), "cannot be pulled (ImagePullBackOff)"),
-		"a crash loop": late(replaced(running).At(70*sec).EditPod("new", waiting("CrashLoopBackOff")), "is crashing again and again", "--previous"),
-		"a probe":      late(replaced(running), "is running, but not Ready", "readiness probe"),
+		"an image": late(replaced(waiting("ImagePullBackOff")), "cannot be pulled (ImagePullBackOff)"),
+		"a crash loop": late(replaced(running).At(70*sec).EditPod("new", waiting("CrashLoopBackOff")),
+			"is crashing again and again", "--previous"),
+		"a probe": late(replaced(running), "is running, but not Ready", "readiness probe"),
 		"an obstacle that has passed": late(
 			replaced(unschedulable).EventAbout("Pod", "new", "FailedScheduling", atLimit).At(2*mnt).EditPod("new", running),
 			"is running, but not Ready"),

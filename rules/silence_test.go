@@ -57,8 +57,9 @@ func TestUnknownIsALostNodeOnlyIfItsLeaseIsSilent(t *testing.T) {
 		unknown, at time.Duration
 		isLost      bool
 	}{
-		"renewals keep arriving":                         {own: always, others: always, unknown: 2 * mnt, at: 3 * mnt},
-		"its renewals stopped, and the others' did not":  {own: []span{{0, mnt}}, others: always, unknown: 110 * sec, at: 112 * sec, isLost: true},
+		"renewals keep arriving": {own: always, others: always, unknown: 2 * mnt, at: 3 * mnt},
+		"its renewals stopped, and the others' did not": {
+			own: []span{{0, mnt}}, others: always, unknown: 110 * sec, at: 112 * sec, isLost: true},
 		"no node's renewals could arrive":                {own: apiAway, others: apiAway, unknown: 152 * sec, at: 153 * sec},
 		"and then its own came back":                     {own: apiAway, others: apiAway, unknown: 152 * sec, at: 5 * mnt},
 		"it died meanwhile, and that cannot be told yet": {own: []span{{0, mnt}}, others: apiAway, unknown: 152 * sec, at: 160 * sec},

@@ -41,14 +41,16 @@ func TestWorkloadOutage(t *testing.T) {
 		"replicas that go together": {story: pairStopped().At(90*sec).Pod("c", ofWeb, elsewhere).Pod("d", ofWeb, elsewhere),
 			says: says("shop/web was down for 30s.", "it wants 2 replicas", "evicted together")},
 		"a drain that is cancelled and repeated": {story: story.Unmanaged().Pod("a", ofWeb).Pod("b", ofWeb).At(mnt).Cordon(true).
-			Evict("a").Evict("b").Finish("a").Finish("b").At(70*sec).Cordon(false).Pod("c", ofWeb).Pod("d", ofWeb).At(90 * sec).Cordon(true).Evict("c"),
+			Evict("a").Evict("b").Finish("a").Finish("b").At(70*sec).Cordon(false).Pod("c", ofWeb).Pod("d", ofWeb).
+			At(90 * sec).Cordon(true).Evict("c"),
 			says: says("evicted together")},
 		"a terminating pod serves for a part of the time": {
 			story:    draining(ofWeb).Evict("web").At(80*sec).Finish("web").At(85*sec).Pod("new", ofWeb, elsewhere),
 			severity: rules.Info, says: says("shop/web was down for 5s.")},
 		"still starting": {story: webStopped().At(90 * sec), severity: rules.Info, says: says("has been down for at least 30s")},
-		"still down":     {story: webStopped().At(4 * mnt), says: says("has been down for at least 3m", "kubectl get pods -n shop"), ongoing: true},
-		"never back":     {story: webStopped().At(40 * mnt), says: says("was down for at least 10m", "followed no further")},
+		"still down": {story: webStopped().At(4 * mnt),
+			says: says("has been down for at least 3m", "kubectl get pods -n shop"), ongoing: true},
+		"never back": {story: webStopped().At(40 * mnt), says: says("was down for at least 10m", "followed no further")},
 		"one of two is not back": {story: draining(ofWeb).Pod("other", ofWeb, elsewhere).At(65 * sec).Evict("web").Finish("web").At(4 * mnt),
 			says: says("shop/web is not back, with 1 of 2 pods ready"), ongoing: true},
 

@@ -41,13 +41,7 @@ func (h harm) span() string {
 	return text
 }
 
-func (h harm) downAtMost() time.Duration {
-	most := h.down
-	for i := range h.outages {
-		most += h.outages[i].Unseen()
-	}
-	return most
-}
+func (h harm) downAtMost() time.Duration { return h.down + lifecycle.Unseen(h.outages) }
 
 func (h harm) evidence() (evidence []Evidence) {
 	const mostOutages = 3
@@ -102,7 +96,8 @@ func partsOf(s lifecycle.Split) []part {
 		{lifecycle.FromSeconds(s.SchedulingSeconds), "scheduling", ""},
 		{lifecycle.FromSeconds(s.WaitingForNodeSeconds), "waiting for a node", "keep spare room, with a placeholder pod of negative priority"},
 		{lifecycle.FromSeconds(s.StartingSeconds), "starting", "make its image smaller or its init containers quicker"},
-		{lifecycle.FromSeconds(s.TurningReadySeconds), "turning ready", "make it start sooner, or shorten its readiness probe's delay and period"},
+		{lifecycle.FromSeconds(s.TurningReadySeconds), "turning ready",
+			"make it start sooner, or shorten its readiness probe's delay and period"},
 	}, func(p part) bool { return p.took < 500*time.Millisecond })
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeobit/nodeobit/enforcer"
@@ -12,21 +10,12 @@ import (
 // writeActions tells the templates which actions need a webhook or a cleanup hook.
 func writeActions() error {
 	needs := map[rules.ActionName]enforcer.Needs{}
-	for _, a := range rules.Actions() {
-		needs[a.Name] = enforcer.NeedsOf(a.Name)
+	for _, name := range rules.ActionNames() {
+		needs[name] = enforcer.NeedsOf(name)
 	}
 	content, err := yaml.Marshal(needs)
 	if err != nil {
 		return err
 	}
 	return write(generated+"actions.yaml", content)
-}
-
-// actionNames is what $actions stands for in a schema of values.yaml.
-func actionNames() ([]byte, error) {
-	var names []rules.ActionName
-	for _, a := range rules.Actions() {
-		names = append(names, a.Name)
-	}
-	return json.Marshal(names)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 // schema is a JSON Schema. It is a plain map because values.yaml may add any keyword.
@@ -25,7 +27,7 @@ func writeValues() error {
 	if err != nil {
 		return err
 	}
-	actions, err := actionNames()
+	actions, err := json.Marshal(rules.ActionNames())
 	if err != nil {
 		return err
 	}

@@ -184,7 +184,8 @@ func TestWhatTheFilesShow(t *testing.T) {
 			onPod(500, "kubelet", "Killing", "Stopping container web"), ""},
 		"kubectl drain": {onNode(6, "kubelet", "NodeNotSchedulable", "") +
 			onPod(1, "kubelet", "Killing", "Stopping container web") + silent + gone, "n manual terminated"},
-		"drained at the second try": {event(-24, 6, "Node/n", "kubelet", "NodeNotSchedulable", "") + onNode(-14, "kubelet", "NodeSchedulable", "") +
+		"drained at the second try": {event(-24, 6, "Node/n", "kubelet", "NodeNotSchedulable", "") +
+			onNode(-14, "kubelet", "NodeSchedulable", "") +
 			onPod(1, "kubelet", "Killing", "Stopping container web") + silent + gone, "n manual terminated"},
 		"drained long after its cordon": {onNode(-900, "kubelet", "NodeNotSchedulable", "") +
 			onPod(1, "kubelet", "Killing", "Stopping container web") + silent + gone, "n manual terminated"},

@@ -105,14 +105,18 @@ func (s *Story) Send(kind watch.EventType, object kube.Object) *Story {
 
 // Event adds an Event about the Node.
 func (s *Story) Event(reason, message string) *Story {
-	return s.Send(watch.Added, &corev1.Event{ObjectMeta: s.meta("event"), Reason: reason, Message: message, FirstTimestamp: s.stamp(),
-		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: s.name, UID: s.node.UID}})
+	return s.event(corev1.ObjectReference{Kind: "Node", Name: s.name, UID: s.node.UID}, reason, message)
 }
 
 // EventAbout adds an Event about an object in the pods' namespace.
 func (s *Story) EventAbout(kind, name, reason, message string) *Story {
-	return s.Send(watch.Added, &corev1.Event{ObjectMeta: s.meta("event"), Reason: reason, Message: message, FirstTimestamp: s.stamp(),
-		InvolvedObject: corev1.ObjectReference{Kind: kind, Namespace: Namespace, Name: name}})
+	return s.event(corev1.ObjectReference{Kind: kind, Namespace: Namespace, Name: name}, reason, message)
+}
+
+func (s *Story) event(about corev1.ObjectReference, reason, message string) *Story {
+	return s.Send(watch.Added, &corev1.Event{
+		ObjectMeta: s.meta("event"), InvolvedObject: about, Reason: reason, Message: message, FirstTimestamp: s.stamp(),
+	})
 }
 
 func (s *Story) stamp() metav1.Time { return metav1.NewTime(s.now.Truncate(time.Second)) }

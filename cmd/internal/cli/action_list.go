@@ -8,13 +8,6 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-func actionNames() (names []rules.ActionName) {
-	for _, a := range rules.Actions() {
-		names = append(names, a.Name)
-	}
-	return names
-}
-
 func joinActions(names []rules.ActionName) string {
 	words := make([]string, len(names))
 	for i, name := range names {

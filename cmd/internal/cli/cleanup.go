@@ -42,7 +42,7 @@ controller, and can be repeated. A controller that still enforces an action puts
 		Args: cobra.NoArgs,
 		RunE: c.run,
 	}
-	flags, known := cmd.Flags(), append(actionNames(), silences)
+	flags, known := cmd.Flags(), append(rules.ActionNames(), silences)
 	flags.Var(&actionList{&c.Actions, known}, "only", "clean up only after these: "+joinActions(known))
 	flags.BoolVar(&c.DryRun, "dry-run", false, "say what would be removed")
 	flags.StringVar(&c.clusterName, "cluster-name", "", "the cluster's `name` in silences")
@@ -55,7 +55,7 @@ controller, and can be repeated. A controller that still enforces an action puts
 
 func (c *cleanup) run(cmd *cobra.Command, _ []string) error {
 	if !cmd.Flags().Changed("only") {
-		c.Actions = append(actionNames(), silences)
+		c.Actions = append(rules.ActionNames(), silences)
 	} else if slices.Equal(c.Actions, []rules.ActionName{silences}) && c.alertmanager.URL == "" {
 		return errors.New("--only silences needs --alertmanager-url")
 	}

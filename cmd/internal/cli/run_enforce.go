@@ -14,7 +14,8 @@ import (
 // newEnforcement adds the flags of the actions. Which of them are on is a setting of the rules.
 func newEnforcement(flags *pflag.FlagSet, settings *rules.Settings) *enforcer.Enforcement {
 	e := &enforcer.Enforcement{PauseWhenLost: 5}
-	flags.Var(&actionList{&settings.Enforced, actionNames()}, "enforce", "the actions to turn on: "+joinActions(actionNames()))
+	actions := rules.ActionNames()
+	flags.Var(&actionList{&settings.Enforced, actions}, "enforce", "the actions to turn on: "+joinActions(actions))
 	flags.Func("enforce-node-selector", "act only on the nodes that this label `selector` picks", func(text string) (err error) {
 		e.Selector, err = labels.Parse(text)
 		return err

@@ -25,18 +25,25 @@ import (
 // cleanupRounds is how often to look again at objects that keep changing.
 const cleanupRounds = 5
 
-// sweep finds one action's marks in the cluster, and passes on a write that removes each.
-type sweep func(Env, context.Context, func(write.Write)) error
+// sweep passes on a write that removes each of an action's marks.
+type sweep struct {
+	// pods lists those that can have one. The Nodes are listed once for all actions.
+	pods func(Env, context.Context, func(write.Write)) error
+	node func(Env, *corev1.Node, func(write.Write))
+}
 
 // sweeps has the actions that leave marks.
 var sweeps = map[rules.ActionName]sweep{
-	rules.HoldDaemonSets.Name: Env.sweepGates,
-	rules.DrainFirst.Name:     Env.sweepCordons,
-	rules.Announce.Name:       Env.sweepConditions,
+	rules.HoldDaemonSets.Name: {pods: Env.sweepGates},
+	rules.DrainFirst.Name:     {node: Env.sweepCordon},
+	rules.Announce.Name:       {node: Env.sweepCondition},
 }
 
 // LeavesMarks reports whether [Cleanup] has anything to do for the action.
-func LeavesMarks(name rules.ActionName) bool { return sweeps[name] != nil }
+func LeavesMarks(name rules.ActionName) bool {
+	_, leaves := sweeps[name]
+	return leaves
+}
 
 // Cleanup removes the marks of some actions. It reads only the cluster, and needs no controller.
 type Cleanup struct {
@@ -56,13 +63,7 @@ func (c Cleanup) Run(ctx context.Context) error {
 		}}
 		results := map[lifecycle.ActionResult]int{}
 		do := func(w write.Write) { results[env.Path.Do(ctx, w)]++ }
-		var err error
-		for _, a := range rules.Actions() {
-			if LeavesMarks(a.Name) && slices.Contains(c.Actions, a.Name) {
-				err = errors.Join(err, sweeps[a.Name](env, ctx, do))
-			}
-		}
-		err = errors.Join(err, ctx.Err())
+		err := errors.Join(c.sweepAll(ctx, env, do), ctx.Err())
 		if failed := results[lifecycle.ActionFailed]; failed > 0 {
 			err = errors.Join(err, fmt.Errorf("%d of nodeobit's marks could not be removed", failed))
 		}
@@ -71,6 +72,30 @@ func (c Cleanup) Run(ctx context.Context) error {
 		}
 	}
 	return errors.New("some objects kept changing: run it again")
+}
+
+func (c Cleanup) sweepAll(ctx context.Context, env Env, do func(write.Write)) (err error) {
+	var ofNodes []sweep
+	for _, name := range rules.ActionNames() {
+		if !slices.Contains(c.Actions, name) {
+			continue
+		}
+		s := sweeps[name]
+		if s.pods != nil {
+			err = errors.Join(err, s.pods(env, ctx, do))
+		}
+		if s.node != nil {
+			ofNodes = append(ofNodes, s)
+		}
+	}
+	if len(ofNodes) == 0 {
+		return err
+	}
+	return errors.Join(err, each(ctx, "nodes", c.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+		for _, s := range ofNodes {
+			s.node(env, node, do)
+		}
+	}))
 }
 
 func (e Env) sweepGates(ctx context.Context, do func(write.Write)) error {
@@ -89,26 +114,20 @@ func (e Env) sweepGates(ctx context.Context, do func(write.Write)) error {
 	})
 }
 
-func (e Env) sweepCordons(ctx context.Context, do func(write.Write)) error {
-	return e.eachNode(ctx, func(node *corev1.Node, about lifecycle.Subject) {
-		if hasDrainMark(node) {
-			do(e.unmark(about, func(context.Context) (*corev1.Node, error) { return node, nil }))
-		}
-	})
+func (e Env) sweepCordon(node *corev1.Node, do func(write.Write)) {
+	if hasDrainMark(node) {
+		do(e.unmark(subjectOf(node), func(context.Context) (*corev1.Node, error) { return node, nil }))
+	}
 }
 
-func (e Env) sweepConditions(ctx context.Context, do func(write.Write)) error {
-	return e.eachNode(ctx, func(node *corev1.Node, about lifecycle.Subject) {
-		if kube.ConditionOf(node, kube.AnnounceCondition).Type != "" {
-			do(e.clearCondition(about))
-		}
-	})
+func (e Env) sweepCondition(node *corev1.Node, do func(write.Write)) {
+	if kube.ConditionOf(node, kube.AnnounceCondition).Type != "" {
+		do(e.clearCondition(subjectOf(node)))
+	}
 }
 
-func (e Env) eachNode(ctx context.Context, visit func(*corev1.Node, lifecycle.Subject)) error {
-	return each(ctx, "nodes", e.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-		visit(node, lifecycle.Subject{Node: node.Name, NodeUID: string(node.UID)})
-	})
+func subjectOf(node *corev1.Node) lifecycle.Subject {
+	return lifecycle.Subject{Node: node.Name, NodeUID: string(node.UID)}
 }
 
 func each[L, T runtime.Object](ctx context.Context, what string, list paged.Lister[L], options metav1.ListOptions, visit func(T)) error {

@@ -93,10 +93,7 @@ func tookReadiness(d *lifecycle.Disruption) func(*lifecycle.Pod, time.Time) bool
 		if d.OverBy(at) {
 			return false
 		}
-		taken := lifecycle.Earliest(p.DrainedAt(), p.Killed.At, allTaken)
-		if !p.ForcedBy.IsZero() {
-			taken = lifecycle.Earliest(taken, p.Deleted.At)
-		}
+		taken := lifecycle.Earliest(p.DisplacedAt(), allTaken)
 		if !taken.IsZero() && !at.Before(taken.Add(-lifecycle.Tolerance)) {
 			return true
 		}

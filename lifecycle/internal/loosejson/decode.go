@@ -204,13 +204,6 @@ type field struct {
 	inner  *object // if it is a struct
 }
 
-func (f *field) of(v reflect.Value) reflect.Value {
-	for _, i := range f.index {
-		v = v.Field(i)
-	}
-	return v
-}
-
 // object holds a struct's fields by the length of their keys, which finds one faster than a map does.
 type object [32][]field
 
@@ -258,12 +251,12 @@ func (o *object) decode(c *Cursor, v reflect.Value) {
 
 func (o *object) decodeMember(c *Cursor, key []byte, v reflect.Value) {
 	if f := o.find(key); f != nil {
-		f.decode(c, f.of(v))
+		f.decode(c, v.FieldByIndex(f.index))
 		return
 	}
 	if dot := bytes.IndexByte(key, '.'); dot > 0 {
 		if f := o.find(key[:dot]); f != nil && f.inner != nil {
-			f.inner.decodeMember(c, key[dot+1:], f.of(v))
+			f.inner.decodeMember(c, key[dot+1:], v.FieldByIndex(f.index))
 			return
 		}
 	}

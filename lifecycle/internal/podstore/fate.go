@@ -7,7 +7,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
-// storedFate is a [lifecycle.Fate] in a sixth of the memory. Apart from their times, most fates are alike.
+// storedFate is a [lifecycle.Fate] in a fraction of the memory. Apart from their times, most fates are alike.
 type storedFate struct {
 	shape unique.Handle[lifecycle.Fate]
 	times [6]int64 // in Unix microseconds

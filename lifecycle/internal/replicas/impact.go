@@ -47,7 +47,8 @@ func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
 	if len(stops) == 0 && q.Resumed == nil {
 		return lifecycle.Impact{}, false
 	}
-	f := follower{Impact: lifecycle.Impact{Workload: q.Workload, Placeholder: q.Pods[0].Placeholder}, limit: q.Follow, all: s.readinessOf(q.Workload)}
+	f := follower{limit: q.Follow, all: s.readinessOf(q.Workload)}
+	f.Workload, f.Placeholder = q.Workload, q.Pods[0].Placeholder
 	f.next = f.all.from(from)
 	taken := make(map[uint64]bool, len(stops))
 	for _, s := range stops {

@@ -3,7 +3,6 @@ package replicas
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -135,7 +134,7 @@ func (r *replicas) forgetMovers(cut period.Millis) {
 			return m.left < cut
 		}
 		edges := r.edgesOf(id)
-		if slices.ContainsFunc(edges, func(e edge) bool { return e.kind >= ended && e.at < cut }) {
+		if endedBefore(edges, cut) {
 			return true
 		}
 		transitions := appendTransitions(nil, edges)

@@ -130,7 +130,7 @@ func (r *replicas) add(e edge) {
 	})
 	if known {
 		had := (*shard)[i]
-		e.at, e.seen = period.ToMillis(lifecycle.Earliest(had.at.Time(), e.at.Time())), min(had.seen, e.seen)
+		e.at, e.seen = earliest(had.at, e.at), min(had.seen, e.seen)
 		if e == had {
 			return
 		}
@@ -211,11 +211,15 @@ func (s Store) Forget(before func(lifecycle.Workload) time.Time) {
 	}
 }
 
+func endedBefore(ofPod []edge, cut period.Millis) bool {
+	return slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind >= ended && e.at < cut })
+}
+
 func forgetEdges(edges []edge, cut period.Millis) []edge {
 	var buffer [4]transition
 	kept := edges[:0]
 	eachPod(edges, func(ofPod []edge) {
-		if slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind >= ended && e.at < cut }) {
+		if endedBefore(ofPod, cut) {
 			return
 		}
 		past := slices.DeleteFunc(appendTransitions(buffer[:0], ofPod), func(t transition) bool { return t.at >= cut })

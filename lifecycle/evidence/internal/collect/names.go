@@ -42,10 +42,8 @@ type Span struct{ From, To time.Time }
 func (e *Evidence) EndOf(node string) Span { return e.names.ends[node] }
 
 func isMasked(name string) bool {
-	suspect := strings.Contains(name, "xxx") || strings.Contains(name, "...") || strings.Contains(name, "redacted")
-	for i := 0; i < len(name) && !suspect; i++ {
-		suspect = name[i] < '-' || name[i] > '9' && name[i] < 'a' || name[i] > 'z'
-	}
+	suspect := strings.Contains(name, "xxx") || strings.Contains(name, "...") || strings.Contains(name, "redacted") ||
+		strings.ContainsFunc(name, func(r rune) bool { return r < '-' || r > '9' && r < 'a' || r > 'z' })
 	return suspect && mask.MatchString(name)
 }
 

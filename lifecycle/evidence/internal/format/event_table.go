@@ -39,8 +39,8 @@ func refuseAges(line []byte, from frame.Origin) error {
 	const searched = 2048
 	line = line[:min(len(line), searched)]
 	// The pattern is slow, and a log can have millions of lines of stack traces.
-	mayMatch := slices.ContainsFunc(wordsOfAges, func(word []byte) bool { return bytes.Contains(line, word) })
-	if from.Program == "" && mayMatch && relativeAge.Match(line) {
+	isInLine := func(word []byte) bool { return bytes.Contains(line, word) }
+	if from.Program == "" && slices.ContainsFunc(wordsOfAges, isInLine) && relativeAge.Match(line) {
 		return skip.ErrRelative
 	}
 	return frame.ErrOtherFormat
