@@ -16,7 +16,6 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/cmd/internal/cli"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -43,6 +42,8 @@ func onInput(t *testing.T, input string, args ...string) (exit int, stdout, stde
 }
 
 func TestCheckPredictsWhatEachRecordingThenShows(t *testing.T) {
+	// Its single replicas were slow to stop, and served until their replacements were ready. No forecast can know that.
+	spared := map[string][]rules.Name{"watch-expiry-deadline": {rules.WorkloadOutage}}
 	for name, want := range map[string][]rules.Name{
 		"watch-tolerating-pod":  {rules.ShutdownBeforeDrain, rules.PodStorm, rules.WorkloadOutage, rules.DaemonSetCycling},
 		"watch-expiry-deadline": {rules.GracePeriodCut, rules.ForcedEviction, rules.WorkloadOutage, rules.DaemonSetCycling},
@@ -65,12 +66,10 @@ func TestCheckPredictsWhatEachRecordingThenShows(t *testing.T) {
 			for _, f := range audit.Disruptions[0].Findings {
 				happened = append(happened, f.Rule)
 			}
-			// No forecast can know for how long a terminating pod goes on serving.
-			if slices.ContainsFunc(audit.Disruptions[0].Impact, func(i lifecycle.Impact) bool { return len(i.Terminating) > 0 }) {
-				happened = append(happened, rules.WorkloadOutage)
-			}
 			assert.Subset(t, predicted, want)
-			assert.Subset(t, happened, predicted)
+			unfulfilled := slices.DeleteFunc(predicted, func(rule rules.Name) bool { return slices.Contains(happened, rule) })
+			slices.Sort(unfulfilled)
+			assert.ElementsMatch(t, spared[name], slices.Compact(unfulfilled))
 		})
 	}
 }
