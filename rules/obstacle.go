@@ -55,14 +55,14 @@ func nextForObstacle(w lifecycle.Workload, o lifecycle.Obstacle) string {
 	describe := kubectl("describe pod -n %s %s", w.Namespace, o.Pod)
 	switch o.Reason {
 	case lifecycle.NoNewPod:
-		return "Its controller replaces a pod only once that is deleted, and a StatefulSet once it is gone. See what is left: " +
+		return "A new pod comes only after the old one is deleted, and a StatefulSet waits until it is gone. Look for the old pod: " +
 			kubectl("get pods -n %s -o wide", w.Namespace)
 	case lifecycle.QuotaFull:
-		return "Raise the quota, so that it has room for a pod more while an old one stops: " + kubectl("describe quota -n %s", w.Namespace)
+		return "Raise the quota, so that a new pod fits while the old one stops: " + kubectl("describe quota -n %s", w.Namespace)
 	case lifecycle.CreateRefused:
 		return "Read why: " + kubectl("get events -n %s --field-selector reason=FailedCreate", w.Namespace)
 	case lifecycle.PoolAtLimit:
-		return "Raise the NodePool's limits, so that it has room for a node more: " + kubectl("get nodepools -o wide")
+		return "Raise the NodePool's limits, so that it can add a node: " + kubectl("get nodepools -o wide")
 	case lifecycle.Unschedulable:
 		return "See whether a node is on its way, and what the pod needs of one: " + describe
 	case lifecycle.VolumeAttached:

@@ -30,10 +30,11 @@ func impactOf(o *rules.Obituary) string {
 	if len(short) > 0 {
 		return text + "; not seen to be back: " + phrase.SomeOf(short)
 	}
+	text += ", and had them back within " + phrase.Span(slowest)
 	if slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Inferred }) {
-		return text + ", and had them back within " + phrase.Span(slowest) + " or less, as a part of that was not watched"
+		text += "; it may have been sooner, as nodeobit was not watching all the time"
 	}
-	return text + ", and had them back within " + phrase.Span(slowest)
+	return text
 }
 
 // worstHarm is what the first line of a verdict must not leave out. It is empty if nobody was hurt.

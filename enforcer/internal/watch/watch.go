@@ -104,7 +104,7 @@ func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed fun
 		}
 		listed := func(l List) {
 			if apierrors.IsForbidden(l.Absent) {
-				s.log.Warn("no permission to list and watch it; how many replicas a workload wants is inferred from its pods")
+				s.log.Warn("no permission to list and watch this resource; scale-downs are inferred from the pods instead")
 			} else if l.Absent != nil {
 				s.log.Info("not installed; it is picked up if it appears")
 			}
