@@ -18,6 +18,7 @@ linters:
           allow:
             - $gostd
             - k8s.io/api
+            - k8s.io/component-helpers/resource
             - sigs.k8s.io/yaml
             - go.yaml.in/yaml/v3
             - golang.org/x/text

@@ -26,6 +26,8 @@ require (
 	sigs.k8s.io/controller-runtime v0.23.1
 )
 
+require k8s.io/component-helpers v0.35.0
+
 require (
 	github.com/grafana/grafana-foundation-sdk/go v0.0.22
 	github.com/jpillora/backoff v1.0.0 // indirect

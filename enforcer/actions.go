@@ -2,7 +2,9 @@ package enforcer
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,6 +20,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 // requestsPerWrite scales an action's rate limit: it reads up to three objects before each write.
@@ -32,10 +35,16 @@ type Enforcement struct {
 	// WebhookAddress is where the webhook is served, if an action has a route, and WebhookName names its configuration
 	// and its Secret. With a WebhookURL, those two are created.
 	WebhookAddress, WebhookName, WebhookURL string
+	// KeeperImage is run, with KeeperCommand if there is one, by the pods that make Karpenter wait.
+	KeeperImage                      string
+	KeeperCommand, KeeperPullSecrets []string
 }
 
 // Enforce turns on the actions that the settings name. Call it before Run.
 func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
+	if err := e.addLeftovers(); err != nil {
+		return err
+	}
 	if len(e.options.Settings.Enforced) == 0 {
 		return nil
 	}
@@ -47,6 +56,9 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	if err != nil {
 		return err
 	}
+	env.Keeper = action.KeeperPod{
+		Namespace: e.options.Namespace, Image: options.KeeperImage, Command: options.KeeperCommand, PullSecrets: options.KeeperPullSecrets,
+	}
 	var routes []webhook.Route
 	for _, name := range e.options.Settings.Enforced {
 		// Each has a rate limit of its own, so that a flood of Events cannot delay a release.
@@ -55,13 +67,38 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 		}
 		env.Claim = action.ClaimReader(env.Client)
 		for _, c := range e.controllers {
-			routes = append(routes, c.TurnOn(name, env)...)
+			own, err := c.TurnOn(ctx, name, env)
+			if err != nil {
+				return err
+			}
+			routes = append(routes, own...)
 		}
+	}
+	if err := errors.Join(env.Lookups.Check(ctx), e.Go(env.Lookups.Run)); err != nil {
+		return err
 	}
 	if len(routes) == 0 {
 		return nil
 	}
 	return e.addWebhook(ctx, routes, options)
+}
+
+// addLeftovers has the pods that an earlier process surged handed back, if this one does not surge.
+func (e *Enforcer) addLeftovers() error {
+	if slices.Contains(e.options.Settings.Enforced, rules.Surge.Name) {
+		return nil
+	}
+	client, err := actionClient(e.options.Config)
+	if err != nil {
+		return err
+	}
+	leftovers := action.NewLeftovers(client, e.options.Log, e.report)
+	e.onChange = append(e.onChange, leftovers.See)
+	return e.GoAsLeader(leftovers.Run)
+}
+
+func (e *Enforcer) report(about lifecycle.Subject, a lifecycle.Action) {
+	e.ledger.Observe(lifecycle.Observation{Seen: a.At, About: about, Action: &a})
 }
 
 func actionClient(config *rest.Config) (kubernetes.Interface, error) {
@@ -91,8 +128,12 @@ func (e *Enforcer) addPause(ctx context.Context, whenLost int) (*write.Pause, er
 }
 
 func (e *Enforcer) addWritePath(pause *write.Pause, scope clusterstate.Scope) (action.Env, error) {
+	client, err := actionClient(e.options.Config)
+	if err != nil {
+		return action.Env{}, err
+	}
 	index := clusterstate.New(scope)
-	e.onChange = index.See
+	e.onChange = append(e.onChange, index.See)
 	path := &write.Path{
 		Log: e.options.Log, Writes: metric.EnforcementWrites.NewCounters(metrics.Registry),
 		WhyNot: func(node string) string {
@@ -101,9 +142,7 @@ func (e *Enforcer) addWritePath(pause *write.Pause, scope clusterstate.Scope) (a
 			}
 			return pause.Reason()
 		},
-		Report: func(about lifecycle.Subject, a lifecycle.Action) {
-			e.ledger.Observe(lifecycle.Observation{Seen: a.At, About: about, Action: &a})
-		},
+		Report: e.report,
 	}
 	for _, name := range e.options.Settings.Enforced { // so that the first failure is a rise
 		path.Writes.WithLabelValues(string(name), string(lifecycle.ActionFailed))
@@ -112,6 +151,9 @@ func (e *Enforcer) addWritePath(pause *write.Pause, scope clusterstate.Scope) (a
 		index.Prune(time.Now())
 		path.Prune(time.Now())
 	}
-	env := action.Env{Ledger: e.ledger, Current: e.ledger.Current, Index: index, Path: path, Settings: e.options.Settings}
+	env := action.Env{
+		Ledger: e.ledger, Current: e.ledger.Current, Paused: pause.Reason, Index: index, Lookups: clusterstate.NewLookups(client),
+		Path: path, Settings: e.options.Settings,
+	}
 	return env, e.Go(func(ctx context.Context) { wait.UntilWithContext(ctx, prune, time.Minute) })
 }

@@ -60,8 +60,8 @@ type Enforcer struct {
 	// closing has the functions of onClosed called one at a time.
 	closing  sync.Mutex
 	onClosed []func(*rules.Obituary)
-	// onChange is set while an action is on.
-	onChange func(kube.Change, lifecycle.Observation)
+	// onChange is for the actions.
+	onChange []func(kube.Change, lifecycle.Observation)
 }
 
 // New checks that the cluster can be watched, and sets the controllers up.
@@ -172,8 +172,8 @@ func (e *Enforcer) addWatches() error {
 	observe := func(c kube.Change) {
 		// What names no object says nothing.
 		if o, err := e.options.Translator.Translate(c); err == nil {
-			if e.onChange != nil { // first, so that a controller that the ledger wakes finds it there
-				e.onChange(c, o)
+			for _, see := range e.onChange { // first, so that a controller that the ledger wakes finds it there
+				see(c, o)
 			}
 			e.ledger.Observe(o)
 		}

@@ -23,6 +23,7 @@ const (
 	Deadline        FactKind = "deadline"         // Until is when the pods will be deleted regardless
 	Draining        FactKind = "draining"         // Until is the latest proof that pods were still awaited
 	PodEvicted      FactKind = "pod-evicted"      // derived from the pods
+	EvictionHeld    FactKind = "eviction-held"    // surge refused an eviction, which shows that a drain asked for it
 	DrainFinished   FactKind = "drain-finished"   // the disruptor says so
 	LeftDrained     FactKind = "left-drained"     // the node was empty under the present cordon before this disruption
 	VolumesAwaited  FactKind = "volumes-awaited"  // Until as for Draining; Detail names them, separated by commas

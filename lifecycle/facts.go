@@ -13,7 +13,7 @@ type Facts []Fact
 var usualOrder = []FactKind{
 	ClaimCreated, Created, Replacing, Replaces, Registered, Initialized, Consolidatable, Drifted, Flagged, LeftDrained,
 	Warned, InstanceDown, Interrupted, Cordoned, Tainted, Chosen, RebootRequested, ClaimDeleted, NodeDeleted, Deadline,
-	Draining, PodEvicted, DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, RebootCalled,
+	Draining, EvictionHeld, PodEvicted, DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, RebootCalled,
 	Shutdown, Booted, NotReady, Ready, Unknown, RebootSucceeded, Abandoned,
 	NodePresent, NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
 }

@@ -52,6 +52,8 @@ type Impact struct {
 	NoReadySeconds float64    `json:"noReadySeconds"`
 	// Wanted is how many replicas it wanted when it lost its pods.
 	Wanted int `json:"wanted,omitempty"`
+	// Strategy is the workload's latest.
+	Strategy Strategy `json:"strategy,omitempty"`
 	// Terminating are the parts of the downtimes in which a terminating pod was still Ready, and so served.
 	Terminating []Downtime `json:"onTerminatingPods,omitempty"`
 	// Outages are the times in which no pod served, and OutageSeconds is their sum.

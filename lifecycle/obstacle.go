@@ -58,7 +58,17 @@ type Scale struct {
 	Workload
 	Replicas int32
 	Known    bool
+	Strategy Strategy
 }
+
+// Strategy is a Deployment's, if it rules out a pod beyond its replicas. It is empty otherwise, and while it is not known.
+type Strategy string
+
+// The strategies.
+const (
+	StrategyRecreate Strategy = "recreate"
+	StrategyNoSurge  Strategy = "max-surge-0"
+)
 
 // FailedJob is a Job that will not be retried.
 type FailedJob struct {

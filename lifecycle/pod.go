@@ -13,6 +13,7 @@ const (
 	RoleWorkload  Role = "workload"
 	RoleDaemonSet Role = "daemonset"
 	RoleStatic    Role = "static"
+	RoleKeeper    Role = "keeper" // nodeobit's own, which makes Karpenter wait
 )
 
 // Phase is a pod's status.phase.
@@ -75,6 +76,23 @@ type Profile struct {
 	Completes bool `json:"completes,omitempty"`
 	// Critical is true for the two system priority classes, which Karpenter evicts last.
 	Critical bool `json:"critical,omitempty"`
+	Protection
+}
+
+// Protection is what bears on the actions that protect a workload's pod. What the evidence does not show is false.
+type Protection struct {
+	// OptedOut is true for a pod with nodeobit.dev/do-not-enforce, and for nodeobit's own.
+	OptedOut         bool `json:"optedOut,omitempty"`
+	NoReadinessProbe bool `json:"noReadinessProbe,omitempty"`
+	// MountsClaim is true if it mounts a PersistentVolumeClaim that its replacement would mount too.
+	MountsClaim bool `json:"mountsClaim,omitempty"`
+	// NoPreStop is true if none of its containers has a preStop hook, and GivenPreStop if pre-stop added one.
+	NoPreStop    bool `json:"noPreStop,omitempty"`
+	GivenPreStop bool `json:"givenPreStop,omitempty"`
+	// Surged is true while surge has taken the pod from its ReplicaSet, so that its Deployment does not count it.
+	Surged bool `json:"surged,omitempty"`
+	// HeldUntil is when surge lets its eviction pass at the latest.
+	HeldUntil time.Time `json:"heldUntil,omitzero"`
 }
 
 // Fate is how a pod left. It is zero for one that is undisturbed.
@@ -187,4 +205,9 @@ func (p *Pod) FinalizersAt(at time.Time) string {
 		return p.Former.Finalizers
 	}
 	return p.Finalizers
+}
+
+// GracePeriod is Grace, cut to what a duration can have added to it.
+func (p *Profile) GracePeriod() time.Duration {
+	return time.Duration(min(p.Grace, 1<<31)) * time.Second
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,11 +29,15 @@ type Due struct {
 	Since time.Time
 	// Now is true if its preconditions are met as of the obituary.
 	Now bool
+	// What, if set, says it more exactly than the action's own.
+	What string
+	// Done is true if the evidence shows that it was taken.
+	Done bool
 }
 
 // Actions lists the actions.
 func Actions() []Action {
-	return []Action{ReleaseNode, HoldDaemonSets, DrainFirst, CollectLeases, Announce}
+	return []Action{ReleaseNode, HoldDaemonSets, DrainFirst, CollectLeases, Announce, Surge, PreStop, DrainTolerating, AwaitBalancers}
 }
 
 // ActionNames lists their names.
@@ -46,19 +51,24 @@ func ActionNames() (names []ActionName) {
 // enforces reports whether the action is on.
 func (s Settings) enforces(name ActionName) bool { return slices.Contains(s.Enforced, name) }
 
-// withWithheld adds what the actions that are off would have done. Those that are on speak for themselves.
-func withWithheld(o *Obituary, s Settings) []lifecycle.Action {
+// allActions adds what the actions that are off would have done, and what only the evidence shows. The rest speak for themselves.
+func allActions(o *Obituary, s Settings) []lifecycle.Action {
 	actions := slices.Clone(o.Actions)
 	for _, a := range Actions() {
-		isKnown := slices.ContainsFunc(actions, func(had lifecycle.Action) bool { return had.Name == string(a.Name) })
-		if isKnown || s.enforces(a.Name) {
+		if slices.ContainsFunc(actions, func(had lifecycle.Action) bool { return had.Name == string(a.Name) }) {
 			continue
 		}
-		if since := a.Due(o, s).Since; !since.IsZero() {
-			actions = append(actions, lifecycle.Action{
-				Name: string(a.Name), Step: a.Step, At: since, Result: lifecycle.ActionWithheld, Detail: a.What + " (the action is off)",
-			})
+		due := a.Due(o, s)
+		action := lifecycle.Action{Name: string(a.Name), Step: a.Step, At: due.Since, Detail: cmp.Or(due.What, a.What)}
+		switch {
+		case due.Done:
+			action.Result = lifecycle.ActionDone
+		case due.Since.IsZero() || s.enforces(a.Name):
+			continue
+		default:
+			action.Result, action.Detail = lifecycle.ActionWithheld, action.Detail+" (the action is off)"
 		}
+		actions = append(actions, action)
 	}
 	slices.SortStableFunc(actions, func(a, b lifecycle.Action) int { return a.At.Compare(b.At) })
 	return actions

@@ -20,16 +20,20 @@ const (
 	BlockedByFinalizer    WaitReason = "finalizer"
 	PastGracePeriod       WaitReason = "past-grace-period"
 	NoEvictionSeen        WaitReason = "no-eviction-seen"
+	HeldBySurge           WaitReason = "surge"
+	KeepsNode             WaitReason = "keeper"
 	Stopping              WaitReason = "stopping"
 	EvictedLater          WaitReason = "evicted-later"
 )
 
 // byUrgency puts first the reasons that only a person can end.
 var byUrgency = []WaitReason{BlockedByBudget, BlockedByDoNotDisrupt, BlockedByFinalizer, PastGracePeriod, NoEvictionSeen,
-	Stopping, EvictedLater}
+	HeldBySurge, KeepsNode, Stopping, EvictedLater}
 
 // Blocks is false for a wait that ends by itself.
-func (r WaitReason) Blocks() bool { return r != Stopping && r != EvictedLater }
+func (r WaitReason) Blocks() bool {
+	return slices.Index(byUrgency, r) <= slices.Index(byUrgency, NoEvictionSeen)
+}
 
 // Blocker is one pod that a drain waits for.
 type Blocker struct {
@@ -117,6 +121,12 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 		return because(PastGracePeriod, is+" past its grace period and "+has+" not stopped", "See why the kubelet cannot stop it: "+describe)
 	case e.Drain.Start.IsZero() || e.Drain.Start.After(at):
 		return because("", "was never asked to leave: no drain had begun", e.nextWithoutDrain())
+	case p.Role == lifecycle.RoleKeeper:
+		return because(KeepsNode, is+" nodeobit's keeper pod, which makes Karpenter wait and ends by itself",
+			"Let it end. Its label nodeobit.dev/keeper names the action: "+describe)
+	case at.Before(p.HeldUntil):
+		return because(HeldBySurge, is+" held by surge until another pod is ready, or until "+clockTime(p.HeldUntil),
+			"See how far its replacement is: "+kubectl("get pods -n %s", p.Namespace))
 	case p.Tolerates && e.byKarpenter:
 		return because("", "tolerates the disruption taint, so the drain skipped it",
 			"Narrow its tolerations so that they leave out "+e.karpenterTaint()+": "+describe)

@@ -69,7 +69,7 @@ func Judge(d lifecycle.Disruption, s Settings) Obituary {
 		o.NotKnown = append(o.NotKnown, NotKnown{Question: "why the node was taken", Collect: collectCause})
 	}
 	o.NotKnown = append(o.NotKnown, gapsOf(&d)...)
-	o.Actions = withWithheld(&o, s)
+	o.Actions = allActions(&o, s)
 	slices.SortStableFunc(o.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
 	return o
 }

@@ -27,6 +27,12 @@ type Settings struct {
 	Linger time.Duration
 	// RegistrationTimeout is how long Karpenter waits for a NodeClaim to register.
 	RegistrationTimeout time.Duration
+	// SurgeLimit is the longest that surge holds an eviction.
+	SurgeLimit time.Duration
+	// PreStopSleep is the sleep that pre-stop gives a pod.
+	PreStopSleep time.Duration
+	// BalancerWait is how long await-balancers keeps a node after it was taken out of its load balancers.
+	BalancerWait time.Duration
 	// Enforced names the actions that are on.
 	Enforced []ActionName
 	// Severities overrides rules' severities.
@@ -51,6 +57,9 @@ func DefaultSettings() Settings {
 		Overstay:             10 * time.Minute,
 		Linger:               3 * time.Minute,
 		RegistrationTimeout:  lifecycle.RegistrationTimeout,
+		SurgeLimit:           5 * time.Minute,
+		PreStopSleep:         5 * time.Second,
+		BalancerWait:         time.Minute,
 	}
 }
 

@@ -27,15 +27,13 @@ var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 	if len(hurt) == 0 {
 		return
 	}
-	evicted := map[lifecycle.Workload]time.Time{}
-	for i := range e.Pods {
-		evicted[e.Pods[i].Workload()] = lifecycle.Earliest(evicted[e.Pods[i].Workload()], e.Pods[i].DrainedAt())
-	}
+	lost := takenFrom(e.Disruption)
 	wasOnlyCalledUnknown := len(e.Outages) > 0 && !slices.ContainsFunc(e.Outages, func(o lifecycle.Outage) bool { return !o.WasFalse() })
 	for i := range hurt {
 		hurt[i].wasOnlyMarked = wasOnlyCalledUnknown
-		at := evicted[hurt[i].Workload]
+		at := lost[hurt[i].Workload].drained
 		hurt[i].wasDrained = !at.IsZero() && at.Before(hurt[i].since.Add(lifecycle.Tolerance))
+		hurt[i].protection = e.adviseProtection(hurt[i].Impact, lost[hurt[i].Workload])
 	}
 	for _, ofNamespace := range byNamespace(hurt, func(h *harm) string { return h.Namespace }) {
 		f := outageFinding(ofNamespace)
@@ -54,6 +52,8 @@ type harm struct {
 	wasDrained bool
 	// wasOnlyMarked is true if the node read as Unknown while its kubelet lived.
 	wasOnlyMarked bool
+	// protection says what the actions that protect workloads can do about it.
+	protection string
 	// severity is what the settings make of it, and since when it has had that.
 	severity  Severity
 	since     time.Time
@@ -120,7 +120,7 @@ func outageFinding(hurt []harm) Finding {
 
 func (e *evaluation) admitUnseenImpact() {
 	left := slices.ContainsFunc(e.Pods, func(p lifecycle.Pod) bool {
-		return p.Role != lifecycle.RoleDaemonSet && p.Role != lifecycle.RoleStatic && !p.Rejected &&
+		return p.Role != lifecycle.RoleDaemonSet && p.Role != lifecycle.RoleStatic && p.Role != lifecycle.RoleKeeper && !p.Rejected &&
 			!lifecycle.Earliest(p.Stopped(), p.Killed.At, p.Left()).IsZero()
 	})
 	switch {

@@ -116,8 +116,10 @@ func (h harm) next() string {
 	if len(h.outages) == 0 {
 		return "See why its new pods were slow: " + kubectl("get events -n %s", h.Namespace)
 	}
-	return strings.TrimSpace(h.prevention() + " " + h.shortening())
+	return strings.Join(slices.DeleteFunc([]string{h.prevention(), h.protection, h.shortening()}, isEmpty), " ")
 }
+
+func isEmpty(text string) bool { return text == "" }
 
 func (h harm) prevention() string {
 	const budget = "a PodDisruptionBudget of maxUnavailable: 1"

@@ -43,11 +43,13 @@ var (
 		"1 for each DaemonSet pod that is, was or is meant to be on such a node.", "node", "namespace", "pod", "daemonset")
 	DaemonSetPlanned = define(Gauge, "daemonset_planned_unavailable",
 		"On how many such nodes the DaemonSet has no Ready pod.", "namespace", "daemonset")
+	DeploymentSurging = define(Gauge, "deployment_surging_pods",
+		"How many of the Deployment's pods serve although it does not count them, while surge replaces them.", "namespace", "deployment")
 
 	suppression = Group{"What may be suppressed",
 		"These are worked out at each scrape. They are never 0: a series is absent unless it is true, " +
 			"and all are absent while the watches are not current.",
-		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned}}
+		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned, DeploymentSurging}}
 )
 
 func ofDisruption(name, help string, labels ...string) Metric {
@@ -119,6 +121,8 @@ var (
 		"1 while actions are paused for that reason: switch, nodes-lost or stale.", "reason")
 	EnforcementWrites = define(Counter, "enforcement_writes_total",
 		"API writes of the actions that are on, by result: done, withheld, failed or conflict.", "action", "result")
+	WebhookAnswers = define(Counter, "webhook_answers_total",
+		"Requests that this replica's webhook answered, by action and answer: allowed, changed or refused.", "action", "answer")
 	WebhookReachable = define(Gauge, "webhook_reachable",
 		"1 if the API server reached the webhook at the last probe. Only the leader has it.")
 
@@ -126,5 +130,5 @@ var (
 		"The usual `go_*`, `process_*`, `controller_runtime_*`, `workqueue_*` and `rest_client_*` metrics are served too.",
 		[]Metric{Build, WatchesCurrent, Silences, SilencesOverLimit, AlertmanagerRequests, Pushes,
 			Leader, TracesSent, TraceFailures, TracesDropped, TracesWaiting, Records, RecordsAvailable, RecordWrites, RecordsDropped,
-			EnforcementPaused, EnforcementWrites, WebhookReachable}}
+			EnforcementPaused, EnforcementWrites, WebhookAnswers, WebhookReachable}}
 )

@@ -16,3 +16,8 @@ func budget(c Change, b *policyv1.PodDisruptionBudget) lifecycle.Observation {
 	}
 	return lifecycle.Observation{Budget: state}
 }
+
+// NeverAllows reports whether the budget allows no eviction even when all of its pods are healthy.
+func NeverAllows(b *policyv1.PodDisruptionBudget) bool {
+	return b.Status.ExpectedPods > 0 && b.Status.DesiredHealthy >= b.Status.ExpectedPods
+}

@@ -79,6 +79,7 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 		o = claim(c, object)
 	case *corev1.Pod:
 		o = pod(c, object)
+		addHold(&o, object)
 	case *coordinationv1.Lease:
 		o = lease(c, object)
 	case *policyv1.PodDisruptionBudget:
@@ -86,9 +87,9 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 	case *storagev1.VolumeAttachment:
 		o = volume(c, object)
 	case *appsv1.Deployment:
-		o = scale(c, object.Spec.Replicas)
+		o = scale(c, object.Spec.Replicas, StrategyOf(object))
 	case *appsv1.StatefulSet:
-		o = scale(c, object.Spec.Replicas)
+		o = scale(c, object.Spec.Replicas, "")
 	case *corev1.Event:
 		// Karpenter's Finalized never names its object. Nothing is wrong with the file, and nothing is missed.
 		if object.InvolvedObject.Name == "" && object.Reason != "Finalized" {

@@ -12,7 +12,7 @@ import (
 // FieldManager is the name that nodeobit writes under.
 const FieldManager = "nodeobit"
 
-// The marks that nodeobit's actions leave. None of them is evidence.
+// The marks that nodeobit's actions leave. None of them is evidence of a cause.
 const (
 	// DrainFirstAnnotation on a Node has the time at which drain-first began to drain it.
 	DrainFirstAnnotation = "nodeobit.dev/drain-first"
@@ -20,7 +20,33 @@ const (
 	HoldGate = "nodeobit.dev/node-shutting-down"
 	// AnnounceCondition is the Node condition of announce.
 	AnnounceCondition corev1.NodeConditionType = "nodeobit.dev/Disrupted"
+	// PreStopAnnotation on a pod has the length of the sleep that pre-stop gave it.
+	PreStopAnnotation = "nodeobit.dev/pre-stop"
+	// LeavingLabel on a Node has the Unix time at which drain-tolerating began to drain it.
+	LeavingLabel = "nodeobit.dev/leaving"
+	// KeeperLabel on a keeper pod names the action that made it.
+	KeeperLabel = "nodeobit.dev/keeper"
 )
+
+// What users set.
+const (
+	// ProtectLabel, set to "true", opts a namespace in to the actions that protect workloads.
+	ProtectLabel = "nodeobit.dev/protect"
+	// OptOut keeps the actions off a Node or a pod.
+	OptOut = "nodeobit.dev/do-not-enforce"
+)
+
+// OptsOut takes any value but "false", as an annotation or as a label, so that a slip errs on the safe side.
+func OptsOut(object metav1.Object) bool {
+	annotation, annotated := object.GetAnnotations()[OptOut]
+	label, labelled := object.GetLabels()[OptOut]
+	return annotated && annotation != "false" || labelled && label != "false"
+}
+
+// IsKeeper reports whether the pod is one that nodeobit made to keep a node from being terminated.
+func IsKeeper(pod *corev1.Pod) bool {
+	return pod.Labels[KeeperLabel] != "" && len(pod.OwnerReferences) == 0
+}
 
 // CordonIsOurs reports whether nodeobit, and nobody else, cordoned the Node.
 func CordonIsOurs(node *corev1.Node) bool {

@@ -142,13 +142,20 @@ func ProfileOf(pod *corev1.Pod, now time.Time) lifecycle.Profile {
 		p.Role = lifecycle.RoleStatic
 	} else if p.OwnerKind == "DaemonSet" {
 		p.Role = lifecycle.RoleDaemonSet
+	} else if IsKeeper(pod) {
+		p.Role = lifecycle.RoleKeeper
+	} else {
+		p.Protection = protectionOf(pod)
 	}
 	return p
 }
 
-// doNotDisrupt reads "true", or a duration counted from the pod's start.
+// doNotDisrupt reads "true", or a duration counted from the pod's start. What surge set does not count.
 func doNotDisrupt(pod *corev1.Pod, now time.Time) (protected bool, until time.Time) {
 	value := pod.Annotations[disruptor.DoNotDisrupt]
+	if hold, _ := HoldOf(pod); hold.SetsDoNotDisrupt {
+		value = hold.FormerDoNotDisrupt
+	}
 	if value == "" || value == "true" {
 		return value == "true", time.Time{}
 	}

@@ -36,7 +36,8 @@ func (t Translator) Strip(c Change) Object {
 		stripped = &storagev1.VolumeAttachment{ObjectMeta: t.stripMeta(o.ObjectMeta),
 			Spec: storagev1.VolumeAttachmentSpec{Attacher: o.Spec.Attacher, NodeName: o.Spec.NodeName, Source: source}}
 	case *appsv1.Deployment:
-		stripped = &appsv1.Deployment{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}}
+		spec := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas, Strategy: o.Spec.Strategy}
+		stripped = &appsv1.Deployment{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: spec}
 	case *appsv1.StatefulSet:
 		stripped = &appsv1.StatefulSet{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas}}
 	case *corev1.Event:
@@ -111,13 +112,37 @@ func stripPodSpec(p *corev1.Pod) corev1.PodSpec {
 		Priority: p.Spec.Priority,
 	}
 	for _, c := range p.Spec.Containers {
-		spec.Containers = append(spec.Containers, corev1.Container{Name: c.Name})
+		spec.Containers = append(spec.Containers, stripContainer(c))
+	}
+	for _, c := range p.Spec.InitContainers {
+		if hasReadinessProbe(c) {
+			spec.InitContainers = append(spec.InitContainers, stripContainer(c))
+		}
+	}
+	for _, claim := range ClaimsOf(&p.Spec) {
+		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
+		spec.Volumes = append(spec.Volumes, corev1.Volume{VolumeSource: source})
 	}
 	if terms := requiredTerms(p); terms != nil {
 		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: terms}}}
 	}
 	return spec
+}
+
+// stripContainer keeps only that there is a probe or a hook, since their commands and headers can have secrets.
+func stripContainer(c corev1.Container) corev1.Container {
+	stripped := corev1.Container{Name: c.Name}
+	if c.Image != "" {
+		stripped.Image = "omitted" // see showsContainers
+	}
+	if hasReadinessProbe(c) {
+		stripped.ReadinessProbe = &corev1.Probe{}
+	}
+	if HasPreStop(c) {
+		stripped.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{}}
+	}
+	return stripped
 }
 
 // stripPodStatus drops messages: a container's is the tail of its log.

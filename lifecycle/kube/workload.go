@@ -4,18 +4,33 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
 // scale reads a Deployment or a StatefulSet. A dump does not say since when its number holds.
-func scale(c Change, replicas *int32) lifecycle.Observation {
+func scale(c Change, replicas *int32, strategy lifecycle.Strategy) lifecycle.Observation {
 	if !c.Source.Watched || replicas == nil {
 		return lifecycle.Observation{}
 	}
 	w := lifecycle.Workload{Namespace: c.Object.GetNamespace(), Kind: KindOf(c.Object).Kind, Name: c.Object.GetName()}
-	return lifecycle.Observation{Scale: &lifecycle.Scale{Workload: w, Replicas: *replicas, Known: !c.gone()}}
+	return lifecycle.Observation{Scale: &lifecycle.Scale{Workload: w, Replicas: *replicas, Known: !c.gone(), Strategy: strategy}}
+}
+
+// StrategyOf is empty for a Deployment that may run more pods than its replicas.
+func StrategyOf(d *appsv1.Deployment) lifecycle.Strategy {
+	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return lifecycle.StrategyRecreate
+	}
+	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil && rolling.MaxSurge != nil {
+		if surge, err := intstr.GetScaledValueFromIntOrPercent(rolling.MaxSurge, 1, true); err == nil && surge == 0 {
+			return lifecycle.StrategyNoSurge
+		}
+	}
+	return ""
 }
 
 // workloadEvent reports false for an Event that tells neither of an obstacle nor of a Job's failure.

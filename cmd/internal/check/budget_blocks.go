@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -40,7 +41,7 @@ func whyBudgetBlocks(b *policyv1.PodDisruptionBudget, pods []*pod) Finding {
 	case status.ExpectedPods == 0:
 		f.Message = "allows no eviction, since its controller has counted none of its pods."
 		f.Fix = "Read its status and Events. For pods whose owner has no scale, use a whole number as minAvailable."
-	case status.DesiredHealthy >= status.ExpectedPods:
+	case kube.NeverAllows(b):
 		f.Message = fmt.Sprintf("allows no eviction even when all its pods are healthy: it wants %d of %d.",
 			status.DesiredHealthy, status.ExpectedPods)
 		f.Fix = "Set maxUnavailable: 1, or run more replicas than its minAvailable."

@@ -18,7 +18,7 @@ var graceTooLong = Check{"grace-too-long", func(s *survey) {
 			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.GracePeriodCut},
 			Message: fmt.Sprintf("%s asks for %s to stop, and the deadline of the pool %s is %s: "+
 				"Karpenter will delete it as soon as the drain starts, with less than that.",
-				describe(g.Object), phrase.Span(g.pods[0].grace()), g.pods[0].node.pool, phrase.Span(deadline)),
+				describe(g.Object), phrase.Span(g.pods[0].GracePeriod()), g.pods[0].node.pool, phrase.Span(deadline)),
 			Fix: "Raise the NodePool's terminationGracePeriod, which applies to new nodes only, " +
 				"or shorten the pod's terminationGracePeriodSeconds.",
 		}, nodesOf(g.pods))
@@ -27,19 +27,17 @@ var graceTooLong = Check{"grace-too-long", func(s *survey) {
 		s.report(Finding{
 			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.ShutdownBeforeDrain},
 			Message: fmt.Sprintf("%s asks for %s to stop, and runs on spot capacity, whose notice is %s: a reclaim will not wait for it.",
-				describe(g.Object), phrase.Span(g.pods[0].grace()), phrase.Span(g.pods[0].node.spotNotice())),
+				describe(g.Object), phrase.Span(g.pods[0].GracePeriod()), phrase.Span(g.pods[0].node.spotNotice())),
 			Fix: "Keep it on on-demand capacity with a node selector, or shorten its terminationGracePeriodSeconds.",
 		}, nodesOf(g.pods))
 	}
 }}
 
-func (p *pod) grace() time.Duration { return time.Duration(min(p.Grace, 1<<31)) * time.Second }
-
 // needingMoreThan returns the workloads whose grace period is over their node's limit, the worst pod first.
 func (s *survey) needingMoreThan(limit func(*node) (time.Duration, bool)) []group {
 	excess := func(p *pod) time.Duration {
 		allowed, _ := limit(p.node)
-		return p.grace() - allowed
+		return p.GracePeriod() - allowed
 	}
 	groups := groupsOf(s.pods, func(p *pod) bool {
 		_, limited := limit(p.node)

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +15,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-const (
-	poolLabel = "karpenter.sh/nodepool"
-	// AWS gives two minutes' notice of a spot reclaim, and Azure and Google 30 seconds.
-	longSpotNotice  = 2 * time.Minute
-	shortSpotNotice = 30 * time.Second
-)
+const poolLabel = "karpenter.sh/nodepool"
 
 // node is a Node with its NodeClaim and its active pods.
 type node struct {
@@ -74,12 +68,7 @@ func (n *node) expires() bool {
 	return err == nil
 }
 
-func (n *node) spotNotice() time.Duration {
-	if id := n.object.Spec.ProviderID; strings.HasPrefix(id, "azure:") || strings.HasPrefix(id, "gce:") {
-		return shortSpotNotice
-	}
-	return longSpotNotice
-}
+func (n *node) spotNotice() time.Duration { return disruptor.SpotNotice(n.object.Spec.ProviderID) }
 
 // condition returns the NodeClaim's condition if it is True, or else nil.
 func (n *node) condition(kind string) *metav1.Condition {

@@ -33,7 +33,7 @@ func newCleanup() *cobra.Command {
 	var c cleanup
 	cmd := &cobra.Command{
 		Use:   "cleanup",
-		Short: "Remove every gate, cordon, condition and silence of nodeobit's",
+		Short: "Undo what the actions have left in the cluster, and end nodeobit's silences",
 		Long: `Removes what the actions have left in the cluster, and nodeobit's silences. It needs no running
 controller, and can be repeated. A controller that still enforces an action puts its marks back.`,
 		Example: `  nodeobit cleanup --dry-run

@@ -75,6 +75,7 @@ happened in which order, who was hurt, and whether anyone should have been paged
 		newCheck(),
 		newCleanup(),
 		newVersion(),
+		newWait(),
 	)
 	return root
 }

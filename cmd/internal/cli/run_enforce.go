@@ -35,5 +35,9 @@ func newEnforcement(flags *pflag.FlagSet, settings *rules.Settings) *enforcer.En
 			e.WebhookURL = text
 			return nil
 		})
+	flags.StringVar(&e.KeeperImage, "keeper-image", "",
+		"the `image` of the pods that make Karpenter wait, for drain-tolerating and await-balancers; its command must just wait")
+	flags.StringSliceVar(&e.KeeperCommand, "keeper-command", nil, "the `words` of their command, if not the image's own")
+	flags.StringSliceVar(&e.KeeperPullSecrets, "keeper-pull-secrets", nil, "the `names` of their image pull Secrets, in --namespace")
 	return e
 }

@@ -58,6 +58,12 @@ var thresholds = []threshold{
 		func(s *rules.Settings) *time.Duration { return &s.Overstay }),
 	ofDuration("linger", byPool, "how long symptoms are still expected after the Node is gone",
 		func(s *rules.Settings) *time.Duration { return &s.Linger }),
+	ofDuration("surge-limit", byNamespace, "the longest that surge holds an eviction",
+		func(s *rules.Settings) *time.Duration { return &s.SurgeLimit }),
+	ofDuration("pre-stop-sleep", byNamespace, "how long pre-stop delays a pod's SIGTERM",
+		func(s *rules.Settings) *time.Duration { return &s.PreStopSleep }),
+	ofDuration("balancer-wait", byPool, "how long await-balancers keeps a node after it was taken out of its load balancers",
+		func(s *rules.Settings) *time.Duration { return &s.BalancerWait }),
 }
 
 // AddFlags adds a flag for each threshold.

@@ -88,7 +88,7 @@ var enumerations = []reflect.Type{
 	reflect.TypeFor[lifecycle.ActionResult](), reflect.TypeFor[lifecycle.Cause](), reflect.TypeFor[lifecycle.FactKind](),
 	reflect.TypeFor[lifecycle.Outcome](), reflect.TypeFor[lifecycle.Phase](), reflect.TypeFor[lifecycle.Relation](),
 	reflect.TypeFor[lifecycle.Role](), reflect.TypeFor[lifecycle.SourceKind](), reflect.TypeFor[lifecycle.StepName](),
-	reflect.TypeFor[lifecycle.ObstacleReason](),
+	reflect.TypeFor[lifecycle.ObstacleReason](), reflect.TypeFor[lifecycle.Strategy](),
 	reflect.TypeFor[rules.WaitReason](), reflect.TypeFor[rules.Name](), reflect.TypeFor[rules.Severity](),
 }
 

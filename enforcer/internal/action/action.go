@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	fieldselector "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
@@ -33,6 +34,18 @@ type Action interface {
 	Workers() int
 }
 
+// Checked is an action that needs more of the cluster, or of the flags, than the others do.
+type Checked interface {
+	// Check says what is missing. It is called once, before anything runs.
+	Check(context.Context) error
+}
+
+// Shared is an action that has work for every replica, because its webhook route does.
+type Shared interface {
+	// Run returns when the context ends.
+	Run(context.Context)
+}
+
 // Ledger is the part of [ledger.Ledger] that the actions read.
 type Ledger interface {
 	Of(lifecycle.Machine) []ledger.Verdict
@@ -48,10 +61,14 @@ type Env struct {
 	Claim  func(ctx context.Context, name string) (*kube.NodeClaim, error)
 	Ledger Ledger
 	// Current returns nil while the ledger and the index are up to date.
-	Current  func() error
+	Current func() error
+	// Paused says why no action may be taken; empty if they may.
+	Paused   func() string
 	Index    *clusterstate.Index
+	Lookups  *clusterstate.Lookups
 	Path     *write.Path
 	Settings rules.Settings
+	Keeper   KeeperPod
 }
 
 // ClaimReader returns a function for [Env.Claim].
@@ -95,6 +112,25 @@ func (e Env) nodeInScope(ctx context.Context, about lifecycle.Subject) (*corev1.
 		return nil, write.Refusal(reason)
 	}
 	return node, nil
+}
+
+// pod reads that very pod afresh. It is nil if it is gone or being deleted.
+func (e Env) pod(ctx context.Context, namespace, name string, uid types.UID) (*corev1.Pod, error) {
+	// A list by name needs no permission beyond the watch's.
+	found, err := e.Client.CoreV1().Pods(namespace).List(ctx, named(name))
+	if err != nil {
+		return nil, err
+	}
+	for i := range found.Items {
+		if pod := &found.Items[i]; pod.UID == uid && pod.DeletionTimestamp == nil {
+			return pod, nil
+		}
+	}
+	return nil, nil
+}
+
+func named(name string) metav1.ListOptions {
+	return metav1.ListOptions{FieldSelector: fieldselector.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
 }
 
 func ignoreNotFound(err error) error {

@@ -34,9 +34,12 @@ type sweep struct {
 
 // sweeps has the actions that leave marks.
 var sweeps = map[rules.ActionName]sweep{
-	rules.HoldDaemonSets.Name: {pods: Env.sweepGates},
-	rules.DrainFirst.Name:     {node: Env.sweepCordon},
-	rules.Announce.Name:       {node: Env.sweepCondition},
+	rules.HoldDaemonSets.Name:  {pods: Env.sweepGates},
+	rules.DrainFirst.Name:      {node: Env.sweepCordon},
+	rules.Announce.Name:        {node: Env.sweepCondition},
+	rules.Surge.Name:           {pods: Env.sweepHolds},
+	rules.DrainTolerating.Name: {pods: keeperSweep(rules.DrainTolerating), node: Env.sweepLeaving},
+	rules.AwaitBalancers.Name:  {pods: keeperSweep(rules.AwaitBalancers)},
 }
 
 // LeavesMarks reports whether [Cleanup] has anything to do for the action.
@@ -57,10 +60,8 @@ type Cleanup struct {
 // Run goes on past a failure, so that as little as possible is left.
 func (c Cleanup) Run(ctx context.Context) error {
 	for range cleanupRounds {
-		env := Env{Client: c.Client, Path: &write.Path{
-			Log: slog.New(slog.DiscardHandler), Report: c.Report, DryRun: c.DryRun,
-			Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()),
-		}}
+		env := Env{Client: c.Client, Path: undoPath(slog.New(slog.DiscardHandler), c.Report)}
+		env.Path.DryRun = c.DryRun
 		results := map[lifecycle.ActionResult]int{}
 		do := func(w write.Write) { results[env.Path.Do(ctx, w)]++ }
 		err := errors.Join(c.sweepAll(ctx, env, do), ctx.Err())
@@ -72,6 +73,11 @@ func (c Cleanup) Run(ctx context.Context) error {
 		}
 	}
 	return errors.New("some objects kept changing: run it again")
+}
+
+// undoPath is for taking marks back while their action is off, which no metric counts.
+func undoPath(log *slog.Logger, report func(lifecycle.Subject, lifecycle.Action)) *write.Path {
+	return &write.Path{Log: log, Report: report, Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry())}
 }
 
 func (c Cleanup) sweepAll(ctx context.Context, env Env, do func(write.Write)) (err error) {
@@ -112,6 +118,31 @@ func (e Env) sweepGates(ctx context.Context, do func(write.Write)) error {
 			do(e.liftGate(pod))
 		}
 	})
+}
+
+func (e Env) sweepHolds(ctx context.Context, do func(write.Write)) error {
+	return each(ctx, "pods", e.Client.CoreV1().Pods(metav1.NamespaceAll).List, metav1.ListOptions{}, func(pod *corev1.Pod) {
+		if held, isHeld := clusterstate.HeldPodOf(pod); isHeld {
+			do(e.handBack(held, "surge is off"))
+		}
+	})
+}
+
+func keeperSweep(of rules.Action) func(Env, context.Context, func(write.Write)) error {
+	return func(e Env, ctx context.Context, do func(write.Write)) error {
+		labelled := metav1.ListOptions{LabelSelector: kube.KeeperLabel + "=" + string(of.Name)}
+		return each(ctx, "pods", e.Client.CoreV1().Pods(metav1.NamespaceAll).List, labelled, func(pod *corev1.Pod) {
+			if kube.IsKeeper(pod) && pod.DeletionTimestamp == nil {
+				do(e.deleteKeeper(of, clusterstate.KeeperOf(pod)))
+			}
+		})
+	}
+}
+
+func (e Env) sweepLeaving(node *corev1.Node, do func(write.Write)) {
+	if !clusterstate.LabelledAt(node).IsZero() {
+		do(e.unlabel(subjectOf(node)))
+	}
 }
 
 func (e Env) sweepCordon(node *corev1.Node, do func(write.Write)) {

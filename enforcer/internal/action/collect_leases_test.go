@@ -57,6 +57,6 @@ func TestCollectLeases(t *testing.T) {
 		"a Node came unseen": never(leaked(), func(s *story.Story) { s.Join(false) }),
 		"the Node is there":  never(story.Unmanaged().Lease(watch.Added, false), asIs),
 		"it has an owner":    never(story.Unmanaged().Lease(watch.Added, true).NodeGone(), asIs),
-		"it had opted out":   never(story.Unmanaged().EditNode(annotate(clusterstate.OptOut)).NodeGone().Lease(watch.Added, false), asIs),
+		"it had opted out":   never(story.Unmanaged().EditNode(annotate(kube.OptOut)).NodeGone().Lease(watch.Added, false), asIs),
 	})
 }

@@ -8,10 +8,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	fieldselector "k8s.io/apimachinery/pkg/fields"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
@@ -186,37 +183,8 @@ func (c drainFirst) evict(u unregistered, pod lifecycle.Pod) write.Write {
 			if !node.Spec.Unschedulable {
 				return nil, write.Refusal("someone uncordoned the node")
 			}
-			// A list by name needs no permission beyond the watch's.
-			found, err := c.Client.CoreV1().Pods(pod.Namespace).List(ctx, named(pod.Name))
-			if err != nil {
-				return nil, err
-			}
-			i := slices.IndexFunc(found.Items, func(p corev1.Pod) bool { return string(p.UID) == pod.UID && p.DeletionTimestamp == nil })
-			if i < 0 {
-				return nil, nil
-			}
-			if kube.ProfileOf(&found.Items[i], time.Now()).DoNotDisrupt {
-				return nil, write.Refusal("it has " + disruptor.DoNotDisrupt)
-			}
-			return c.eviction(&found.Items[i]), nil
+			return c.confirmEviction(ctx, pod)
 		}}
-}
-
-func (c drainFirst) eviction(pod *corev1.Pod) write.Request {
-	return func(ctx context.Context) error {
-		err := c.Client.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{
-			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
-		})
-		if apierrors.IsTooManyRequests(err) {
-			return write.Refusal("a PodDisruptionBudget does not allow it")
-		}
-		return err
-	}
-}
-
-func named(name string) metav1.ListOptions {
-	return metav1.ListOptions{FieldSelector: fieldselector.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
 }
 
 func (c drainFirst) confirmDrainable(ctx context.Context, u unregistered) (*corev1.Node, error) {

@@ -42,7 +42,7 @@ func TestHoldDaemonSetsLiftsTheGate(t *testing.T) {
 		"a new boot ID":              func(_ *world, s *story.Story) { s.EditNode(func(n *corev1.Node) { n.Status.NodeInfo.BootID = "new" }) },
 		"a new Node has the name":    func(_ *world, s *story.Story) { s.Gone().Join(true) },
 		"the time limit":             func(_ *world, s *story.Story) { s.Unknown().At(12 * time.Minute) },
-		"the node opts out":          func(_ *world, s *story.Story) { s.EditNode(annotate(clusterstate.OptOut)) },
+		"the node opts out":          func(_ *world, s *story.Story) { s.EditNode(annotate(kube.OptOut)) },
 		"a pause":                    func(w *world, _ *story.Story) { w.paused = "paused" },
 	} {
 		cases[name] = func(t *testing.T, w *world) {

@@ -77,7 +77,7 @@ func TestReleaseNodeNeverActsOnAStaleRead(t *testing.T) {
 		"the drain is unfinished":   func(s *story.Story) { s.Condition("Drained", metav1.ConditionUnknown, "") },
 		"VolumesDetached is False":  func(s *story.Story) { s.Condition("VolumesDetached", metav1.ConditionFalse, "") },
 		"the node is down":          func(s *story.Story) { s.Unknown() },
-		"the node opted out":        func(s *story.Story) { s.EditNode(annotate(clusterstate.OptOut)) },
+		"the node opted out":        func(s *story.Story) { s.EditNode(annotate(kube.OptOut)) },
 		"another Node has the name": func(s *story.Story) { s.EditNode(func(n *corev1.Node) { n.UID = "another" }) },
 		"the NodeClaim is gone":     func(s *story.Story) { s.ClaimGone() },
 		"it is another instance":    func(s *story.Story) { s.EditClaim(func(c *kube.NodeClaim) { c.Status.ProviderID = "aws:///i-other" }) },

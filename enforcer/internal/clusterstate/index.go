@@ -1,12 +1,14 @@
 // Package clusterstate keeps the little present state that the actions need and no disruption holds: which
-// nodes are in scope, which carry our marks, and what is unregistered, ownerless or gated.
+// nodes are in scope, which carry our marks, what is unregistered, ownerless or gated, and which pods serve.
 //
 // It only says where to look. An action reads the objects again before it writes.
 package clusterstate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -34,7 +37,15 @@ type Node struct {
 	Excluded   string
 	Registered bool
 	// Down is true while its kubelet is silent or says that it is shutting down.
-	Down bool
+	Down  bool
+	Ready bool
+	// Marked is since when it has been seen tainted by a disruptor, cordoned or being deleted; zero if it is not.
+	Marked       time.Time
+	CapacityType string
+	// ByKarpenter is true if Karpenter is the one that will terminate it.
+	ByKarpenter bool
+	// Labelled is when drain-tolerating labelled it as leaving.
+	Labelled time.Time
 	// Rebooted is when its boot ID was last seen to change.
 	Rebooted time.Time
 	// Draining is when drain-first marked it, and Announced the message of announce's condition.
@@ -74,21 +85,31 @@ type Pod struct {
 // Index is safe for concurrent use.
 type Index struct {
 	Scope Scope
+	// Workloads is nil unless an action needs it.
+	Workloads *Workloads
 
 	mu     sync.RWMutex
 	nodes  map[string]Node
 	claims map[string]Claim // by provider ID
 	leases map[string]Lease
 	pods   map[types.UID]Pod
+	// keepers are by the action that made them, and then by node.
+	keepers map[string]map[string]Keeper
 }
 
 // New returns an index that has seen nothing.
 func New(scope Scope) *Index {
-	return &Index{Scope: scope, nodes: map[string]Node{}, claims: map[string]Claim{}, leases: map[string]Lease{}, pods: map[types.UID]Pod{}}
+	return &Index{
+		Scope: scope, nodes: map[string]Node{}, claims: map[string]Claim{}, leases: map[string]Lease{}, pods: map[types.UID]Pod{},
+		keepers: map[string]map[string]Keeper{},
+	}
 }
 
 // See takes a change, and what the model made of it.
 func (x *Index) See(c kube.Change, o lifecycle.Observation) {
+	if x.Workloads != nil {
+		x.Workloads.see(c, o)
+	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if o.List != nil {
@@ -97,22 +118,28 @@ func (x *Index) See(c kube.Change, o lifecycle.Observation) {
 	}
 	switch object := c.Object.(type) {
 	case *corev1.Node:
-		x.seeNode(c, object)
+		x.seeNode(c, object, o)
 	case *kube.NodeClaim:
 		x.seeClaim(c, object)
 	case *coordinationv1.Lease:
 		x.seeLease(c, object)
 	case *corev1.Pod:
 		x.seePod(c, object)
+		x.seeKeeper(c, object)
 	}
 }
 
-func (x *Index) seeNode(c kube.Change, object *corev1.Node) {
+func (x *Index) seeNode(c kube.Change, object *corev1.Node, o lifecycle.Observation) {
 	ready := kube.ConditionOf(object, corev1.NodeReady)
 	n := Node{
 		Name: object.Name, ProviderID: object.Spec.ProviderID, UID: object.UID, Excluded: x.Scope.Excludes(object),
 		Registered: object.Labels[registeredLabel] == "true", Down: ready.Status == corev1.ConditionUnknown || kube.AnnouncesShutdown(ready),
 		Announced: kube.ConditionOf(object, kube.AnnounceCondition).Message, bootID: object.Status.NodeInfo.BootID, seen: c.Seen,
+		Ready: ready.Status == corev1.ConditionTrue, CapacityType: o.Traits.CapacityType, Labelled: LabelledAt(object),
+		ByKarpenter: slices.Contains(object.Finalizers, disruptor.KarpenterFinalizer),
+	}
+	if object.Spec.Unschedulable || slices.ContainsFunc(o.Facts, isMark) {
+		n.Marked = c.Seen
 	}
 	if mark, marked := object.Annotations[kube.DrainFirstAnnotation]; marked {
 		n.Draining, _ = time.Parse(time.RFC3339, mark)
@@ -122,11 +149,28 @@ func (x *Index) seeNode(c kube.Change, object *corev1.Node) {
 		if n.Rebooted = old.Rebooted; old.bootID != n.bootID {
 			n.Rebooted = c.Seen
 		}
+		if !n.Marked.IsZero() {
+			n.Marked = cmp.Or(old.Marked, n.Marked)
+		}
 	}
 	if c.Type == watch.Deleted {
 		n.gone = c.Seen
 	}
 	x.nodes[n.Name] = n
+}
+
+func isMark(f lifecycle.Fact) bool {
+	return !f.Off && (f.Kind == lifecycle.Tainted || f.Kind == lifecycle.Cordoned || f.Kind == lifecycle.NodeDeleted)
+}
+
+// LabelledAt is when drain-tolerating labelled the Node; zero if it has not. A mangled label is still a label.
+func LabelledAt(node *corev1.Node) time.Time {
+	value, labelled := node.Labels[kube.LeavingLabel]
+	if !labelled {
+		return time.Time{}
+	}
+	seconds, _ := strconv.ParseUint(value, 10, 32)
+	return time.Unix(int64(seconds), 0)
 }
 
 // Unregistered reports whether Karpenter's registration timeout is running for the NodeClaim's instance.
@@ -199,6 +243,7 @@ func (x *Index) dropUnlisted(c lifecycle.CompleteList, at time.Time) {
 		maps.DeleteFunc(x.leases, func(_ string, l Lease) bool { return l.seen.Before(c.Began) })
 	case lifecycle.ObjectPod:
 		maps.DeleteFunc(x.pods, func(_ types.UID, p Pod) bool { return p.seen.Before(c.Began) })
+		x.dropKeepers(c.Began)
 	}
 }
 

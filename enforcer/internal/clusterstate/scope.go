@@ -3,10 +3,9 @@ package clusterstate
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-)
 
-// OptOut on a Node keeps every action off it. Any value but "false" counts, so that a typo errs on the safe side.
-const OptOut = "nodeobit.dev/do-not-enforce"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
+)
 
 // Scope says which nodes the actions may touch.
 type Scope struct {
@@ -16,8 +15,8 @@ type Scope struct {
 
 // Excludes says why actions must leave the Node alone; empty if they need not.
 func (s Scope) Excludes(node *corev1.Node) string {
-	if value, set := node.Annotations[OptOut]; set && value != "false" {
-		return "the Node has " + OptOut
+	if kube.OptsOut(node) {
+		return "the Node has " + kube.OptOut
 	}
 	if s.Selector != nil && !s.Selector.Matches(labels.Set(node.Labels)) {
 		return "the Node is outside the selector"

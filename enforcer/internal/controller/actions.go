@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"sync"
@@ -24,17 +25,23 @@ type runningAction struct {
 
 // TurnOn has the controller take that action, if it is one of its own, and returns the webhook routes that it
 // registers for it. Call it before Start.
-func (c *Controller) TurnOn(name rules.ActionName, env action.Env) (routes []webhook.Route) {
+func (c *Controller) TurnOn(ctx context.Context, name rules.ActionName, env action.Env) (routes []webhook.Route, err error) {
 	for _, own := range c.actions {
 		if own.name != name {
 			continue
 		}
-		c.take(string(name), own.build(env))
+		built := own.build(env)
+		if checked, needsCheck := built.(action.Checked); needsCheck {
+			if err := checked.Check(ctx); err != nil {
+				return nil, fmt.Errorf("cannot enforce %s: %w", name, err)
+			}
+		}
+		c.take(string(name), built)
 		if own.route != nil {
 			routes = append(routes, own.route(env))
 		}
 	}
-	return routes
+	return routes, nil
 }
 
 // RoutesOf returns an action's webhook routes, to describe them. They cannot be served.
@@ -56,6 +63,9 @@ func (c *Controller) take(name string, a action.Action) {
 
 func (a *runningAction) run(ctx context.Context, asLeader func(context.Context, func(context.Context))) {
 	var workers sync.WaitGroup
+	if shared, isShared := a.Action.(action.Shared); isShared {
+		workers.Go(func() { shared.Run(ctx) })
+	}
 	for range a.Workers() {
 		workers.Go(func() {
 			for {

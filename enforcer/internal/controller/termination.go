@@ -8,8 +8,11 @@ import (
 
 // termination owns the time from the terminate call until the NodeClaim is gone.
 var termination = definition{
-	name:    lifecycle.TerminationController,
-	actions: []ownAction{{name: rules.ReleaseNode.Name, build: action.ReleaseNode}},
+	name: lifecycle.TerminationController,
+	actions: []ownAction{
+		{name: rules.ReleaseNode.Name, build: action.ReleaseNode},
+		{name: rules.AwaitBalancers.Name, build: action.AwaitBalancers},
+	},
 	prompt:  lifecycle.StepTerminate,
 	settled: func(o *rules.Obituary, _ lifecycle.Step) bool { return isGone(o) },
 }

@@ -9,6 +9,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -23,6 +24,10 @@ type Route struct {
 	Group, Resource string
 	MatchConditions []registrationv1.MatchCondition
 	ObjectSelector  *metav1.LabelSelector
+	// IsForProtected limits it to the protected namespaces.
+	IsForProtected bool
+	// HasSideEffects is true if a request that is no dry run can lead to a write.
+	HasSideEffects bool
 	// Admit runs on every replica, and must answer from memory.
 	Admit func(*admissionv1.AdmissionRequest) Answer
 }
@@ -41,7 +46,32 @@ type addition struct {
 }
 
 // Add allows the request, with the value put at that JSON pointer.
-func Add(path string, value any) Answer { return Answer{patch: []addition{{"add", path, value}}} }
+func Add(path string, value any) Answer { return Answer{}.And(path, value) }
+
+// And puts one more value.
+func (a Answer) And(path string, value any) Answer {
+	return Answer{patch: append(slices.Clip(a.patch), addition{"add", path, value})}
+}
+
+func (a Answer) label() string {
+	switch {
+	case a.refusal != nil:
+		return "refused"
+	case a.patch != nil:
+		return "changed"
+	}
+	return "allowed"
+}
+
+// newPod decodes the pod that a request creates.
+func newPod(request *admissionv1.AdmissionRequest) (*corev1.Pod, bool) {
+	var pod corev1.Pod
+	if request.Operation != admissionv1.Create || request.Kind.Kind != "Pod" || json.Unmarshal(request.Object.Raw, &pod) != nil {
+		return nil, false
+	}
+	pod.Namespace = request.Namespace
+	return &pod, true
+}
 
 // Refuse denies the request. Its sender gets the HTTP code and the message.
 func Refuse(code int32, message string) Answer {
@@ -53,20 +83,21 @@ func Refuse(code int32, message string) Answer {
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range withProbe(s.Routes) {
-		mux.HandleFunc("POST /"+route.Name, route.serve)
+		mux.HandleFunc("POST /"+route.Name, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
 	}
 	return mux
 }
 
 func withProbe(routes []Route) []Route { return append(slices.Clone(routes), probeRoute) }
 
-func (route Route) serve(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestReview)).Decode(&review); err != nil || review.Request == nil {
 		http.Error(w, "the body is not an AdmissionReview of at most 4 MiB", http.StatusBadRequest)
 		return
 	}
 	answer := route.Admit(review.Request)
+	s.Answers.WithLabelValues(route.Name, answer.label()).Inc()
 	response := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: answer.refusal == nil, Result: answer.refusal}
 	if answer.patch != nil {
 		if patch, err := json.Marshal(answer.patch); err == nil {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,6 +41,8 @@ type Server struct {
 	URL string
 	// Routes are those that the controllers have registered.
 	Routes []Route
+	// Answers counts by route and answer.
+	Answers *prometheus.CounterVec
 
 	certificate atomic.Pointer[tls.Certificate]
 }

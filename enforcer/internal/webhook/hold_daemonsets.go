@@ -1,8 +1,6 @@
 package webhook
 
 import (
-	"encoding/json"
-
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,13 +22,13 @@ func HoldDaemonSets(holds func(node string) bool) Route {
 }
 
 func gate(request *admissionv1.AdmissionRequest, holds func(string) bool) Answer {
-	var pod corev1.Pod
-	if request.Operation != admissionv1.Create || request.Kind.Kind != "Pod" || json.Unmarshal(request.Object.Raw, &pod) != nil {
+	pod, isPod := newPod(request)
+	if !isPod {
 		return Answer{}
 	}
 	// A pod with both a gate and a node is invalid. Of the others, only a DaemonSet's names a node.
-	node := kube.NodeOf(&pod)
-	if _, held := clusterstate.Held(&pod); held || pod.Spec.NodeName != "" || node == "" || !holds(node) {
+	node := kube.NodeOf(pod)
+	if _, held := clusterstate.Held(pod); held || pod.Spec.NodeName != "" || node == "" || !holds(node) {
 		return Answer{}
 	}
 	return Add("/spec/schedulingGates", append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: kube.HoldGate}))

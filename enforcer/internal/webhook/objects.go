@@ -81,7 +81,7 @@ func (s *Server) hooks() (hooks []registrationv1.MutatingWebhook) {
 func Hooks(routes []Route) map[string]registrationv1.MutatingWebhook {
 	hooks := map[string]registrationv1.MutatingWebhook{}
 	for _, route := range withProbe(routes) {
-		hooks["/"+route.Name] = registrationv1.MutatingWebhook{
+		hook := registrationv1.MutatingWebhook{
 			Name: route.Name + ".nodeobit.dev",
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create},
@@ -94,6 +94,13 @@ func Hooks(routes []Route) map[string]registrationv1.MutatingWebhook {
 			FailurePolicy: new(registrationv1.Ignore), TimeoutSeconds: new(int32(callTimeout)),
 			SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 		}
+		if route.IsForProtected {
+			hook.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{kube.ProtectLabel: "true"}}
+		}
+		if route.HasSideEffects {
+			hook.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
+		}
+		hooks["/"+route.Name] = hook
 	}
 	return hooks
 }

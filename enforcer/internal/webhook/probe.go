@@ -42,7 +42,7 @@ func (s *Server) Probe(ctx context.Context, reachable *prometheus.GaugeVec) {
 			wait = probeEvery
 		} else if failures == probeFailures {
 			reachable.WithLabelValues().Set(0)
-			s.Log.Warn("the API server cannot reach the webhook, so no pod is held; check the firewall between the control plane and the pods",
+			s.Log.Warn("the API server cannot reach the webhook, so it holds and changes no pod; check the firewall between the control plane and the pods",
 				"configuration", s.Name, "error", err)
 		}
 	}

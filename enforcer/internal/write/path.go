@@ -51,6 +51,8 @@ type Write struct {
 	Undo bool
 	// Once marks a write that is not repeated, even if someone reverts it.
 	Once bool
+	// IsSeen marks a write that comes back through the watches, so that only its failure is reported. Any replica may make it.
+	IsSeen bool
 	// Confirm reads the cluster afresh. It returns the request, nil if there is nothing to do, or a [Refusal].
 	Confirm func(context.Context) (Request, error)
 }
@@ -233,7 +235,9 @@ func (p *Path) report(w Write, at time.Time, result lifecycle.ActionResult, caus
 		level = slog.LevelError
 	}
 	p.Log.Log(context.Background(), level, "action "+string(result), "action", action.Name, "node", w.About.Node, "what", action.Detail)
-	p.Report(w.About, action)
+	if !w.IsSeen || result != lifecycle.ActionDone {
+		p.Report(w.About, action)
+	}
 }
 
 func (p *Path) isNews(k key) bool {

@@ -21,7 +21,7 @@ const (
 	emptyCordonTime = time.Hour
 )
 
-// withEvictions returns the life's facts, and one for each pod that a drain under a cordon took.
+// withEvictions returns the life's facts, and one for each pod that a drain under a cordon took or asked for.
 func (l *life) withEvictions() lifecycle.Facts {
 	if !l.facts.Has(lifecycle.Cordoned) {
 		return l.facts
@@ -33,6 +33,9 @@ func (l *life) withEvictions() lifecycle.Facts {
 		if evicted := cmp.Or(pods[i].DrainedAt(), stoppedByDrain(&pods[i])); !evicted.IsZero() {
 			facts = append(facts, lifecycle.Fact{Kind: lifecycle.PodEvicted, At: evicted, Detail: pods[i].Key(), Source: source})
 		}
+	}
+	for _, held := range l.facts.All(lifecycle.EvictionHeld) {
+		facts = append(facts, lifecycle.Fact{Kind: lifecycle.PodEvicted, At: held.At, Source: source})
 	}
 	facts.Sort()
 	return facts

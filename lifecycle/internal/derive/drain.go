@@ -79,6 +79,8 @@ func drainStart(d *lifecycle.Disruption) time.Time {
 		return lifecycle.Earliest(start, taint.At)
 	case start.IsZero() && !d.Facts.Has(lifecycle.Cordoned):
 		return start
+	default:
+		start = lifecycle.Earliest(start, d.Facts.First(lifecycle.EvictionHeld).At)
 	}
 	for i := range d.Pods {
 		at := d.Pods[i].DrainedAt()
@@ -109,7 +111,8 @@ func nameBudget(d *draft, p *lifecycle.Pod) {
 	refusal := d.life.in.Cluster.RefusalOf(p, period.Of(d.Drain.Start, end))
 	// An Event or a record says that a budget once blocked the pod. A watch knows whether one still does.
 	list, listed := d.life.in.Watch.Lists[lifecycle.ObjectBudget]
-	if p.Watched && (refusal.Names != nil || listed && !list.Until.After(end)) {
+	// Karpenter's Event also blames a budget for an eviction that surge held.
+	if p.Watched && (refusal.Names != nil || listed && !list.Until.After(end)) || !p.HeldUntil.IsZero() {
 		p.Blocked = false
 	}
 	if refusal.Names == nil {

@@ -61,6 +61,9 @@ func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
 	if f.Start.IsZero() {
 		return lifecycle.Impact{}, false
 	}
+	if r := s.workloads[q.Workload]; r != nil {
+		f.Strategy = r.strategy
+	}
 	findOutages(&f.Impact, f.all, &q, taken)
 	s.explain(&f.Impact, f.all, q.During.Until)
 	return f.Impact, true

@@ -67,6 +67,7 @@ type replicas struct {
 	// scales has each change of the workload's spec, oldest first.
 	scales    []want
 	scaleSeen period.Millis
+	strategy  lifecycle.Strategy
 	// summary is made when it is first needed after a change.
 	summary atomic.Pointer[readiness]
 }

@@ -36,7 +36,9 @@ func (s Store) ObserveScale(scale *lifecycle.Scale, seen time.Time) {
 		r.scales = slices.Insert(r.scales, i, next)
 		r.summary.Store(nil)
 	}
-	r.scaleSeen = max(r.scaleSeen, next.at)
+	if next.at >= r.scaleSeen {
+		r.scaleSeen, r.strategy = next.at, scale.Strategy
+	}
 }
 
 // EndScales doubts the spec of each workload of that kind that a complete list lacked.

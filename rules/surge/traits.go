@@ -1,0 +1,35 @@
+package surge
+
+import "github.com/nodeobit/nodeobit/lifecycle"
+
+// Traits are what decides whether a workload can have one more pod for a while. What is not known is left zero.
+type Traits struct {
+	Kind     string
+	Strategy lifecycle.Strategy
+	// ExclusiveClaim is true if its pods mount a claim that only one node can have.
+	OptedOut, NoReadinessProbe, ExclusiveClaim bool
+}
+
+// QuotaFull is the reason of a workload whose namespace has no room for one more of its pods.
+const QuotaFull = "a ResourceQuota has no room for one more pod"
+
+// WhyNot says why surge cannot protect the workload; empty if it can.
+func (t Traits) WhyNot() string {
+	switch {
+	case t.Kind == string(lifecycle.ObjectStatefulSet):
+		return "a StatefulSet starts a new pod only when the old one has gone"
+	case t.Kind != string(lifecycle.ObjectDeployment):
+		return "it is not a Deployment"
+	case t.OptedOut:
+		return "its pods opt out, or are nodeobit's own"
+	case t.Strategy == lifecycle.StrategyRecreate:
+		return "its strategy is Recreate, which allows no second pod"
+	case t.Strategy == lifecycle.StrategyNoSurge:
+		return "its maxSurge is 0, which allows no extra pod"
+	case t.ExclusiveClaim:
+		return "it mounts a ReadWriteOnce claim, which a pod on another node cannot share"
+	case t.NoReadinessProbe:
+		return "it has no readiness probe, so nothing tells when a new pod serves"
+	}
+	return ""
+}
