@@ -36,6 +36,37 @@ func expected(obituaries []*rules.Obituary, behind error, now time.Time) []*rule
 	})
 }
 
+// surge is a Deployment that reads as short of pods, because surge has taken some that still serve from its ReplicaSet.
+type surge struct {
+	lifecycle.Workload
+	pods int
+	// until is when the first of their holds ends, and of is that pod's disruption.
+	until time.Time
+	of    *rules.Obituary
+}
+
+// surges are in the order of their names.
+func surges(obituaries []*rules.Obituary, behind error, now time.Time) []surge {
+	if behind != nil {
+		return nil
+	}
+	found := map[lifecycle.Workload]surge{}
+	for _, o := range obituaries {
+		for _, p := range o.SurgedPods() {
+			if !now.Before(p.HeldUntil) || now.Sub(o.AsOf) > staleVerdict {
+				continue
+			}
+			s := found[p.Workload()]
+			s.Workload, s.pods = p.Workload(), s.pods+1
+			if lifecycle.Precedes(p.HeldUntil, s.until) {
+				s.until, s.of = p.HeldUntil, o
+			}
+			found[s.Workload] = s
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b surge) int { return a.Compare(b.Workload) })
+}
+
 // daemonSetPods includes those that are gone, since an alert on a pod outlives it.
 func daemonSetPods(o *rules.Obituary) []*lifecycle.Pod {
 	var pods []*lifecycle.Pod

@@ -10,12 +10,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
-	"github.com/nodeobit/nodeobit/rules"
 )
 
 const mostScrapes = 10
@@ -54,16 +54,18 @@ func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
 		defer zipped.Close()
 		body = zipped
 	}
-	if writeScrape(r.Context(), body, format, shown, suppressed, families) != nil {
+	current, behind := m.source()
+	suppression := suppressionSeries(suppressed, surges(current, behind, time.Now()))
+	if writeScrape(r.Context(), body, format, []series{suppression, disruptionSeries(r.Context(), shown, suppressed)}, families) != nil {
 		panic(http.ErrAbortHandler) // half a scrape must not pass for a whole one
 	}
 }
 
-func writeScrape(ctx context.Context, w io.Writer, format expfmt.Format, shown, suppressed []*rules.Obituary,
-	families []*dto.MetricFamily) error {
+func writeScrape(ctx context.Context, w io.Writer, format expfmt.Format, sets []series, families []*dto.MetricFamily) error {
 	text := bufio.NewWriter(w)
-	suppressionSeries(suppressed).WritePrometheus(&describer{text: text})
-	disruptionSeries(ctx, shown, suppressed).WritePrometheus(&describer{text: text})
+	for _, set := range sets {
+		set.WritePrometheus(&describer{text: text})
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}

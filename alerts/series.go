@@ -46,10 +46,13 @@ func appendLabel(text []byte, name, value string) []byte {
 	return append(append(text, escapeLabel.Replace(plain.Text(value[:min(len(value), longestLabel)]))...), '"')
 }
 
-func suppressionSeries(suppressed []*rules.Obituary) series {
+func suppressionSeries(suppressed []*rules.Obituary, surging []surge) series {
 	s := newSeries()
 	for _, o := range suppressed {
 		s.addSuppression(o)
+	}
+	for _, d := range surging {
+		s.gauge(metric.DeploymentSurging, d.Namespace, d.Name).Set(float64(d.pods))
 	}
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/common/model"
 
@@ -99,20 +100,34 @@ func subjectOf(s alertmanager.Silence) string {
 type due struct {
 	alertmanager.Silence
 	of *rules.Obituary
+	// until is when it must have ended.
+	until time.Time
+}
+
+// silence is nil if no alert may be silenced.
+func (s *Silencer) silence(d due, subject, reason string, alertNames []string, matchers ...alertmanager.Matcher) []due {
+	if len(alertNames) == 0 {
+		return nil
+	}
+	trace := strings.ReplaceAll(cmp.Or(s.options.TraceURL, TraceIDPlaceholder), TraceIDPlaceholder, d.of.TraceID)
+	d.Silence = alertmanager.Silence{
+		CreatedBy: s.us.name,
+		Matchers:  slices.Concat([]alertmanager.Matcher{oneOf("alertname", alertNames)}, matchers, s.us.scope),
+		Comment:   fmt.Sprintf("%s: %s. Trace: %s", subject, reason, trace),
+	}
+	return []due{d}
+}
+
+func (s *Silencer) silenceOfSurge(d surge) []due {
+	return s.silence(due{of: d.of, until: d.until}, "Deployment "+d.Key(), "its old pod serves while surge replaces it",
+		s.options.DeploymentAlerts, equal("namespace", d.Namespace), equal("deployment", d.Name))
 }
 
 // silencesFor returns at most two: one for the node, and one for its DaemonSet pods.
 func (s *Silencer) silencesFor(o *rules.Obituary) (silences []due) {
 	add := func(subject string, alertNames []string, matchers ...alertmanager.Matcher) {
-		if len(alertNames) == 0 {
-			return
-		}
-		trace := strings.ReplaceAll(cmp.Or(s.options.TraceURL, TraceIDPlaceholder), TraceIDPlaceholder, o.TraceID)
-		silences = append(silences, due{of: o, Silence: alertmanager.Silence{
-			CreatedBy: s.us.name,
-			Matchers:  slices.Concat([]alertmanager.Matcher{oneOf("alertname", alertNames)}, matchers, s.us.scope),
-			Comment:   fmt.Sprintf("%s: planned termination (%s); %s. Trace: %s", subject, o.Cause, o.Symptoms.Reason, trace),
-		}})
+		reason := fmt.Sprintf("planned termination (%s); %s", o.Cause, o.Symptoms.Reason)
+		silences = append(silences, s.silence(due{of: o, until: o.Symptoms.Until}, subject, reason, alertNames, matchers...)...)
 	}
 	add("node "+o.Node, s.options.NodeAlerts, equal("node", o.Node))
 	pods := daemonSetPods(o)

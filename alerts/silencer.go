@@ -37,9 +37,9 @@ const (
 // SilenceOptions configure a [Silencer].
 type SilenceOptions struct {
 	Alertmanager
-	// NodeAlerts and PodAlerts name the only alerts that may be silenced: those with a node label, and those
-	// with namespace and pod labels.
-	NodeAlerts, PodAlerts []string
+	// These name the only alerts that may be silenced: those with a node label, with namespace and pod labels,
+	// and with namespace and deployment labels.
+	NodeAlerts, PodAlerts, DeploymentAlerts []string
 	// Limit is the most silences at a time.
 	Limit int
 	// TraceURL links to a trace, with [TraceIDPlaceholder] in it. Without one, a silence gives the ID.
@@ -75,6 +75,7 @@ func NewSilencer(source Source, registry prometheus.Registerer, options SilenceO
 		return nil, errors.New("the trace URL must have " + TraceIDPlaceholder + " in it")
 	}
 	options.NodeAlerts, options.PodAlerts = withoutBlanks(options.NodeAlerts), withoutBlanks(options.PodAlerts)
+	options.DeploymentAlerts = withoutBlanks(options.DeploymentAlerts)
 	client, us, err := options.connect()
 	if err != nil {
 		return nil, err
@@ -170,6 +171,9 @@ func (s *Silencer) wanted() (wanted []due) {
 	for _, o := range expected(obituaries, behind, now.Add(time.Second)) {
 		wanted = append(wanted, s.silencesFor(o)...)
 	}
+	for _, d := range surges(obituaries, behind, now.Add(time.Second)) {
+		wanted = append(wanted, s.silenceOfSurge(d)...)
+	}
 	s.overLimit.Set(float64(max(len(wanted)-s.options.Limit, 0)))
 	return wanted[:min(len(wanted), s.options.Limit)]
 }
@@ -210,7 +214,7 @@ func (s *Silencer) updates(wanted []due) []write {
 		switch {
 		case !exists || !slices.Equal(existing.Matchers, d.Matchers):
 			changes = append(changes, set)
-		case existing.EndsAt.Sub(now) <= silenceLife-renewAfter && d.of.Symptoms.Until.Sub(existing.EndsAt) > time.Second:
+		case existing.EndsAt.Sub(now) <= silenceLife-renewAfter && d.until.Sub(existing.EndsAt) > time.Second:
 			renewals = append(renewals, set)
 		}
 	}
@@ -224,7 +228,7 @@ func (s *Silencer) set(ctx context.Context, d due) (err error) {
 		defer func() { s.record(d, err) }()
 	}
 	// A start in the past becomes Alertmanager's own now, whatever our clock says.
-	d.ID, d.StartsAt, d.EndsAt = existing.ID, now.Add(-time.Hour), lifecycle.Earliest(now.Add(silenceLife), d.of.Symptoms.Until)
+	d.ID, d.StartsAt, d.EndsAt = existing.ID, now.Add(-time.Hour), lifecycle.Earliest(now.Add(silenceLife), d.until)
 	if slices.Equal(existing.Matchers, d.Matchers) {
 		if existing.StartsAt.IsZero() { // only the same start renews a silence in place
 			if existing, err = s.client.Get(ctx, existing.ID); err != nil {

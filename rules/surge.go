@@ -127,7 +127,7 @@ func (o *Obituary) SurgedPods() (pods []*lifecycle.Pod) {
 	}
 	for i := range o.Pods {
 		p := &o.Pods[i]
-		if p.Surged && o.AsOf.Before(p.HeldUntil) && p.Began().IsZero() && p.ReadySince.After(p.Unready) {
+		if p.Surged && p.Began().IsZero() && p.ReadySince.After(p.Unready) {
 			pods = append(pods, p)
 		}
 	}

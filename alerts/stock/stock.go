@@ -12,3 +12,6 @@ func PodAlerts() []string { return []string{"KubePodNotReady"} }
 
 // DaemonSetAlerts have namespace and daemonset labels.
 func DaemonSetAlerts() []string { return []string{"KubeDaemonSetRolloutStuck"} }
+
+// DeploymentAlerts have namespace and deployment labels. A surge can feed them.
+func DeploymentAlerts() []string { return []string{"KubeDeploymentReplicasMismatch"} }

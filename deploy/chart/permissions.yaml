@@ -37,8 +37,30 @@
 - {for: announce, group: apps, resources: [deployments, replicasets, statefulsets], verbs: [get], why: Finds that workload}
 - {for: announce, group: batch, resources: [jobs], verbs: [get], why: Finds that workload}
 
+- {for: surge, resources: [pods], verbs: [patch], why: "Marks a held pod, and moves it between its ReplicaSet and its Deployment"}
+- {for: surge, group: apps, resources: [replicasets], verbs: [get], why: "Finds the pod's Deployment"}
+- {for: surge, group: apps, resources: [replicasets/finalizers], verbs: [update], why: "Restores the pod's owner exactly, where the API server checks that"}
+- {for: surge, resources: [namespaces, persistentvolumeclaims, resourcequotas], verbs: [list, watch], why: "What is protected, and what cannot have a second pod"}
+
+- {for: pre-stop, resources: [services], verbs: [list, watch], why: Which pods serve}
+
+- {for: drain-tolerating, resources: [namespaces], verbs: [list, watch], why: What is protected}
+- {for: drain-tolerating, resources: [nodes], verbs: [patch], why: Labels a leaving node}
+- {for: drain-tolerating, resources: [pods/eviction], verbs: [create], why: "Evicts, within budgets"}
+- {for: drain-tolerating, in: own, resources: [pods], verbs: [create, delete], why: The keeper pod}
+
+- {for: await-balancers, resources: [namespaces], verbs: [list, watch], why: Whether anything is protected}
+- {for: await-balancers, in: own, resources: [pods], verbs: [create, delete], why: The keeper pod}
+
 - {for: hold-daemonsets, cleanup: true, resources: [pods], verbs: [list, patch, delete], why: Lifts gates}
 - {for: hold-daemonsets, cleanup: true, resources: [nodes], verbs: [get], why: "Whether a held pod's node is gone"}
 - {for: drain-first, cleanup: true, resources: [nodes], verbs: [list, patch], why: Undoes cordons}
 - {for: announce, cleanup: true, resources: [nodes], verbs: [list], why: Finds conditions}
 - {for: announce, cleanup: true, resources: [nodes/status], verbs: [patch], why: Removes them}
+- {for: surge, cleanup: true, resources: [pods], verbs: [list, patch], why: Hands pods back to their ReplicaSets}
+- {for: surge, cleanup: true, group: apps, resources: [replicasets/finalizers], verbs: [update], why: "Restores the pod's owner exactly"}
+- {for: drain-tolerating, cleanup: true, resources: [nodes], verbs: [list, patch], why: Removes its label}
+- {for: drain-tolerating, cleanup: true, resources: [pods], verbs: [list], why: Finds keeper pods}
+- {for: drain-tolerating, cleanup: true, in: own, resources: [pods], verbs: [delete], why: Deletes them}
+- {for: await-balancers, cleanup: true, resources: [pods], verbs: [list], why: Finds keeper pods}
+- {for: await-balancers, cleanup: true, in: own, resources: [pods], verbs: [delete], why: Deletes them}

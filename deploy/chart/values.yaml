@@ -45,6 +45,15 @@ enforcement:
   actions: []
   # A label selector for the only nodes to act on.
   nodeSelector: ""
+  # The longest that [`surge`](protect.md) holds an eviction, if not 5m.
+  # schema: {pattern: "^([0-9]+[hms])*$"}
+  surgeLimit: ""
+  # The sleep that `pre-stop` gives a pod, if not 5s.
+  # schema: {pattern: "^([0-9]+[hms])*$"}
+  preStopSleep: ""
+  # How long `await-balancers` keeps a node, if not 1m.
+  # schema: {pattern: "^([0-9]+[hms])*$"}
+  balancerWait: ""
   # The port on which the API server calls the webhook, if an action has one.
   # schema: {minimum: 1024, maximum: 65535, not: {enum: [8080, 8081]}}
   webhookPort: 9443
@@ -73,6 +82,9 @@ mute:
   # Likewise, with `namespace` and `pod` labels.
   # schema: {items: {type: string, pattern: "^[^,\"]+$"}}
   podAlerts: []
+  # Likewise, with `namespace` and `deployment` labels, for while `surge` replaces a pod.
+  # schema: {items: {type: string, pattern: "^[^,\"]+$"}}
+  deploymentAlerts: []
 
 prometheus:
   # Labels for the operator's objects. kube-prometheus-stack sees only those with `release` set to its release's name.

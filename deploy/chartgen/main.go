@@ -60,7 +60,9 @@ func copyFiles() error {
 }
 
 func writeStockAlerts() error {
-	content, err := yaml.Marshal(map[string][]string{"node": stock.NodeAlerts(), "pod": stock.PodAlerts()})
+	content, err := yaml.Marshal(map[string][]string{
+		"node": stock.NodeAlerts(), "pod": stock.PodAlerts(), "deployment": stock.DeploymentAlerts(),
+	})
 	if err != nil {
 		return err
 	}

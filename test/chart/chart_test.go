@@ -107,13 +107,19 @@ func TestMistakesAreRefused(t *testing.T) {
 func TestAWriteIsGrantedOnlyWithItsAction(t *testing.T) {
 	own := []string{"create nodedisruptions", "update nodedisruptions", "delete nodedisruptions", "create leases in nodeobit",
 		"update leases in nodeobit"}
+	webhook := []string{"update secrets in nodeobit", "patch mutatingwebhookconfigurations"}
+	keeper := []string{"create pods in nodeobit", "delete pods in nodeobit"}
 	for action, want := range map[string][]string{
-		"":                nil,
-		"release-node":    {"patch nodes"},
-		"hold-daemonsets": {"patch pods", "delete pods", "update secrets in nodeobit", "patch mutatingwebhookconfigurations"},
-		"drain-first":     {"patch nodes", "create pods/eviction", "create events in default"},
-		"collect-leases":  {"delete leases in kube-node-lease"},
-		"announce":        {"patch nodes/status", "create events"},
+		"":                 nil,
+		"release-node":     {"patch nodes"},
+		"hold-daemonsets":  append([]string{"patch pods", "delete pods"}, webhook...),
+		"drain-first":      {"patch nodes", "create pods/eviction", "create events in default"},
+		"collect-leases":   {"delete leases in kube-node-lease"},
+		"announce":         {"patch nodes/status", "create events"},
+		"surge":            append([]string{"patch pods", "update replicasets/finalizers"}, webhook...),
+		"pre-stop":         webhook,
+		"drain-tolerating": slices.Concat([]string{"patch nodes", "create pods/eviction"}, keeper, webhook),
+		"await-balancers":  keeper,
 	} {
 		rendered := render(t, "enforcement: {cleanup: false, actions: ["+action+"]}")
 		var writes []string
@@ -121,7 +127,7 @@ func TestAWriteIsGrantedOnlyWithItsAction(t *testing.T) {
 			writes = append(writes, writesOf(role)...)
 		}
 		assert.ElementsMatch(t, slices.Concat(own, want), writes, action)
-		assert.Equal(t, action == "hold-daemonsets", strings.Contains(rendered, "kind: MutatingWebhookConfiguration"), action)
+		assert.Equal(t, slices.Contains(want, webhook[0]), strings.Contains(rendered, "kind: MutatingWebhookConfiguration"), action)
 	}
 }
 
@@ -145,10 +151,23 @@ func TestHooksCleanUpOnlyAfterWhatIsOff(t *testing.T) {
 		return only
 	}
 	const change, uninstall = "post-upgrade,post-rollback", "post-delete"
-	assert.Equal(t, map[string]string{change: "--only=announce,drain-first,hold-daemonsets"}, hooks("{}"))
-	assert.Equal(t, map[string]string{uninstall: "--only=announce,drain-first,hold-daemonsets"}, hooks(helm.EveryAction))
-	assert.Equal(t, map[string]string{change: "--only=announce,hold-daemonsets", uninstall: "--only=drain-first,silences"},
+	const every = "--only=announce,await-balancers,drain-first,drain-tolerating,hold-daemonsets,surge"
+	assert.Equal(t, map[string]string{change: every}, hooks("{}"))
+	assert.Equal(t, map[string]string{uninstall: every}, hooks(helm.EveryAction))
+	assert.Equal(t, map[string]string{
+		change: "--only=announce,await-balancers,drain-tolerating,hold-daemonsets,surge", uninstall: "--only=drain-first,silences",
+	},
 		hooks("{enforcement: {actions: [drain-first]}, silences: {alertmanagerURL: 'http://am'}}"))
+}
+
+func TestProtectionGetsItsValuesAndItsKeeper(t *testing.T) {
+	rendered := render(t, `
+image: {repository: example.test/nodeobit, tag: "1", pullSecrets: [registry]}
+enforcement: {actions: [surge, await-balancers], surgeLimit: 2m30s, balancerWait: 90s}`)
+	args := all[appsv1.Deployment](t, rendered, "Deployment")[0].Spec.Template.Spec.Containers[0].Args
+	assert.Subset(t, args, []string{"--surge-limit=2m30s", "--balancer-wait=90s", "--keeper-image=example.test/nodeobit:1",
+		"--keeper-command=/nodeobit,wait", "--keeper-pull-secrets=registry"})
+	assert.NotContains(t, rendered, "--pre-stop-sleep", "a flag would win over the configuration file")
 }
 
 func TestSettingsReachTheRules(t *testing.T) {
@@ -176,10 +195,12 @@ prometheus:
 }
 
 func TestOwnAlertsAreMutedBesideTheStockOnes(t *testing.T) {
-	rendered := render(t, helm.StackValues(t), "{prometheus: {inhibition: true}, mute: {nodeAlerts: [Node.Down], podAlerts: [PodFailed]}}")
+	rendered := render(t, helm.StackValues(t),
+		"{prometheus: {inhibition: true}, mute: {nodeAlerts: [Node.Down], podAlerts: [PodFailed], deploymentAlerts: [AppDown]}}")
 
 	args := strings.Join(all[appsv1.Deployment](t, rendered, "Deployment")[0].Spec.Template.Spec.Containers[0].Args, " ")
 	assert.Regexp(t, `--silence-node-alerts=KubeNodeNotReady,\S+,Node\.Down --silence-pod-alerts=KubePodNotReady,PodFailed`, args)
+	assert.Contains(t, args, "--silence-deployment-alerts=KubeDeploymentReplicasMismatch,AppDown")
 
 	type matcher struct{ Name, MatchType, Value string }
 	rules := all[struct {
@@ -187,7 +208,8 @@ func TestOwnAlertsAreMutedBesideTheStockOnes(t *testing.T) {
 			InhibitRules []struct{ SourceMatch, TargetMatch []matcher }
 		}
 	}](t, rendered, "AlertmanagerConfig")[0].Spec.InhibitRules
-	require.Len(t, rules, 3)
+	require.Len(t, rules, 4)
+	assert.Equal(t, "KubeDeploymentReplicasMismatch|AppDown", rules[3].TargetMatch[0].Value)
 	assert.Regexp(t, `^KubeNodeNotReady\|.*\|Node\\\.Down$`, rules[0].TargetMatch[0].Value)
 	assert.Equal(t, []matcher{{"alertname", "=", "NodeobitPlannedPodTermination"}, {"pod", "=~", ".+"}}, rules[1].SourceMatch)
 	assert.Equal(t, []matcher{{"alertname", "=~", "KubePodNotReady|PodFailed"}, {"pod", "=~", ".+"}}, rules[1].TargetMatch)

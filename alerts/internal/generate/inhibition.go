@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	nodeSource      = "NodeobitPlannedNodeTermination"
-	podSource       = "NodeobitPlannedPodTermination"
-	daemonSetSource = "NodeobitPlannedDaemonSetShortfall"
+	nodeSource       = "NodeobitPlannedNodeTermination"
+	podSource        = "NodeobitPlannedPodTermination"
+	daemonSetSource  = "NodeobitPlannedDaemonSetShortfall"
+	deploymentSource = "NodeobitPlannedDeploymentShortfall"
 )
 
 // inhibitionSources have no labels but those that they are matched on. Alertmanager 0.30 to 0.34 keep one
@@ -26,12 +27,18 @@ func inhibitionSources() []alert {
 		unless(perDaemonSet, chain(daemonSetPods(), unless(perPod, state("kube_pod_status_ready", `condition="true"`)+" == 1"),
 			unless(perPod, ours(metric.PodPlanned)))),
 		unless(perDaemonSet, missingPods("")))
+	// A pod that serves stands in for one that is missing, and explains no more than that.
+	stillShort := aggregate("max", perDeployment, state("kube_deployment_spec_replicas")) + "\n  - " +
+		aggregate("max", perDeployment, state("kube_deployment_status_replicas_available"))
+	surging := aggregate("max", perDeployment, ours(metric.DeploymentSurging)) + "\n  >= " + parenthesized(stillShort)
 	return []alert{
 		source(nodeSource, aggregate("max", perNode, plannedNodes()), "Node {{ $labels.node }} is being terminated as planned."),
 		source(podSource, aggregate("max", perPod, ours(metric.PodPlanned)),
 			"The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is being terminated as planned."),
 		source(daemonSetSource, wholeShortfall,
 			"Planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}."),
+		source(deploymentSource, surging,
+			"Each pod that Deployment {{ $labels.namespace }}/{{ $labels.deployment }} lacks still serves while it is replaced."),
 	}
 }
 
@@ -55,5 +62,6 @@ func inhibitRules() string {
 			inhibit(nodeSource, stock.NodeAlerts(), "node", perNode),
 			inhibit(podSource, stock.PodAlerts(), "pod", perPod),
 			inhibit(daemonSetSource, stock.DaemonSetAlerts(), "daemonset", perDaemonSet),
+			inhibit(deploymentSource, stock.DeploymentAlerts(), "deployment", perDeployment),
 		}})
 }

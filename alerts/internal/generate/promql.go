@@ -12,10 +12,11 @@ import (
 
 // The labels that identify a thing. A cluster label that is absent matches itself.
 const (
-	perCluster   = "cluster"
-	perNode      = "cluster, node"
-	perPod       = "cluster, namespace, pod"
-	perDaemonSet = "cluster, namespace, daemonset"
+	perCluster    = "cluster"
+	perNode       = "cluster, node"
+	perPod        = "cluster, namespace, pod"
+	perDaemonSet  = "cluster, namespace, daemonset"
+	perDeployment = "cluster, namespace, deployment"
 )
 
 const widestLine = 140

@@ -50,6 +50,8 @@ func newAlerting(flags *pflag.FlagSet) *alerting {
 		"the `names` of the alerts with a node label that may be silenced")
 	flags.StringSliceVar(&a.silences.PodAlerts, "silence-pod-alerts", stock.PodAlerts(),
 		"the `names` of the alerts with namespace and pod labels that may be silenced")
+	flags.StringSliceVar(&a.silences.DeploymentAlerts, "silence-deployment-alerts", stock.DeploymentAlerts(),
+		"the `names` of the alerts with namespace and deployment labels that may be silenced during a surge")
 	flags.IntVar(&a.silences.Limit, "max-silences", 200, "the most silences at a time; a node takes two")
 	flags.StringVar(&a.silences.TraceURL, "trace-url", "",
 		"the `URL` of a trace, with "+alerts.TraceIDPlaceholder+" in it, for the comments of silences")

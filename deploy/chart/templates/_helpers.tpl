@@ -46,11 +46,15 @@ affinity: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
 
-{{- define "nodeobit.container" -}}
+{{- define "nodeobit.image" -}}
 {{- with .Values.image -}}
-image: {{ ternary (printf "%s@%s" .repository .digest) (printf "%s:%s" .repository (.tag | default $.Chart.AppVersion)) (not (empty .digest)) | quote }}
-imagePullPolicy: {{ .pullPolicy }}
+{{ ternary (printf "%s@%s" .repository .digest) (printf "%s:%s" .repository (.tag | default $.Chart.AppVersion)) (not (empty .digest)) }}
 {{- end }}
+{{- end }}
+
+{{- define "nodeobit.container" -}}
+image: {{ include "nodeobit.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
   allowPrivilegeEscalation: false

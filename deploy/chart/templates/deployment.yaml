@@ -63,6 +63,18 @@ spec:
             {{- with .Values.enforcement.nodeSelector }}
             - {{ printf "--enforce-node-selector=%s" . | quote }}
             {{- end }}
+            {{- range $flag, $key := dict "surge-limit" "surgeLimit" "pre-stop-sleep" "preStopSleep" "balancer-wait" "balancerWait" }}
+            {{- with get $.Values.enforcement $key }}
+            - --{{ $flag }}={{ . }}
+            {{- end }}
+            {{- end }}
+            {{- if or (has "drain-tolerating" $actions) (has "await-balancers" $actions) }}
+            - {{ include "nodeobit.image" . | printf "--keeper-image=%s" | quote }}
+            - --keeper-command=/nodeobit,wait
+            {{- with .Values.image.pullSecrets }}
+            - {{ join "," . | printf "--keeper-pull-secrets=%s" | quote }}
+            {{- end }}
+            {{- end }}
             {{- if $webhook }}
             - --webhook-address=:{{ int .Values.enforcement.webhookPort }}
             {{- end }}
@@ -73,6 +85,9 @@ spec:
             {{- end }}
             {{- with .Values.mute.podAlerts }}
             - {{ concat $stock.pod . | uniq | join "," | printf "--silence-pod-alerts=%s" | quote }}
+            {{- end }}
+            {{- with .Values.mute.deploymentAlerts }}
+            - {{ concat $stock.deployment . | uniq | join "," | printf "--silence-deployment-alerts=%s" | quote }}
             {{- end }}
             {{- with .Values.traceURL }}
             - {{ printf "--trace-url=%s" . | quote }}

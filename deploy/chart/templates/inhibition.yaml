@@ -17,7 +17,7 @@ metadata:
   labels: {{- include "nodeobit.operatorLabels" . | nindent 4 }}
 spec:
   inhibitRules:
-    {{- $more := dict "node" .Values.mute.nodeAlerts "pod" .Values.mute.podAlerts }}
+    {{- $more := dict "node" .Values.mute.nodeAlerts "pod" .Values.mute.podAlerts "deployment" .Values.mute.deploymentAlerts }}
     {{- range (.Files.Get "generated/inhibit.yaml" | fromYaml).inhibit_rules }}
     - equal: {{ toJson .equal }}
       sourceMatch: {{- include "nodeobit.matchers" (dict "matchers" .source_matchers) | trim | nindent 8 }}

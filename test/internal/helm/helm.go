@@ -45,4 +45,5 @@ func StackValues(t testing.TB) string {
 }
 
 // EveryAction is the values that turn on all actions.
-const EveryAction = "enforcement: {actions: [release-node, hold-daemonsets, drain-first, collect-leases, announce]}"
+const EveryAction = "enforcement: {actions: [release-node, hold-daemonsets, drain-first, collect-leases, announce, " +
+	"surge, pre-stop, drain-tolerating, await-balancers]}"
