@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/alerts"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -232,4 +233,34 @@ func BenchmarkScrapeOf500Disruptions(b *testing.B) {
 	for b.Loop() {
 		scrape(b, m, "application/openmetrics-text")
 	}
+}
+
+// surging is a drain in which surge has taken web's pod from its ReplicaSet, for another minute from now.
+func surging(edits ...story.PodOption) *rules.Obituary {
+	s := story.New().Pod("web", story.Serving).At(time.Minute).Delete().EditPod("web", story.Surged(time.Minute)).At(70 * time.Second)
+	for _, edit := range edits {
+		s.EditPod("web", edit)
+	}
+	o := verdictOn(s)
+	o.Pods[0].HeldUntil = time.Now().Add(time.Minute)
+	return o
+}
+
+func TestASurgeIsToldOnlyWhileItsPodServes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const series = `nodeobit_deployment_surging_pods{namespace="shop",deployment="web"} 1`
+		l := ledgerOf(surging())
+		m := metricsOf(l)
+		require.Contains(t, scrape(t, m), series)
+
+		l.set(errors.New("the watch hangs"), surging())
+		assert.NotContains(t, scrape(t, m), series)
+		l.set(nil, surging(func(p *corev1.Pod) {
+			p.Status.Conditions[0].Status, p.Status.Conditions[0].LastTransitionTime.Time = corev1.ConditionFalse, story.Start.Add(70*time.Second)
+		}))
+		assert.NotContains(t, scrape(t, m), series, "the old pod is unready too")
+		l.set(nil, surging())
+		time.Sleep(time.Minute)
+		assert.NotContains(t, scrape(t, m), series, "the hold is over")
+	})
 }

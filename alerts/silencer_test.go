@@ -209,3 +209,17 @@ func TestBadSilenceOptionsAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestASurgeSilencesOnlyItsDeployment(t *testing.T) {
+	store, options := newStore(t)
+	options.DeploymentAlerts = []string{"D"}
+	l := ledgerOf(surging())
+	s := silencerOf(t, l, options)
+	s.Warm()
+	require.NoError(t, s.Pass(t.Context()))
+	assert.Equal(t, []string{"alertname=~D namespace=shop deployment=web cluster=prod"}, store.matchers())
+
+	l.set(nil)
+	require.NoError(t, s.Pass(t.Context()))
+	assert.Empty(t, store.matchers())
+}

@@ -56,7 +56,12 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	if err != nil {
 		return err
 	}
-	env.Keeper = action.KeeperPod{
+	client, err := actionClient(e.options.Config)
+	if err != nil {
+		return err
+	}
+	lookups := clusterstate.NewLookups(client)
+	env.Lookups, env.Keeper = lookups, action.KeeperPod{
 		Namespace: e.options.Namespace, Image: options.KeeperImage, Command: options.KeeperCommand, PullSecrets: options.KeeperPullSecrets,
 	}
 	var routes []webhook.Route
@@ -74,7 +79,7 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 			routes = append(routes, own...)
 		}
 	}
-	if err := errors.Join(env.Lookups.Check(ctx), e.Go(env.Lookups.Run)); err != nil {
+	if err := errors.Join(lookups.Check(ctx), e.Go(lookups.Run)); err != nil {
 		return err
 	}
 	if len(routes) == 0 {
@@ -128,10 +133,6 @@ func (e *Enforcer) addPause(ctx context.Context, whenLost int) (*write.Pause, er
 }
 
 func (e *Enforcer) addWritePath(pause *write.Pause, scope clusterstate.Scope) (action.Env, error) {
-	client, err := actionClient(e.options.Config)
-	if err != nil {
-		return action.Env{}, err
-	}
 	index := clusterstate.New(scope)
 	e.onChange = append(e.onChange, index.See)
 	path := &write.Path{
@@ -152,7 +153,7 @@ func (e *Enforcer) addWritePath(pause *write.Pause, scope clusterstate.Scope) (a
 		path.Prune(time.Now())
 	}
 	env := action.Env{
-		Ledger: e.ledger, Current: e.ledger.Current, Paused: pause.Reason, Index: index, Lookups: clusterstate.NewLookups(client),
+		Ledger: e.ledger, Current: e.ledger.Current, Paused: pause.Reason, Index: index,
 		Path: path, Settings: e.options.Settings,
 	}
 	return env, e.Go(func(ctx context.Context) { wait.UntilWithContext(ctx, prune, time.Minute) })

@@ -89,8 +89,8 @@ type Protection struct {
 	// NoPreStop is true if none of its containers has a preStop hook, and GivenPreStop if pre-stop added one.
 	NoPreStop    bool `json:"noPreStop,omitempty"`
 	GivenPreStop bool `json:"givenPreStop,omitempty"`
-	// Surged is true while surge has taken the pod from its ReplicaSet, so that its Deployment does not count it.
-	Surged bool `json:"surged,omitempty"`
+	// Surged is since when surge has taken the pod from its ReplicaSet, so that its Deployment does not count it.
+	Surged time.Time `json:"surged,omitzero"`
 	// HeldUntil is when surge lets its eviction pass at the latest.
 	HeldUntil time.Time `json:"heldUntil,omitzero"`
 }

@@ -50,10 +50,10 @@ func TestActionsThatAreOffSayWhatTheyWouldHaveDone(t *testing.T) {
 		return results
 	}
 	settings := rules.DefaultSettings()
-	assert.Equal(t, []string{"announce withheld", "release-node withheld"}, resultsOf(settings))
+	assert.Equal(t, []string{"announce withheld", "release-node withheld", "await-balancers withheld"}, resultsOf(settings))
 	require.Empty(t, d.Actions, "judging must not change the disruption")
 
-	settings.Enforced = []rules.ActionName{rules.ReleaseNode.Name}
+	settings.Enforced = []rules.ActionName{rules.ReleaseNode.Name, rules.AwaitBalancers.Name}
 	assert.Equal(t, []string{"announce withheld"}, resultsOf(settings))
 
 	d.Actions = []lifecycle.Action{{Name: "announce", At: d.Start, Result: lifecycle.ActionDone}}

@@ -20,7 +20,7 @@ var AwaitBalancers = Action{
 		}
 		until := BalancersDone(o, s)
 		due := Due{Now: canKeep(o) && o.AsOf.Before(until)}
-		if lifecycle.Precedes(terminated, until) {
+		if !terminated.IsZero() && until.Sub(terminated) > lifecycle.Tolerance {
 			due.Since = terminated
 			due.What = "wait " + phrase.Span(until.Sub(terminated)) + " more for load balancers to stop sending to the node"
 		}

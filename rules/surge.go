@@ -70,7 +70,7 @@ func (l podsTaken) whyNoSurge(i *lifecycle.Impact, departure surge.Departure, s 
 	case traits.WhyNot() != "":
 		return traits.WhyNot()
 	case p.MountsClaim:
-		return "it mounts a claim, which a second pod can share only if it is ReadWriteMany or ReadOnlyMany"
+		return surge.UnknownClaim
 	case i.Obstacle.Reason == lifecycle.QuotaFull:
 		return surge.QuotaFull
 	case i.IsDown():
@@ -127,7 +127,7 @@ func (o *Obituary) SurgedPods() (pods []*lifecycle.Pod) {
 	}
 	for i := range o.Pods {
 		p := &o.Pods[i]
-		if p.Surged && p.Began().IsZero() && p.ReadySince.After(p.Unready) {
+		if !p.Surged.IsZero() && p.Began().IsZero() && p.ReadySince.After(p.Unready) {
 			pods = append(pods, p)
 		}
 	}

@@ -22,3 +22,10 @@ inhibit_rules:
       - alertname=~"KubeDaemonSetRolloutStuck"
       - daemonset=~".+"
     equal: [cluster, namespace, daemonset]
+  - source_matchers:
+      - alertname="NodeobitPlannedDeploymentShortfall"
+      - deployment=~".+"
+    target_matchers:
+      - alertname=~"KubeDeploymentReplicasMismatch"
+      - deployment=~".+"
+    equal: [cluster, namespace, deployment]

@@ -195,7 +195,7 @@ spec:
             severity: warning
           annotations:
             description: |-
-              hold-daemonsets has no effect. Pods are admitted as usual.
+              Pods are admitted and evicted as if nodeobit were not installed.
             runbook_url: |-
               https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitwebhookunreachable
             summary: |-

@@ -48,3 +48,19 @@ groups:
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitplanneddaemonsetshortfall
           summary: |-
             Not a fault: this alert only inhibits others.
+      - alert: NodeobitPlannedDeploymentShortfall
+        expr: |-
+          max by (cluster, namespace, deployment) (nodeobit_deployment_surging_pods{job=~".*nodeobit.*"})
+            >= (
+            max by (cluster, namespace, deployment) (kube_deployment_spec_replicas{job=~".*kube-state-metrics.*"})
+              - max by (cluster, namespace, deployment) (kube_deployment_status_replicas_available{job=~".*kube-state-metrics.*"})
+          )
+        labels:
+          severity: none
+        annotations:
+          description: |-
+            Each pod that Deployment {{ $labels.namespace }}/{{ $labels.deployment }} lacks still serves while it is replaced.
+          runbook_url: |-
+            https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitplanneddeploymentshortfall
+          summary: |-
+            Not a fault: this alert only inhibits others.

@@ -7,9 +7,13 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
-// SpotNotice is how long before a reclaim the instance's cloud gives notice.
+// SpotNotice is how long an ordinary pod has, from the cloud's notice of a reclaim until it is killed.
 func SpotNotice(providerID string) time.Duration {
-	if strings.HasPrefix(providerID, "azure:") || strings.HasPrefix(providerID, "gce:") {
+	cloud, _, _ := strings.Cut(providerID, ":")
+	switch cloud {
+	case "gce": // half of the 30 seconds is kept for the critical pods
+		return 15 * time.Second
+	case "azure":
 		return 30 * time.Second
 	}
 	return 2 * time.Minute

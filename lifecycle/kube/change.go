@@ -56,6 +56,9 @@ type Translator struct {
 	// Inspect, if set, is shown each change first, for a reader that needs the objects themselves.
 	// It is not shown an Event about a foreign kind.
 	Inspect func(Change)
+	// InspectJSON, if set, is shown each object of a dump, for a reader that needs kinds or fields that the model does
+	// not. It reports whether it used the object.
+	InspectJSON func(kind metav1.TypeMeta, object []byte) bool
 }
 
 // Translate returns what the change says. For one that says nothing, only Seen is set.

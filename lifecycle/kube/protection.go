@@ -17,7 +17,7 @@ func protectionOf(pod *corev1.Pod) lifecycle.Protection {
 		MountsClaim:      len(ClaimsOf(&pod.Spec)) > 0,
 		NoPreStop:        isShown && !slices.ContainsFunc(pod.Spec.Containers, HasPreStop),
 		GivenPreStop:     pod.Annotations[PreStopAnnotation] != "",
-		Surged:           hold.IsSurged(),
+		Surged:           hold.Surged,
 		HeldUntil:        hold.Until,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 // PodOption changes a new pod.
@@ -40,6 +41,23 @@ func Priority(priority int32) PodOption {
 
 // DoNotDisrupt sets Karpenter's annotation.
 func DoNotDisrupt(p *corev1.Pod) { p.Annotations[disruptor.DoNotDisrupt] = "true" }
+
+// Serving makes it a pod of the Deployment web, with a readiness probe and no preStop hook.
+func Serving(p *corev1.Pod) {
+	OwnedBy("ReplicaSet", "web-5d8f")(p)
+	p.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "5d8f"
+	p.Spec.Containers = []corev1.Container{{Name: "web", Image: "example.test/web:1", ReadinessProbe: &corev1.Probe{}}}
+}
+
+// Surged has surge hold the pod from that far into the story for 5 minutes, and take it from its ReplicaSet.
+func Surged(offset time.Duration) PodOption {
+	return func(p *corev1.Pod) {
+		at := Start.Add(offset)
+		OwnedBy("Deployment", "web")(p)
+		p.Annotations[disruptor.DoNotDisrupt] = "2h"
+		p.Annotations[kube.HoldAnnotation] = kube.Hold{Since: at, Until: at.Add(5 * time.Minute), Surged: at, SetsDoNotDisrupt: true}.String()
+	}
+}
 
 // Bare takes the pod's controller away.
 func Bare(p *corev1.Pod) { p.OwnerReferences = nil }
@@ -76,6 +94,16 @@ func (s *Story) Scale(name string, replicas int32) *Story {
 	set := &appsv1.StatefulSet{ObjectMeta: s.meta(name), Spec: appsv1.StatefulSetSpec{Replicas: &replicas}}
 	set.Namespace = Namespace
 	return s.Send(watch.Modified, set)
+}
+
+// Deployment sets the Deployment web, which wants one [Serving] pod unless edit says otherwise.
+func (s *Story) Deployment(edits ...func(*appsv1.DeploymentSpec)) *Story {
+	d := &appsv1.Deployment{ObjectMeta: s.meta("web"), Spec: appsv1.DeploymentSpec{Replicas: new(int32(1))}}
+	d.Namespace, d.Spec.Template.Spec.Containers = Namespace, []corev1.Container{{ReadinessProbe: &corev1.Probe{}}}
+	for _, edit := range edits {
+		edit(&d.Spec)
+	}
+	return s.Send(watch.Modified, d)
 }
 
 func (s *Story) target(p *corev1.Pod, reason, message string) {

@@ -10,8 +10,11 @@ type Traits struct {
 	OptedOut, NoReadinessProbe, ExclusiveClaim bool
 }
 
-// QuotaFull is the reason of a workload whose namespace has no room for one more of its pods.
-const QuotaFull = "a ResourceQuota has no room for one more pod"
+// The reasons that take more than the workload to tell.
+const (
+	QuotaFull    = "a ResourceQuota has no room for one more pod"
+	UnknownClaim = "it mounts a claim, which a second pod can share only if it is ReadWriteMany or ReadOnlyMany"
+)
 
 // WhyNot says why surge cannot protect the workload; empty if it can.
 func (t Traits) WhyNot() string {

@@ -153,7 +153,20 @@ func inhibitionScenarios() []scenario {
 			series: slices.Concat(planned, daemonSet(1, always, never), pod("p", "b", always, always, "Running"))},
 		{name: "the counts agree, but a pod is missing", setups: labelled, lasts: 3 * minute, fires: sources,
 			series: slices.Concat(planned, daemonSet(1, always, always))},
+		{name: "a surged pod serves for the one that is missing", setups: labelled, lasts: 3 * minute,
+			fires: by{"NodeobitPlannedDeploymentShortfall": soon}, series: surgingDeployment(1)},
+		{name: "a second pod of that Deployment is missing too", setups: labelled, lasts: 3 * minute, series: surgingDeployment(2)},
 		{name: "nothing is planned", setups: labelled, lasts: 3 * minute,
 			series: slices.Concat(lostNode("a", event, forever), daemonSet(1, always, never))},
+	}
+}
+
+// surgingDeployment has no available replica, and one surged pod from the event on.
+func surgingDeployment(wanted int) []series {
+	const web = `namespace="shop",deployment="web"`
+	return []series{
+		constant(stateMetrics, "kube_deployment_spec_replicas", web, wanted, always),
+		constant(stateMetrics, "kube_deployment_status_replicas_available", web, 0, always),
+		constant(nodeobit, "nodeobit_deployment_surging_pods", web, 1, since(event)),
 	}
 }

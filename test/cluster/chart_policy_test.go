@@ -35,9 +35,17 @@ func assertPolicyConfines(t *testing.T, c *rig.Cluster, healthy *rig.Node) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "other"}, Reason: "Killing",
 		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: rig.Namespace, Name: "other"},
 	}
+	other := rig.App{Name: "other"}.Deployment().Spec.Template
+	other.Namespace, other.Name, other.Labels["nodeobit.dev/keeper"] = helm.Name, "other", "await-balancers"
+	keeper := keeperPods(c)[0]
+	other.Spec.SecurityContext, other.Spec.Containers[0].SecurityContext = keeper.Spec.SecurityContext, keeper.Spec.Containers[0].SecurityContext
 	for write, err := range map[string]error{
 		"a pod's image":           replace(pod, "/spec/containers/0/image", `"other"`),
 		"a pod's label":           replace(pod, "/metadata/labels/other", `"x"`),
+		"a pod's owner":           replace(pod, "/metadata/ownerReferences", "[]"),
+		"a pod's do-not-disrupt":  as.Patch(ctx, pod, mergePatch(`{"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "true"}}}`)),
+		"a pod of another image":  as.Create(ctx, &corev1.Pod{ObjectMeta: other.ObjectMeta, Spec: other.Spec}),
+		"a live node as leaving":  replace(node, "/metadata/labels/nodeobit.dev~1leaving", `"1"`),
 		"deleting a running pod":  as.Delete(ctx, pod),
 		"a node's label":          replace(node, "/metadata/labels/other", `"x"`),
 		"a node's annotation":     replace(node, "/metadata/annotations/other", `"x"`),

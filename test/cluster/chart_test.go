@@ -100,14 +100,17 @@ func TestChart(t *testing.T) {
 	controller = r.start()
 	boards.waitFor("nodeobit_webhook_reachable == 1")
 	marked := provokeEveryAction(t, r, spans)
+	provokeProtection(t, r)
 	boards.waitFor(`count_over_time(nodeobit_disruptions_total{planned="false"}[1m]) > 1`)
 	boards.check(watched.Name, trace.ID)
 	controller.Kill() // an orderly stop might tidy up
 	r.assertNothingRefused("nodeobit")
 	assertPolicyConfines(t, c, spare)
 
-	t.Log("turning two actions off")
-	r.helm(helm.Command(t, "upgrade", append(values, "enforcement: {actions: [announce]}")...))
+	t.Log("turning most actions off")
+	r.helm(helm.Command(t, "upgrade", append(values, "enforcement: {actions: [announce, surge]}")...))
+	assert.Empty(t, keeperPods(c))
+	assert.Len(t, surgedPods(c, "guarded"), 1)
 	assert.False(t, marked.Object().Spec.Unschedulable)
 	assert.NotContains(t, marked.Object().Annotations, chartCordon)
 	assert.Empty(t, gatedPods(c))
@@ -117,6 +120,7 @@ func TestChart(t *testing.T) {
 	t.Log("uninstalling")
 	r.helm(helm.Release(t, "uninstall"))
 	assert.Empty(t, announcedNodes(c))
+	assert.Empty(t, surgedPods(c, "guarded"))
 	assert.Empty(t, alertmanager.Silences("test", "active"))
 	assert.NotEmpty(t, alertmanager.Silences("test", "expired"))
 	r.assertNothingRefused("nodeobit-uninstall")
@@ -186,6 +190,23 @@ func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector
 	require.True(t, unregistered.Object().Spec.Unschedulable)
 	require.NotEmpty(t, gatedPods(c))
 	return unregistered
+}
+
+// provokeProtection leaves a surged pod whose replacement does not turn ready, and a keeper pod of each action.
+func provokeProtection(t *testing.T, r chartRelease) {
+	c := r.c
+	protect(c)
+	node := c.LaunchNodes(1)[0]
+	guarded := rig.App{Name: "guarded", On: node, StartTime: time.Second, TolerateAll: true, Edit: func(pod *corev1.PodTemplateSpec) {
+		pod.Spec.NodeSelector = map[string]string{kubelet.NameLabel: node.Name}
+	}}
+	c.Deploy(guarded)
+	node.DeleteClaim()
+	wait.Until(t, "a surge and both keeper pods", func() bool {
+		r.assertNothingRefused("nodeobit")
+		keepers := slices.DeleteFunc(keeperPods(c), func(p corev1.Pod) bool { return p.Spec.NodeName != node.Name })
+		return t.Failed() || len(surgedPods(c, "guarded")) == 1 && len(keepers) == 2
+	})
 }
 
 // bootUnregistered starts a node with a workload, whose NodeClaim is of a class that this Karpenter leaves alone.

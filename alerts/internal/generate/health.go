@@ -52,6 +52,6 @@ func healthAlerts() []alert {
 		ticket("ActionFailing", "10m", rises(perCluster+", action", "5m", metric.EnforcementWrites, failed),
 			"One of nodeobit's actions keeps failing.", "The writes of {{ $labels.action }} keep failing."),
 		ticket("WebhookUnreachable", "10m", highest(perCluster, metric.WebhookReachable)+" == 0",
-			"The API server cannot reach nodeobit's webhook.", "hold-daemonsets has no effect. Pods are admitted as usual."),
+			"The API server cannot reach nodeobit's webhook.", "Pods are admitted and evicted as if nodeobit were not installed."),
 	}
 }

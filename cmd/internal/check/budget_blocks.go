@@ -24,10 +24,31 @@ var budgetBlocks = Check{"budget-blocks", func(s *survey) {
 			f := whyBudgetBlocks(b, pods)
 			outcome, predicts := outcomeOfBlocking(pods)
 			f.Message, f.Predicts = describe(f.Object)+" "+f.Message+" "+outcome, predicts
-			s.report(f, nodesOf(pods))
+			if kube.NeverAllows(b) && len(pods[0].budgets) == 1 {
+				s.addSurgeAdvice(&f, pods)
+			}
+			s.reportServing(f, pods)
 		}
 	}
 }}
+
+// addSurgeAdvice is for a budget that allows an eviction only while the workload has more pods than it wants.
+func (s *survey) addSurgeAdvice(f *Finding, pods []*pod) {
+	reason := s.whyNoSurge(pods[0])
+	switch {
+	case reason != "":
+		f.Fix += " The action surge cannot help: " + reason + "."
+	case s.cluster.protects(rules.Surge, f.Object.Namespace):
+		f.Severity, f.Predicts = rules.Info, nil
+		f.Message = describe(f.Object) + " allows no eviction by itself. Once a drain has begun, surge starts an extra pod, which frees it."
+	default:
+		f.Fix += " Or, to have a drain that has begun start an extra pod first, " + s.howToProtect(f.Object.Namespace, rules.Surge) + "."
+	}
+	if slices.ContainsFunc(pods, func(p *pod) bool { return p.node.karpenter }) {
+		f.Message += " Karpenter will not choose such a node to consolidate it, nor for drift unless it has a deadline, " +
+			"and surge cannot change that."
+	}
+}
 
 func whyBudgetBlocks(b *policyv1.PodDisruptionBudget, pods []*pod) Finding {
 	f := Finding{Severity: rules.Warning, Object: rules.Object{Kind: string(lifecycle.ObjectBudget), Namespace: b.Namespace, Name: b.Name}}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -26,7 +27,11 @@ func All() []Check {
 		doNotDisrupt,
 		unregisteredNode,
 		nodeBlocked,
+		poolBlocked,
 		singlePointOfFailure,
+		workAtRisk,
+		noPreStop,
+		balancerNotAwaited,
 		daemonSetWillCycle,
 	}
 }
@@ -42,6 +47,11 @@ type Finding struct {
 	// Predicts names the rules that the obituary of such a node can then have.
 	Predicts []rules.Name `json:"predicts,omitempty"`
 	Nodes    []string     `json:"nodes"`
+	// Services are those of its namespace that select the workload's pods.
+	Services []string `json:"services,omitempty"`
+
+	// follows is the rule whose finding is certain, so that a severity that is set for the rule counts here too.
+	follows rules.Name
 }
 
 // Result is what the checks found, the most serious first.
@@ -65,9 +75,15 @@ func (r *Result) Worst() rules.Severity {
 	return r.Findings[0].Severity
 }
 
-// Run applies every check to the nodes of those pools, or to all nodes if none is named.
-func Run(c *Cluster, pools []string, settings rules.Settings) (Result, error) {
-	s, err := newSurvey(c, pools)
+// Scope narrows the checks. The zero one is the whole cluster.
+type Scope struct {
+	Pools     []string
+	Namespace string
+}
+
+// Run applies every check.
+func Run(c *Cluster, scope Scope, settings rules.Settings) (Result, error) {
+	s, err := newSurvey(c, scope)
 	if err != nil {
 		return Result{}, err
 	}
@@ -91,10 +107,14 @@ func Run(c *Cluster, pools []string, settings rules.Settings) (Result, error) {
 
 // report adds a finding about those nodes, at the highest severity that their pools give it.
 func (s *survey) report(f Finding, nodes []*node) {
-	usual := f.Severity
+	if s.namespace != "" && f.Object.Namespace != s.namespace {
+		return
+	}
+	usual, about := f.Severity, []rules.Object{f.Object}
 	f.Check, f.Severity = s.check, rules.Off
 	for _, n := range nodes {
-		if severity := s.settings.ForPool(n.pool).SeverityOf(s.check, usual, []rules.Object{f.Object}); severity != rules.Off {
+		settings := s.settings.ForPool(n.pool)
+		if severity := settings.SeverityOf(s.check, settings.SeverityOf(f.follows, usual, about), about); severity != rules.Off {
 			f.Nodes = append(f.Nodes, n.name)
 			if severity.AtLeast(f.Severity) {
 				f.Severity = severity
@@ -105,6 +125,14 @@ func (s *survey) report(f Finding, nodes []*node) {
 		f.Nodes = slices.Compact(f.Nodes)
 		s.result.Findings = append(s.result.Findings, f)
 	}
+}
+
+// reportServing adds a finding about a workload, and names the Services that its requests come through.
+func (s *survey) reportServing(f Finding, pods []*pod) {
+	if f.Services = s.servicesOf(pods[0]); len(f.Services) > 0 {
+		f.Message += " It serves " + phrase.Count(len(f.Services), "Service") + ": " + phrase.SomeOf(f.Services) + "."
+	}
+	s.report(f, nodesOf(pods))
 }
 
 func describe(o rules.Object) string {

@@ -41,7 +41,7 @@ func runForecasts(t *testing.T, name rules.Name, cases map[string]forecast) {
 	t.Helper()
 	for title, c := range cases {
 		t.Run(title, func(t *testing.T) {
-			result, err := check.Run(clusterOf(c.story), nil, rules.DefaultSettings())
+			result, err := check.Run(clusterOf(c.story), check.Scope{}, rules.DefaultSettings())
 			require.NoError(t, err)
 			var found []check.Finding
 			for _, f := range result.Findings {
@@ -105,7 +105,7 @@ func tolerating(key string, effect corev1.TaintEffect) story.PodOption {
 
 func TestAWellConfiguredClusterHasNoFinding(t *testing.T) {
 	s := budget(withSecondNode(pool("720h", "1h")).Pod("a", ofWeb).Pod("b", ofWeb, onSecondNode).Pod("agent", ofAgent), "web", 2, 1, 2)
-	result, err := check.Run(clusterOf(s), nil, rules.DefaultSettings())
+	result, err := check.Run(clusterOf(s), check.Scope{}, rules.DefaultSettings())
 	require.NoError(t, err)
 	assert.Equal(t, check.Result{AsOf: s.Now(), Nodes: 2, Pods: 3, Findings: []check.Finding{}}, result)
 }
@@ -113,35 +113,35 @@ func TestAWellConfiguredClusterHasNoFinding(t *testing.T) {
 func TestOnlyTheNamedPoolsAreChecked(t *testing.T) {
 	c := clusterOf(withSecondNode(plainPool()).Pod("a", ofWeb, story.TolerateAll).Pod("b", ofWeb, onSecondNode))
 	run := func(pools ...string) check.Result {
-		result, err := check.Run(c, pools, rules.DefaultSettings())
+		result, err := check.Run(c, check.Scope{Pools: pools}, rules.DefaultSettings())
 		require.NoError(t, err)
 		return result
 	}
 	assert.Len(t, run("default").Findings, 1, "the replica in the other pool still counts")
 	assert.Empty(t, run("system").Findings)
-	_, err := check.Run(c, []string{"defualt"}, rules.DefaultSettings()) //nolint:misspell // the point
+	_, err := check.Run(c, check.Scope{Pools: []string{"defualt"}}, rules.DefaultSettings()) //nolint:misspell // the point
 	assert.ErrorContains(t, err, "pools with nodes: default, system")
 }
 
 func TestSeveritiesFollowTheSettings(t *testing.T) {
-	c := clusterOf(plainPool().Pod("a", story.TolerateAll))
+	c := clusterOf(withSecondNode(plainPool()).Pod("a", ofWeb, story.TolerateAll).Pod("b", ofWeb, onSecondNode))
 	for _, severity := range []rules.Severity{rules.Critical, rules.Off} {
 		settings := rules.DefaultSettings()
 		settings.Pools = map[string]rules.Override{"default": func(s *rules.Settings) {
 			s.Severities = map[rules.Name]rules.Severity{"tolerates-disruption": severity}
 		}}
-		result, err := check.Run(c, nil, settings)
+		result, err := check.Run(c, check.Scope{}, settings)
 		require.NoError(t, err)
 		assert.Equal(t, strings.TrimPrefix(string(severity), "off"), string(result.Worst()))
 	}
 }
 
 func TestMissingObjectsAreNeverAPass(t *testing.T) {
-	_, err := check.Run(check.NewCluster(), nil, rules.DefaultSettings())
+	_, err := check.Run(check.NewCluster(), check.Scope{}, rules.DefaultSettings())
 	require.ErrorContains(t, err, "need both Nodes and Pods")
 
 	s := story.Unmanaged().EditNode(func(n *corev1.Node) { n.Labels["karpenter.sh/nodepool"] = "default" }).Pod("a", onSecondNode)
-	result, err := check.Run(clusterOf(s), nil, rules.DefaultSettings())
+	result, err := check.Run(clusterOf(s), check.Scope{}, rules.DefaultSettings())
 	require.NoError(t, err)
 	for _, missing := range []string{"PodDisruptionBudget", "NodeClaims are missing", "Nodes are missing"} {
 		assert.Contains(t, fmt.Sprint(result.NotKnown), missing)
@@ -152,7 +152,7 @@ func TestARecordingIsCheckedAsOfItsEnd(t *testing.T) {
 	s := plainPool().Pod("lost-in-a-gap", story.TolerateAll).At(time.Minute).Pod("deleted", story.TolerateAll).
 		Finish("deleted").Pod("stays")
 	s.Changes = append(s.Changes, kube.EndOfList("Pod", story.Start.Add(time.Minute), s.Now()))
-	result, err := check.Run(clusterOf(s), nil, rules.DefaultSettings())
+	result, err := check.Run(clusterOf(s), check.Scope{}, rules.DefaultSettings())
 	require.NoError(t, err)
 	assert.Equal(t, 1, result.Pods)
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -26,11 +28,14 @@ type Cluster struct {
 	pods    latest[*pod]
 	budgets latest[*policyv1.PodDisruptionBudget]
 	blocked latest[*corev1.Event]
+	// deployments have no pod template.
+	deployments latest[*appsv1.Deployment]
+	setting
 }
 
 // NewCluster returns a cluster of which nothing is known.
 func NewCluster() *Cluster {
-	return &Cluster{listed: map[string]bool{}}
+	return &Cluster{listed: map[string]bool{}, setting: newSetting()}
 }
 
 // Add takes in an object of a list, a dump or a recording. A bookmark says that its kind was listed.
@@ -52,6 +57,9 @@ func (c *Cluster) Add(change kube.Change) {
 		c.pods.put(change, podOf(o, change.Seen))
 	case *policyv1.PodDisruptionBudget:
 		c.budgets.put(change, o)
+	case *appsv1.Deployment:
+		spec := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas, Strategy: o.Spec.Strategy}
+		c.deployments.put(change, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name}, Spec: spec})
 	case *corev1.Event:
 		if o.Reason == BlockedReason {
 			c.blocked.put(change, o)
@@ -104,6 +112,14 @@ func (l *latest[T]) put(change kube.Change, value T) {
 }
 
 func (l *latest[T]) dropBefore(began time.Time) { l.listed = lifecycle.Latest(l.listed, began) }
+
+// get returns the zero value for an object that does not exist.
+func (l *latest[T]) get(namespace, name string) (value T) {
+	if s := l.states[types.NamespacedName{Namespace: namespace, Name: name}]; !s.gone && !s.seen.Before(l.listed) {
+		return s.value
+	}
+	return value
+}
 
 // present returns the objects that exist, in name order.
 func (l *latest[T]) present() []T {

@@ -15,7 +15,7 @@ var graceTooLong = Check{"grace-too-long", func(s *survey) {
 	for _, g := range s.needingMoreThan((*node).deadline) {
 		deadline, _ := g.pods[0].node.deadline()
 		s.report(Finding{
-			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.GracePeriodCut},
+			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.GracePeriodCut}, follows: rules.GracePeriodCut,
 			Message: fmt.Sprintf("%s asks for %s to stop, and the deadline of the pool %s is %s: "+
 				"Karpenter will delete it as soon as the drain starts, with less than that.",
 				describe(g.Object), phrase.Span(g.pods[0].GracePeriod()), g.pods[0].node.pool, phrase.Span(deadline)),
@@ -25,8 +25,8 @@ var graceTooLong = Check{"grace-too-long", func(s *survey) {
 	}
 	for _, g := range s.needingMoreThan(func(n *node) (time.Duration, bool) { return n.spotNotice(), n.spot }) {
 		s.report(Finding{
-			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.ShutdownBeforeDrain},
-			Message: fmt.Sprintf("%s asks for %s to stop, and runs on spot capacity, whose notice is %s: a reclaim will not wait for it.",
+			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.ShutdownBeforeDrain}, follows: rules.ShutdownBeforeDrain,
+			Message: fmt.Sprintf("%s asks for %s to stop, and runs on spot capacity, where a pod gets %s of notice: a reclaim will not wait for it.",
 				describe(g.Object), phrase.Span(g.pods[0].GracePeriod()), phrase.Span(g.pods[0].node.spotNotice())),
 			Fix: "Keep it on on-demand capacity with a node selector, or shorten its terminationGracePeriodSeconds.",
 		}, nodesOf(g.pods))

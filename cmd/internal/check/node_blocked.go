@@ -22,12 +22,12 @@ var nodeBlocked = Check{"node-blocked", func(s *survey) {
 	said := s.karpentersReasons()
 	for _, n := range s.nodes {
 		wish, since, serious := wishFor(n)
-		if wish == "" {
+		if wish == "" || s.namespace != "" {
 			continue
 		}
 		var reasons []string
 		if n.claim.DeletionTimestamp != nil || !serious || !n.hasDeadline() { // a deadline lets drift choose a node whatever its pods say
-			reasons = podBlockers(n)
+			reasons = podBlockers(n, s.now())
 		}
 		if n.claim.DeletionTimestamp == nil {
 			reasons = append(reasons, nodeBlockers(n)...)
@@ -39,7 +39,8 @@ var nodeBlocked = Check{"node-blocked", func(s *survey) {
 			f.Severity = rules.Warning
 		}
 		if len(reasons) == 0 && serious && n.claim.DeletionTimestamp == nil {
-			reason := cmp.Or(said[subject{"Node", n.name}], said[subject{"NodeClaim", n.claim.Name}], said[subject{"NodePool", n.pool}])
+			reason := cmp.Or(s.whyPoolStops(n.pool), said[subject{"NodePool", n.pool}].since(since),
+				said[subject{"Node", n.name}].since(since), said[subject{"NodeClaim", n.claim.Name}].since(since))
 			if reason == "" && overdue {
 				reason = "nothing on the node blocks it, so look at the NodePool's budgets and limits"
 			}
@@ -71,13 +72,18 @@ func wishFor(n *node) (wish string, since time.Time, serious bool) {
 	return "", time.Time{}, false
 }
 
-func podBlockers(n *node) []string {
+func podBlockers(n *node, now time.Time) []string {
 	var reasons []string
 	for _, p := range n.pods {
 		b := p.blockingBudget()
+		if n.claim.DeletionTimestamp == nil {
+			b = p.budgetAgainstChoice()
+		}
 		switch {
-		case p.DoNotDisrupt && (p.drained() || n.claim.DeletionTimestamp == nil):
+		case p.isProtectedAt(now) && (p.drained() || n.claim.DeletionTimestamp == nil):
 			reasons = append(reasons, p.key()+" has do-not-disrupt")
+		case b != nil && p.drained() && !p.ready:
+			reasons = append(reasons, fmt.Sprintf("%s is not ready, and its PodDisruptionBudget %s allows no disruption", p.key(), b.Name))
 		case b != nil && p.drained():
 			reasons = append(reasons, fmt.Sprintf("the PodDisruptionBudget %s/%s blocks the eviction of %s", b.Namespace, b.Name, p.name))
 		}
@@ -98,14 +104,34 @@ func nodeBlockers(n *node) []string {
 
 type subject struct{ kind, name string }
 
+// saying is one of Karpenter's Events.
+type saying struct {
+	text string
+	at   time.Time
+}
+
+// since is empty for what was said before Karpenter wanted the node gone, such as that it was not initialized.
+func (s saying) since(wished time.Time) string {
+	if s.at.Before(wished) {
+		return ""
+	}
+	return s.text
+}
+
 // karpentersReasons returns what Karpenter lately said blocks each Node, NodeClaim and NodePool.
-func (s *survey) karpentersReasons() map[subject]string {
-	said, saidAt := map[subject]string{}, map[subject]time.Time{}
+func (s *survey) karpentersReasons() map[subject]saying {
+	said := map[subject]saying{}
 	for _, e := range s.cluster.blocked.present() {
 		about, at := subject{e.InvolvedObject.Kind, e.InvolvedObject.Name}, lifecycle.Latest(e.LastTimestamp.Time, e.EventTime.Time)
-		if s.now().Sub(at) <= freshEvent && at.After(saidAt[about]) {
-			said[about], saidAt[about] = fmt.Sprintf("Karpenter says %q", strings.TrimSpace(e.Message)), at
+		if s.now().Sub(at) <= freshEvent && at.After(said[about].at) && !s.isOutdated(e.Message) {
+			said[about] = saying{fmt.Sprintf("Karpenter says %q", strings.TrimSpace(e.Message)), at}
 		}
 	}
 	return said
+}
+
+// isOutdated picks the reasons that the objects would show too. An Event is quoted only when they show none.
+func (s *survey) isOutdated(message string) bool {
+	says := func(words string) bool { return strings.Contains(strings.ToLower(message), words) }
+	return says("initialized") || says("do-not-disrupt") || says("pdb") && s.cluster.listed[string(lifecycle.ObjectBudget)]
 }

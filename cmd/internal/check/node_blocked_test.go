@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
@@ -42,4 +43,10 @@ func TestNodeBlocked(t *testing.T) {
 		"free to go": {story: plainPool().Pod("a").
 			Condition("Consolidatable", metav1.ConditionTrue, "").At(time.Hour)},
 	})
+}
+
+func TestAnUnreadyPodsBudgetKeepsKarpenterFromChoosing(t *testing.T) {
+	unready := func(p *corev1.Pod) { p.Status.Conditions = nil }
+	s := budget(driftedPool().Pod("a", ofWeb, unready), "web", 2, 2, 3).At(time.Hour)
+	assert.Regexp(t, "^warning: .*shop/a is not ready, and its PodDisruptionBudget web allows no disruption", said(t, "node-blocked", s))
 }

@@ -21,6 +21,9 @@ type pod struct {
 	active, pending, ready bool
 	// returns is true if a new pod like it can be put on a node that is shutting down.
 	returns bool
+	// isDrainedByUs is true if drain-tolerating would evict it.
+	isDrainedByUs bool
+	claims        []string
 
 	node *node
 	// budgets select it: at most [budgetsKept] of them, in order of name.
@@ -36,6 +39,7 @@ func podOf(p *corev1.Pod, now time.Time) *pod {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		}),
 		returns: slices.ContainsFunc(p.Spec.Tolerations, toleratesNotReady),
+		claims:  kube.ClaimsOf(&p.Spec),
 	}
 }
 
@@ -56,7 +60,9 @@ func (p *pod) workload() lifecycle.Workload {
 }
 
 // skipped reports whether the node's drain leaves the pod running.
-func (p *pod) skipped() bool { return p.Tolerates && p.node.karpenter }
+func (p *pod) skipped() bool {
+	return p.Tolerates && p.node.karpenter && (!p.isDrainedByUs || p.Role != lifecycle.RoleWorkload)
+}
 
 // drained reports whether the node's drain has to see the pod leave.
 func (p *pod) drained() bool {
@@ -72,12 +78,28 @@ func (p *pod) blockingBudget() *policyv1.PodDisruptionBudget {
 		return p.budgets[0]
 	}
 	b := p.budgets[0]
-	policy := b.Spec.UnhealthyPodEvictionPolicy
 	spare := b.Status.CurrentHealthy >= b.Status.DesiredHealthy && b.Status.DesiredHealthy > 0
-	if b.Status.DisruptionsAllowed > 0 || !p.ready && (spare || policy != nil && *policy == policyv1.AlwaysAllow) {
+	if b.Status.DisruptionsAllowed > 0 || !p.ready && (spare || letsUnreadyGo(b)) {
 		return nil
 	}
 	return b
+}
+
+// budgetAgainstChoice returns a budget for which Karpenter does not choose the pod's node, or nil. Unlike the eviction
+// API, it lets an unready pod go only if the budget says AlwaysAllow.
+func (p *pod) budgetAgainstChoice() *policyv1.PodDisruptionBudget {
+	if len(p.budgets) == 0 {
+		return nil
+	}
+	b := p.budgets[0]
+	if len(p.budgets) > 1 || b.Status.DisruptionsAllowed <= 0 && (p.ready || !letsUnreadyGo(b)) {
+		return b
+	}
+	return nil
+}
+
+func letsUnreadyGo(b *policyv1.PodDisruptionBudget) bool {
+	return b.Spec.UnhealthyPodEvictionPolicy != nil && *b.Spec.UnhealthyPodEvictionPolicy == policyv1.AlwaysAllow
 }
 
 // group is some pods of one workload.

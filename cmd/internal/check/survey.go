@@ -8,13 +8,18 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/labelindex"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
 // DumpCommand collects everything that the checks read.
-const DumpCommand = "kubectl get nodes,nodeclaims,pods,pdb,events -A -o json"
+const DumpCommand = "kubectl get nodes,nodeclaims,nodepools,pods,pdb,events,deploy,jobs,svc,pvc,quota,ns,mutatingwebhookconfigurations " +
+	"-A -o json"
 
 // survey is a cluster with its objects joined, and the result so far.
 type survey struct {
@@ -23,22 +28,31 @@ type survey struct {
 	nodes         []*node
 	pods, allPods []*pod
 	// strays counts the active pods whose Node was not given.
-	strays   int
+	strays int
+	// namespace, if set, is the only one to report on.
+	namespace string
+	// replicas counts the active pods of each workload.
+	replicas map[lifecycle.Workload]int
+	services labelindex.Index[*corev1.Service]
 	settings rules.Settings
 	check    rules.Name
 	result   Result
 }
 
-func newSurvey(c *Cluster, pools []string) (*survey, error) {
-	if !c.listed[string(lifecycle.ObjectNode)] || !c.listed[string(lifecycle.ObjectPod)] {
-		return nil, errors.New("the checks need both Nodes and Pods: collect them with `" + DumpCommand + "`")
+func newSurvey(c *Cluster, scope Scope) (*survey, error) {
+	hasNodes, pools := c.listed[string(lifecycle.ObjectNode)], scope.Pools
+	if !hasNodes && scope.Namespace == "" || !c.listed[string(lifecycle.ObjectPod)] {
+		return nil, errors.New("the checks need both Nodes and Pods: collect them with `" + DumpCommand + "`, or name a --namespace")
 	}
 	all := nodesWithClaims(c)
+	if !hasNodes {
+		all = nodesOfPods(c)
+	}
 	if err := knowsPools(all, pools); err != nil {
 		return nil, err
 	}
 	chosen := func(n *node) bool { return len(pools) == 0 || slices.Contains(pools, n.pool) }
-	s, byName := &survey{cluster: c}, map[string]*node{}
+	s, byName := &survey{cluster: c, namespace: scope.Namespace, replicas: map[lifecycle.Workload]int{}}, map[string]*node{}
 	for _, n := range all {
 		byName[n.name] = n
 		if chosen(n) {
@@ -46,9 +60,11 @@ func newSurvey(c *Cluster, pools []string) (*survey, error) {
 		}
 	}
 	for _, p := range c.pods.present() {
-		if !p.active || p.nodeName == "" {
+		if !p.active || p.nodeName == "" || s.namespace != "" && p.Namespace != s.namespace {
 			continue
 		}
+		s.replicas[p.Workload()]++
+		p.isDrainedByUs = !p.OptedOut && !p.DoNotDisrupt && c.protects(rules.DrainTolerating, p.Namespace)
 		p.node, s.allPods = byName[p.nodeName], append(s.allPods, p)
 		if p.node == nil {
 			s.strays++
@@ -57,7 +73,21 @@ func newSurvey(c *Cluster, pools []string) (*survey, error) {
 		}
 	}
 	matchBudgets(s.pods, c.budgets.present())
+	s.indexServices()
 	return s, nil
+}
+
+// nodesOfPods stands in for the Nodes that a team may not list. It takes them for Karpenter's, which has the most ways to go wrong.
+func nodesOfPods(c *Cluster) (nodes []*node) {
+	seen := map[string]bool{"": true}
+	for _, p := range c.pods.present() {
+		if !seen[p.nodeName] {
+			n := nodeOf(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: p.nodeName}}, nil)
+			n.karpenter, seen[p.nodeName] = true, true
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
 }
 
 func nodesWithClaims(c *Cluster) []*node {
@@ -102,7 +132,9 @@ func (s *survey) notKnown() []rules.NotKnown {
 	if !s.cluster.listed[string(lifecycle.ObjectBudget)] {
 		add("whether a PodDisruptionBudget blocks a drain: the files have none, which is right only if the cluster has none")
 	}
-	if slices.ContainsFunc(s.nodes, func(n *node) bool { return n.karpenter && n.claim.Name == "" }) {
+	if !s.cluster.listed[string(lifecycle.ObjectNode)] {
+		add("the nodes' deadlines and spot notices, and whether Karpenter drains them, which is assumed")
+	} else if slices.ContainsFunc(s.nodes, func(n *node) bool { return n.karpenter && n.claim.Name == "" }) {
 		add("the deadlines and marks of the Karpenter nodes whose NodeClaims are missing")
 	}
 	if s.strays > 0 {

@@ -11,12 +11,16 @@ var toleratesDisruption = Check{"tolerates-disruption", func(s *survey) {
 			Severity: rules.Warning, Object: g.Object, Predicts: []rules.Name{rules.ShutdownBeforeDrain},
 			Message: describe(g.Object) +
 				" tolerates Karpenter's disruption taint, so no drain will evict it: it will run until the machine is shut down under it.",
-			Fix: "Replace its toleration with ones for the keys that it needs, leaving out karpenter.sh/disrupted.",
+			Fix:     "Replace its toleration with ones for the keys that it needs, leaving out karpenter.sh/disrupted.",
+			follows: rules.ShutdownBeforeDrain,
+		}
+		if p := g.pods[0]; !p.OptedOut && !p.DoNotDisrupt {
+			f.Fix += " Or " + s.howToProtect(g.Namespace, rules.DrainTolerating) + "."
 		}
 		if p := g.pods[0]; p.returns && p.Owner != "" {
 			f.Message += " Its new pods can then be scheduled back onto the dying node."
 			f.Predicts = append(f.Predicts, rules.PodStorm)
 		}
-		s.report(f, nodesOf(g.pods))
+		s.reportServing(f, g.pods)
 	}
 }}

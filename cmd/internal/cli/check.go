@@ -16,7 +16,7 @@ type checkCommand struct {
 	cluster cluster
 	output  string
 	failOn  failOn
-	pools   []string
+	scope   check.Scope
 	input   input
 }
 
@@ -32,13 +32,16 @@ Exits 0; 1 if --fail-on matches a finding; 2 if it cannot check, or if --fail-on
 is cut off or contradicts another.`,
 		Example: `  nodeobit check
   nodeobit check --nodepool default --fail-on warning
+  nodeobit check -n shop
   ` + check.DumpCommand + ` | nodeobit check -`,
 		RunE: interruptible(c.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
 	c.failOn.addTo(flags)
-	flags.StringSliceVar(&c.pools, "nodepool", nil, "check only the nodes of these `pools`")
+	flags.StringSliceVar(&c.scope.Pools, "nodepool", nil, "check only the nodes of these `pools`")
+	flags.StringVarP(&c.scope.Namespace, "namespace", "n", "",
+		"check only this `namespace` (default all, or the context's if you may not list all)")
 	c.cluster, c.policy = newCluster(flags), newFilePolicy(flags)
 	return cmd
 }
@@ -52,7 +55,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if err := c.read(cmd, paths, state); err != nil {
 		return err
 	}
-	result, err := check.Run(state, c.pools, c.settings)
+	result, err := check.Run(state, c.scope, c.settings)
 	if err != nil {
 		return err
 	}
@@ -65,20 +68,34 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 
 func (c *checkCommand) read(cmd *cobra.Command, paths []string, state *check.Cluster) error {
 	if len(paths) == 0 {
-		config, err := c.cluster.config()
-		if err != nil {
-			return err
-		}
-		return listCluster(cmd.Context(), config, state.Add, func(o omission) { c.input.skip(cmd, o) })
+		return c.readCluster(cmd, state)
 	}
 	if cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context") {
 		return fmt.Errorf("name either files or a cluster, not both")
 	}
 	translator := c.translator
-	translator.Inspect = state.Add
+	translator.Inspect, translator.InspectJSON = state.Add, state.AddJSON
 	if err := c.input.read(cmd, paths, translator, func(lifecycle.Observation) {}); err != nil {
 		return err
 	}
 	state.AsOf(c.input.reader.Now(evidence.StrayGap))
 	return nil
+}
+
+func (c *checkCommand) readCluster(cmd *cobra.Command, state *check.Cluster) error {
+	config, err := c.cluster.config()
+	if err != nil {
+		return err
+	}
+	l, err := newLister(config, state, func(o omission) { c.input.skip(cmd, o) })
+	if err != nil {
+		return err
+	}
+	if c.scope.Namespace == "" && !l.mayListAll(cmd.Context()) {
+		if c.scope.Namespace, err = c.cluster.namespaceOr(""); err != nil {
+			return err
+		}
+		l.skip(omission{sentence: "checking only the namespace " + c.scope.Namespace + ": you may not list the pods of all"})
+	}
+	return l.listCluster(cmd.Context(), c.scope.Namespace)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,37 +24,97 @@ import (
 // pageTimeout bounds one request for 500 objects.
 const pageTimeout = time.Minute
 
-// listCluster lists what the checks read, a page at a time. It tells skip of what it goes on without.
-func listCluster(ctx context.Context, config *rest.Config, add func(kube.Change), skip func(omission)) error {
-	config.Timeout = pageTimeout
-	custom, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return err
+// checked is the part of [check.Cluster] that a lister fills.
+type checked interface {
+	Add(kube.Change)
+	AddJSON(metav1.TypeMeta, []byte) bool
+}
+
+// lister lists what the checks read, a page at a time. It tells skip of what it goes on without.
+type lister struct {
+	builtIn kubernetes.Interface
+	custom  dynamic.Interface
+	to      checked
+	skip    func(omission)
+}
+
+func newLister(config *rest.Config, to checked, skip func(omission)) (l lister, err error) {
+	l.to, l.skip, config.Timeout = to, skip, pageTimeout
+	if l.custom, err = dynamic.NewForConfig(config); err != nil {
+		return l, err
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	builtIn, err := kubernetes.NewForConfig(config)
-	if err != nil {
+	l.builtIn, err = kubernetes.NewForConfig(config)
+	return l, err
+}
+
+func (l lister) mayListAll(ctx context.Context) bool {
+	_, err := l.builtIn.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{Limit: 1})
+	return !apierrors.IsForbidden(err)
+}
+
+// listCluster needs no permission outside the namespace, if one is named.
+func (l lister) listCluster(ctx context.Context, namespace string) error {
+	core := l.builtIn.CoreV1()
+	var unseen []string
+	mayLack := func(what string, err error) error {
+		if namespace == "" || !apierrors.IsForbidden(err) {
+			return err
+		}
+		unseen = append(unseen, what)
+		return nil
+	}
+	if err := mayLack("nodes", l.list(ctx, "Node", "", pages(core.Nodes().List))); err != nil {
 		return err
 	}
-	l := lister{add}
-	if err := l.list(ctx, "Node", "", pages(builtIn.CoreV1().Nodes().List)); err != nil {
+	if err := mayLack("nodeclaims", l.listNodeClaims(ctx, l.custom)); err != nil {
 		return err
 	}
-	if err := l.listNodeClaims(ctx, custom); err != nil {
+	if err := l.list(ctx, "Pod", "", pages(core.Pods(namespace).List)); err != nil {
 		return err
 	}
-	if err := l.list(ctx, "Pod", "", pages(builtIn.CoreV1().Pods("").List)); err != nil {
+	if err := l.list(ctx, "PodDisruptionBudget", "", pages(l.builtIn.PolicyV1().PodDisruptionBudgets(namespace).List)); err != nil {
 		return err
 	}
-	if err := l.list(ctx, "PodDisruptionBudget", "", pages(builtIn.PolicyV1().PodDisruptionBudgets("").List)); err != nil {
+	if namespace == "" { // Events about cluster-scoped objects land in default
+		if err := l.list(ctx, "Event", "reason="+check.BlockedReason, pages(core.Events(metav1.NamespaceDefault).List)); err != nil {
+			l.skip(omission{sentence: fmt.Sprintf("checking without Karpenter's own reasons: %v", err)})
+		}
+	}
+	for _, kind := range check.OtherKinds() {
+		if err := l.listOther(ctx, kind, namespace); apierrors.IsForbidden(err) {
+			unseen = append(unseen, kind.Resource)
+		} else if err != nil && !apierrors.IsNotFound(err) {
+			l.skip(omission{sentence: fmt.Sprintf("checking without %s: %v", kind.Resource, err)})
+		}
+	}
+	if len(unseen) > 0 {
+		l.skip(omission{sentence: "checking without what you may not list: " + strings.Join(unseen, ", ")})
+	}
+	return ctx.Err()
+}
+
+func (l lister) listOther(ctx context.Context, kind check.OtherKind, namespace string) error {
+	add := func(item runtime.Object) error {
+		object := item.(*unstructured.Unstructured)
+		text, err := object.MarshalJSON()
+		if err == nil {
+			l.to.AddJSON(metav1.TypeMeta{Kind: kind.Kind, APIVersion: kind.GroupVersion().String()}, text)
+		}
 		return err
 	}
-	// Events about cluster-scoped objects land in this namespace.
-	events := builtIn.CoreV1().Events(metav1.NamespaceDefault)
-	if err := l.list(ctx, "Event", "reason="+check.BlockedReason, pages(events.List)); err != nil {
-		skip(omission{sentence: fmt.Sprintf("checking without Karpenter's own reasons: %v", err)})
+	client := l.custom.Resource(kind.GroupVersionResource)
+	switch {
+	case kind.IsNamespaced:
+		return pages(client.Namespace(namespace).List).EachListItem(ctx, metav1.ListOptions{}, add)
+	case kind.Kind == "Namespace" && namespace != "": // a team may read its own
+		own, err := client.Get(ctx, namespace, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		return add(own)
 	}
-	return nil
+	return pages(client.List).EachListItem(ctx, metav1.ListOptions{}, add)
 }
 
 // listNodeClaims tries every version, since Karpenter 0.37.1 and later declare v1, which fails without their conversion
@@ -79,8 +140,6 @@ func pages[List runtime.Object](list func(context.Context, metav1.ListOptions) (
 	})
 }
 
-type lister struct{ add func(kube.Change) }
-
 func (l lister) list(ctx context.Context, kind, fields string, p *pager.ListPager) error {
 	began := time.Now()
 	err := p.EachListItemWithAlloc(ctx, metav1.ListOptions{FieldSelector: fields}, func(item runtime.Object) error {
@@ -91,12 +150,12 @@ func (l lister) list(ctx context.Context, kind, fields string, p *pager.ListPage
 				return err
 			}
 		}
-		l.add(kube.Change{Seen: time.Now().UTC(), Type: watch.Added, Object: object})
+		l.to.Add(kube.Change{Seen: time.Now().UTC(), Type: watch.Added, Object: object})
 		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("listing %ss: %w", kind, err)
 	}
-	l.add(kube.EndOfList(kind, began, time.Now().UTC()))
+	l.to.Add(kube.EndOfList(kind, began, time.Now().UTC()))
 	return nil
 }

@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -24,6 +28,8 @@ func listedFrom(t *testing.T, failing map[string]int) (claims []string, skipped 
 		case r.URL.Path == "/apis/karpenter.sh/v1beta1/nodeclaims":
 			_, _ = fmt.Fprint(w,
 				`{"apiVersion": "karpenter.sh/v1beta1", "kind": "NodeClaimList", "items": [{"metadata": {"name": "apps-1"}}]}`)
+		case slices.ContainsFunc(check.OtherKinds(), func(k check.OtherKind) bool { return k.Resource == path.Base(r.URL.Path) }):
+			_, _ = fmt.Fprint(w, `{"kind": "List", "items": []}`)
 		default:
 			_, _ = fmt.Fprint(w, `{"items": []}`)
 		}
@@ -35,9 +41,16 @@ func listedFrom(t *testing.T, failing map[string]int) (claims []string, skipped 
 			claims = append(claims, claim.Name)
 		}
 	}
-	err = listCluster(t.Context(), &rest.Config{Host: server.URL}, add, func(o omission) { skipped = append(skipped, o) })
+	l, err := newLister(&rest.Config{Host: server.URL}, adder(add), func(o omission) { skipped = append(skipped, o) })
+	require.NoError(t, err)
+	err = l.listCluster(t.Context(), "")
 	return claims, skipped, err
 }
+
+type adder func(kube.Change)
+
+func (add adder) Add(c kube.Change)                { add(c) }
+func (adder) AddJSON(metav1.TypeMeta, []byte) bool { return true }
 
 func TestALiveCheckListsTheNodeClaimsThatWork(t *testing.T) {
 	const v1, v1beta1 = "/apis/karpenter.sh/v1/nodeclaims", "/apis/karpenter.sh/v1beta1/nodeclaims"

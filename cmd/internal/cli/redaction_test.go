@@ -61,6 +61,7 @@ func redactedWith(t *testing.T, all []rules.Obituary, newName map[string]string)
 	t.Helper()
 	var judged []rules.Obituary
 	for _, o := range all {
+		o.Actions = nil // the verdict makes the withheld ones
 		text, err := json.Marshal(o.Disruption)
 		require.NoError(t, err)
 		renamed := jsonString.ReplaceAllStringFunc(string(text), func(value string) string {

@@ -62,6 +62,8 @@ func eachMention(text string, change func(mention) string) string {
 func (r *Redactor) word(m mention) string {
 	alias, known := r.aliases[m.word]
 	switch {
+	case domains[m.word] && strings.HasPrefix(m.after, "/") && !strings.HasSuffix(m.before, "/"): // no namespace has a dot
+		return m.word
 	case m.isInKey(), strings.HasSuffix(m.before, " -n "):
 		return r.name(m.word)
 	case known && (!mayBeOurs(m.word) || m.names(r.nouns[m.word])):

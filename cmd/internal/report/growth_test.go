@@ -121,7 +121,7 @@ func BenchmarkGrowthOfCheck(b *testing.B) {
 					for _, change := range changes {
 						c.Add(change)
 					}
-					result, err := check.Run(c, nil, rules.DefaultSettings())
+					result, err := check.Run(c, check.Scope{}, rules.DefaultSettings())
 					require.NoError(b, err)
 					require.Equal(b, workloads, result.Pods)
 					require.NoError(b, checkText(io.Discard, result))

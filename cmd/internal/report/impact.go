@@ -30,6 +30,9 @@ func impactOf(o *rules.Obituary) string {
 	if len(short) > 0 {
 		return text + "; not seen to be back: " + phrase.SomeOf(short)
 	}
+	if slowest == 0 {
+		return text + " that had been replaced already"
+	}
 	text += ", and had them back within " + phrase.Span(slowest)
 	if slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Inferred }) {
 		text += "; it may have been sooner, as nodeobit was not watching all the time"

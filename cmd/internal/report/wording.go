@@ -40,8 +40,19 @@ func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 // notesOf is the foot of an obituary: what nodeobit did, and what it could not tell.
 func notesOf(o *rules.Obituary) []field {
 	var notes []field
+	const mostAlike = 6 // surge has a line or two for each Deployment
+	alike, hidden := map[lifecycle.Action]int{}, 0
 	for _, a := range o.Actions {
+		kind := lifecycle.Action{Name: a.Name, Result: a.Result}
+		alike[kind]++
+		if alike[kind] > mostAlike {
+			hidden++
+			continue
+		}
 		notes = append(notes, field{string(a.Result), joinSet(": ", a.Name+" at "+clock(a.At), a.Detail)})
+	}
+	if hidden > 0 {
+		notes = append(notes, field{"", fmt.Sprintf("and %d more like these, in -o json", hidden)})
 	}
 	// One file often settles several questions.
 	var files []string

@@ -1,3 +1,5 @@
+deployment:
+    - KubeDeploymentReplicasMismatch
 node:
     - KubeNodeNotReady
     - KubeNodeUnreachable

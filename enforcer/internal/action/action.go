@@ -54,6 +54,17 @@ type Ledger interface {
 	InProgress(lifecycle.Machine) bool
 }
 
+// Lookups is the part of [clusterstate.Lookups] that the actions use.
+type Lookups interface {
+	WatchNamespaces()
+	WatchServices()
+	WatchRoom()
+	IsProtected(namespace string) bool
+	IsAnyProtected() bool
+	IsSelected(*corev1.Pod) bool
+	clusterstate.Room
+}
+
 // Env is what every action works with.
 type Env struct {
 	Client kubernetes.Interface
@@ -65,7 +76,7 @@ type Env struct {
 	// Paused says why no action may be taken; empty if they may.
 	Paused   func() string
 	Index    *clusterstate.Index
-	Lookups  *clusterstate.Lookups
+	Lookups  Lookups
 	Path     *write.Path
 	Settings rules.Settings
 	Keeper   KeeperPod

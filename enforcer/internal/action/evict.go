@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -30,10 +31,11 @@ func (e Env) confirmEviction(ctx context.Context, seen lifecycle.Pod) (write.Req
 			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
 		})
 		switch {
-		case apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause):
+		case !apierrors.IsTooManyRequests(err):
+		case strings.Contains(err.Error(), kube.SurgeAction+".nodeobit.dev"):
+			return write.Refusal("surge holds it until its replacement is ready")
+		default:
 			return write.Refusal("a PodDisruptionBudget does not allow it")
-		case apierrors.IsTooManyRequests(err):
-			return write.Refusal("it must wait for its replacement, or the API server is busy")
 		}
 		return err
 	}, nil

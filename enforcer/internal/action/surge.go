@@ -61,7 +61,7 @@ func (e Env) surroundings(namespace string) clusterstate.Surroundings {
 	if !e.Lookups.IsProtected(namespace) {
 		c.Paused = "its namespace does not have the label " + kube.ProtectLabel + "=true"
 	}
-	return clusterstate.Surroundings{Case: c, Lookups: e.Lookups}
+	return clusterstate.Surroundings{Case: c, Room: e.Lookups}
 }
 
 func (e Env) surgeNode(name string) surge.Node {

@@ -42,7 +42,8 @@ type world struct {
 	objects    map[string]kube.Object // by resource/name
 	played     map[*story.Story]int
 
-	paused string
+	lookups lookups
+	paused  string
 	// status is the server's answer to every write.
 	status  int
 	writes  []string // "METHOD resource/name"
@@ -62,6 +63,7 @@ func newWorld(t *testing.T, a func(Env) Action) *world {
 	client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
 	require.NoError(t, err)
 	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: clusterstate.New(clusterstate.Scope{}), Settings: rules.DefaultSettings()}
+	w.Lookups, w.Paused, w.Keeper = &w.lookups, func() string { return w.paused }, KeeperPod{Namespace: "nodeobit", Image: "waits"}
 	w.Path = &write.Path{
 		Log: slog.New(slog.DiscardHandler), Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()),
 		WhyNot: func(node string) string { return w.Index.Excluded(node) + w.paused },
@@ -181,3 +183,20 @@ func (w *world) list(resource, selector string) (items []kube.Object) {
 func annotate(key string) func(*corev1.Node) {
 	return func(n *corev1.Node) { n.Annotations[key] = "true" }
 }
+
+// lookups answers what it was told to.
+type lookups struct {
+	protected                            []string
+	isSelected, isExclusive, isQuotaFull bool
+}
+
+func (*lookups) WatchNamespaces() {}
+func (*lookups) WatchServices()   {}
+func (*lookups) WatchRoom()       {}
+
+func (l *lookups) IsProtected(namespace string) bool { return slices.Contains(l.protected, namespace) }
+func (l *lookups) IsAnyProtected() bool              { return len(l.protected) > 0 }
+func (l *lookups) IsSelected(*corev1.Pod) bool       { return l.isSelected }
+
+func (l *lookups) HasExclusive(string, []string) bool           { return l.isExclusive }
+func (l *lookups) IsQuotaFull(string, corev1.ResourceList) bool { return l.isQuotaFull }

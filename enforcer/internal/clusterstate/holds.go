@@ -38,15 +38,21 @@ func HeldPodOf(pod *corev1.Pod) (HeldPod, bool) {
 type Surroundings struct {
 	// Case has its NodeOf, Paused, Length and Now set.
 	surge.Case
-	Lookups *Lookups
+	Room Room
+}
+
+// Room says whether a Deployment can have one more pod.
+type Room interface {
+	HasExclusive(namespace string, claims []string) bool
+	IsQuotaFull(namespace string, use corev1.ResourceList) bool
 }
 
 // caseOf must not outlive the lock.
 func (w *Workloads) caseOf(r *replica, s Surroundings) *surge.Case {
 	c, namespace := s.Case, r.of.name.Namespace
 	c.Pod, c.Deployment, c.Budgets = &r.Pod, r.of.Deployment, w.budgetsOf(r)
-	c.Deployment.ExclusiveClaim = s.Lookups.HasExclusive(namespace, r.of.claims)
-	c.Deployment.IsQuotaFull = s.Lookups.IsQuotaFull(namespace, r.of.use)
+	c.Deployment.ExclusiveClaim = s.Room.HasExclusive(namespace, r.of.claims)
+	c.Deployment.IsQuotaFull = s.Room.IsQuotaFull(namespace, r.of.use)
 	c.Siblings = func(yield func(*surge.Pod) bool) {
 		for sibling := range r.of.pods {
 			if sibling == r {

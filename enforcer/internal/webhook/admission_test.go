@@ -8,13 +8,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/nodeobit/nodeobit/alerts/metric"
 )
 
-var server = &Server{URL: "https://nodeobit.test/", Routes: []Route{
+var answers = metric.WebhookAnswers.NewCounters(prometheus.NewRegistry())
+
+var server = &Server{URL: "https://nodeobit.test/", Answers: answers, Routes: []Route{
 	HoldDaemonSets(func(node string) bool { return node == "dying" }),
 	{Name: "not-now", Resource: "pods/eviction", Admit: func(*admissionv1.AdmissionRequest) Answer {
 		return Refuse(http.StatusTooManyRequests, "it is the last ready pod")

@@ -24,7 +24,11 @@ var decoders = map[string]loosejson.Decoder{
 	"Node": loosejson.NewDecoder[corev1.Node]("NodeStatus.images", "NodeStatus.addresses", "NodeStatus.runtimeHandlers",
 		"NodeStatus.capacity", "NodeStatus.allocatable"),
 	"Pod": loosejson.NewDecoder[corev1.Pod](managedFields,
-		"PodSpec.containers", "PodSpec.initContainers", "PodSpec.ephemeralContainers", "PodSpec.volumes", "PodSpec.securityContext",
+		"PodSpec.ephemeralContainers", "PodSpec.securityContext", "Container.command", "Container.args", "Container.env",
+		"Container.envFrom", "Container.ports", "Container.resources", "Container.volumeMounts", "Container.livenessProbe",
+		"Container.securityContext", "Container.terminationMessagePath", "Container.terminationMessagePolicy",
+		"Container.imagePullPolicy", "ProbeHandler.exec", "ProbeHandler.httpGet", "ProbeHandler.tcpSocket", "LifecycleHandler.exec",
+		"LifecycleHandler.httpGet", "VolumeSource.projected", "VolumeSource.secret", "VolumeSource.configMap", "VolumeSource.hostPath",
 		"PodStatus.hostIPs", "PodStatus.podIPs", "ContainerStatus.volumeMounts", "ContainerStatus.resources", "ContainerStatus.user",
 		"ContainerStatus.image", "ContainerStatus.imageID", "ContainerStatus.containerID", "ContainerStatus.lastState",
 		"ContainerStatus.allocatedResources", "ContainerStatus.started", "ContainerStateTerminated.containerID",
@@ -74,6 +78,12 @@ func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) {
 		return nil, errors.New("a Node that has a namespace, and so is of another API group")
 	}
 	return object, nil
+}
+
+// TypeOf returns an object's type or, if it states none, its list's.
+func TypeOf(raw []byte, list metav1.TypeMeta) metav1.TypeMeta {
+	own := typeAt(loosejson.At(raw))
+	return metav1.TypeMeta{Kind: cmp.Or(own.Kind, list.Kind), APIVersion: cmp.Or(own.APIVersion, list.APIVersion)}
 }
 
 func typeAt(c loosejson.Cursor) (t metav1.TypeMeta) {

@@ -81,8 +81,9 @@ func (l *stepList) addDrain() {
 		awaits := l.Awaits()
 		for _, p := range l.Pods {
 			stopped := p.Stopped()
+			early := stopped.Before(l.Drain.Start.Add(-lifecycle.Tolerance))
 			late := !l.Drain.End.IsZero() && stopped.After(l.Drain.End)
-			if p.Evicted.IsZero() && !awaits(&p) || stopped.Before(l.Drain.Start.Add(-lifecycle.Tolerance)) || late {
+			if p.Evicted.IsZero() && (!awaits(&p) || p.Role == lifecycle.RoleKeeper) || early || late {
 				continue
 			}
 			end := lifecycle.Fact{At: p.Left(), Inferred: p.Finished.IsZero()}

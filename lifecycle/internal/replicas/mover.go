@@ -26,6 +26,8 @@ type mover struct {
 	// deleted is when it was told to stop, and killedBy when its grace period ends.
 	deleted, killedBy period.Millis
 	left              period.Millis
+	// surged is since when it is a pod beyond those that the workload wants, as of its state at surgeSeen.
+	surged, surgeSeen period.Millis
 	// isTaken is true if it was evicted or lost with its node. Otherwise its own controller may have deleted it.
 	isTaken bool
 }
@@ -99,6 +101,20 @@ func (s Store) ObserveStartup(startup *lifecycle.Startup, seen time.Time) {
 	})
 }
 
+func (s Store) observeSurge(p *lifecycle.Pod) {
+	if p.Surged.IsZero() {
+		r := s.workloads[p.Workload()]
+		if r == nil || len(r.movers) == 0 || r.movers[idOf(p)] == nil || r.movers[idOf(p)].surgeSeen == 0 {
+			return
+		}
+	}
+	s.of(p.Workload()).change(p.Name, p.UID, func(m *mover) {
+		if seen := period.ToMillis(p.Seen); seen >= m.surgeSeen {
+			m.surged, m.surgeSeen = period.ToMillis(p.Surged), seen
+		}
+	})
+}
+
 func (s Store) observeFate(p *lifecycle.Pod) {
 	if p.Unready.IsZero() && p.Began().IsZero() {
 		return
@@ -136,6 +152,9 @@ func (r *replicas) forgetMovers(cut period.Millis) {
 		edges := r.edgesOf(id)
 		if endedBefore(edges, cut) {
 			return true
+		}
+		if m.surged != 0 {
+			return false
 		}
 		transitions := appendTransitions(nil, edges)
 		last := len(transitions) - 1

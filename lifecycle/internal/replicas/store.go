@@ -99,6 +99,7 @@ func (s Store) Observe(p *lifecycle.Pod) {
 		return
 	}
 	s.observeFate(p)
+	s.observeSurge(p)
 	s.add(p, turnedUnready, p.Unready)
 	s.add(p, turnedReady, p.ReadySince)
 	switch stamped := lifecycle.Earliest(p.Deleted.At, p.Finished); {

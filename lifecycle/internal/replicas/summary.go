@@ -88,6 +88,13 @@ func (s *summarizer) read(edges []edge, m *mover) {
 	if s.replacesLate && m.deleted != 0 {
 		end = cmp.Or(m.left, never)
 	}
+	// The pods that there were before a surge are the ones that the workload wants. The new pod's stamp is cut to the second.
+	if m.surged != 0 {
+		before := m.surged - replaceTime
+		s.existence = append(s.existence, existence{at: before - 1, isCheck: true})
+		s.exists(min(began, before-2), before)
+		return
+	}
 	s.exists(began, end)
 	if isOver && !m.isTaken && end != never {
 		s.existence = append(s.existence, existence{at: end + replaceTime, isCheck: true})

@@ -2,6 +2,8 @@ package kubelet
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,7 +28,12 @@ func (r *podRun) describe(pod *corev1.Pod, clockOffset time.Duration) {
 	}
 	phase, state, unreadyReason := r.state(metav1.NewTime(r.stopsAt.Add(clockOffset)))
 	status.Phase, status.StartTime, status.ContainerStatuses = phase, cmp.Or(status.StartTime, &r.startedAt), nil
-	up := state.Running != nil
+	up := state.Running != nil && !time.Now().Before(r.readyAt)
+	if !r.readyAt.IsZero() { // only a pod that has an address is an endpoint
+		sum := sha256.Sum256([]byte(pod.UID))
+		status.PodIP = fmt.Sprintf("198.18.%d.%d", sum[0], sum[1])
+		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	}
 	for _, container := range pod.Spec.Containers {
 		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
 			Name: container.Name, Image: container.Image, ContainerID: "containerd://" + string(pod.UID) + "-" + container.Name,

@@ -26,7 +26,9 @@ type App struct {
 	Grace    time.Duration
 	// StopTime is how long the containers take to stop.
 	StopTime time.Duration
-	Fault    kubelet.Fault
+	// StartTime, if set, gives them a readiness probe that passes after that long.
+	StartTime time.Duration
+	Fault     kubelet.Fault
 	// On is where the pods start. They can move when that node goes.
 	On *Node
 	// TolerateAll tolerates every taint, so that Karpenter's drain leaves the pods.
@@ -117,6 +119,12 @@ func (app App) template() corev1.PodTemplateSpec {
 			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 100,
 				Preference: byName(corev1.NodeSelectorOpIn, app.On.Name)}},
 		}}
+	}
+	if app.StartTime > 0 {
+		template.Spec.Containers[0].ReadinessProbe = &corev1.Probe{
+			ProbeHandler:        corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}},
+			InitialDelaySeconds: int32(app.StartTime.Seconds()),
+		}
 	}
 	if app.TolerateAll {
 		template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}

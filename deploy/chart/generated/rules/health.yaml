@@ -188,7 +188,7 @@ groups:
           severity: warning
         annotations:
           description: |-
-            hold-daemonsets has no effect. Pods are admitted as usual.
+            Pods are admitted and evicted as if nodeobit were not installed.
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitwebhookunreachable
           summary: |-

@@ -43,8 +43,12 @@ func (f dumps) readDumpedObject(entry frame.Entry, from frame.Origin) error {
 
 // readObject dates a state that came without a time by the object's own stamps.
 func (f dumps) readObject(raw []byte, event watch.EventType, from frame.Origin) error {
-	c := loosejson.At(raw)
-	object, err := apijson.Read(&c, metav1.TypeMeta{Kind: from.Kind, APIVersion: from.APIVersion})
+	c, list := loosejson.At(raw), metav1.TypeMeta{Kind: from.Kind, APIVersion: from.APIVersion}
+	isInspected := f.Translator.InspectJSON != nil && f.Translator.InspectJSON(apijson.TypeOf(raw, list), raw)
+	object, err := apijson.Read(&c, list)
+	if err != nil && isInspected {
+		return nil
+	}
 	if err != nil {
 		f.readPool(raw)
 		return err

@@ -19,7 +19,8 @@ import (
 )
 
 var sources = []string{
-	"rules/*.go", "lifecycle/*.go", "lifecycle/tracker/*.go", "lifecycle/evidence/*.go", "lifecycle/evidence/internal/*/*.go",
+	"rules/*.go", "rules/surge/*.go",
+	"lifecycle/*.go", "lifecycle/tracker/*.go", "lifecycle/evidence/*.go", "lifecycle/evidence/internal/*/*.go",
 	"lifecycle/kube/*.go", "internal/phrase/*.go", "enforcer/record/*.go",
 	"enforcer/internal/action/*.go", "enforcer/internal/clusterstate/*.go", "enforcer/internal/write/*.go", "cmd/internal/filter/*.go",
 	"cmd/internal/cli/input.go", "cmd/internal/cli/folder.go", "cmd/internal/cli/fail_on.go", "lifecycle/internal/*/*.go",

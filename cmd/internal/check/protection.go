@@ -1,0 +1,89 @@
+package check
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/labelindex"
+	"github.com/nodeobit/nodeobit/rules"
+	"github.com/nodeobit/nodeobit/rules/surge"
+)
+
+// protects reports whether the action is on, and the namespace has opted in.
+func (c *Cluster) protects(action rules.Action, namespace string) bool {
+	return c.isEnforced[action.Name] && c.isProtected[namespace]
+}
+
+// howToProtect names, as a command, what is still missing for the action to protect the namespace.
+func (s *survey) howToProtect(namespace string, action rules.Action) string {
+	switch {
+	case s.cluster.isProtected[namespace]:
+		return "enforce " + string(action.Name)
+	case s.cluster.isEnforced[action.Name]:
+		return "let " + string(action.Name) + " " + rules.HowToProtect(namespace)
+	}
+	return rules.HowToProtect(namespace, action.Name)
+}
+
+// deploymentOf is nil if the pod has none, or that was not given.
+func (s *survey) deploymentOf(p *pod) *appsv1.Deployment {
+	if p.OwnerKind != string(lifecycle.ObjectDeployment) {
+		return nil
+	}
+	return s.cluster.deployments.get(p.Namespace, p.Owner)
+}
+
+// whyNoSurge says why surge cannot protect the pod's workload; empty if it can.
+func (s *survey) whyNoSurge(p *pod) string {
+	c := s.cluster
+	traits := surge.Traits{Kind: p.OwnerKind, OptedOut: p.OptedOut, NoReadinessProbe: p.NoReadinessProbe}
+	if d := s.deploymentOf(p); d != nil {
+		traits.Strategy = kube.StrategyOf(d)
+	}
+	isUnknown := false
+	for _, claim := range p.claims {
+		isShared, isKnown := c.isShared[types.NamespacedName{Namespace: p.Namespace, Name: claim}]
+		traits.ExclusiveClaim, isUnknown = traits.ExclusiveClaim || isKnown && !isShared, isUnknown || !isKnown
+	}
+	use := c.quotaUse[types.NamespacedName{Namespace: p.Namespace, Name: p.Owner}]
+	switch {
+	case traits.WhyNot() != "":
+		return traits.WhyNot()
+	case isUnknown:
+		return surge.UnknownClaim
+	case slices.ContainsFunc(c.quotas[p.Namespace], func(q *corev1.ResourceQuota) bool { return kube.IsFull(q, use) }):
+		return surge.QuotaFull
+	}
+	return ""
+}
+
+func selectorOf(service *corev1.Service) labels.Selector {
+	return labels.SelectorFromValidatedSet(service.Spec.Selector)
+}
+
+func (s *survey) indexServices() {
+	for _, service := range s.cluster.selectors {
+		s.services.Add(service.Namespace, selectorOf(service), service)
+	}
+}
+
+// servicesOf names the Services that select the pod, as namespace/name.
+func (s *survey) servicesOf(p *pod) (names []string) {
+	if len(s.cluster.selectors) == 0 {
+		return nil
+	}
+	podLabels := labelindex.Parse(p.Labels)
+	for service := range s.services.Candidates(p.Namespace, podLabels) {
+		if selectorOf(service).Matches(podLabels.Set) {
+			names = append(names, nameOf(service).String())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,117 @@
+package check_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodeobit/nodeobit/cmd/internal/check"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/rules"
+)
+
+// These are a kind, a space and the object's JSON, for the kinds that a story does not have.
+const (
+	protectedShop = `Namespace {"metadata": {"name": "shop", "labels": {"nodeobit.dev/protect": "true"}}}`
+	allEnforced   = `MutatingWebhookConfiguration {"webhooks": [{"name": "surge.nodeobit.dev"}, {"name": "pre-stop.nodeobit.dev"},
+		{"name": "drain-tolerating.nodeobit.dev"}]}`
+	named      = `"metadata": {"namespace": "shop", "name": "web"}`
+	webService = `Service {` + named + `, "spec": {"selector": {"app": "a"}}}`
+)
+
+// said gives what one check says, as "severity: message fix" on a line for each finding.
+func said(t *testing.T, name rules.Name, s *story.Story, others ...string) string {
+	t.Helper()
+	return saidWith(t, rules.DefaultSettings(), name, s, others...)
+}
+
+func saidWith(t *testing.T, settings rules.Settings, name rules.Name, s *story.Story, others ...string) string {
+	t.Helper()
+	c := clusterOf(s)
+	for _, other := range others {
+		kind, object, _ := strings.Cut(other, " ")
+		require.True(t, c.AddJSON(metav1.TypeMeta{Kind: kind}, []byte(object)), other)
+	}
+	result, err := check.Run(c, check.Scope{}, settings)
+	require.NoError(t, err)
+	var lines []string
+	for _, f := range result.Findings {
+		if f.Check == name {
+			lines = append(lines, string(f.Severity)+": "+f.Message+" "+f.Fix)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func serving(options ...story.PodOption) *story.Story {
+	return plainPool().Pod("a", append([]story.PodOption{story.Serving}, options...)...)
+}
+
+func TestTheFixNamesWhatIsMissingForSurge(t *testing.T) {
+	const name, label = "single-point-of-failure", "`kubectl label namespace shop nodeobit.dev/protect=true`"
+	assert.Contains(t, said(t, name, serving()), "Or enforce surge, and protect its namespace: "+label)
+	assert.Contains(t, said(t, name, serving(), allEnforced), "Or let surge protect its namespace: "+label)
+	assert.Contains(t, said(t, name, serving(), protectedShop), "Or enforce surge.")
+	assert.Empty(t, said(t, name, serving(), protectedShop, allEnforced))
+	assert.Contains(t, said(t, name, serving(), webService), "It serves 1 Service: shop/web.")
+}
+
+func TestCheckSaysWhySurgeCannotProtect(t *testing.T) {
+	mounts := func(p *corev1.Pod) {
+		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "web"}
+		p.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}}
+	}
+	claim := func(mode string) string {
+		return `PersistentVolumeClaim {` + named + `, "spec": {"accessModes": ["` + mode + `"]}}`
+	}
+	const large = `Deployment {` + named + `, "spec": {"template": {"spec": {"containers": [{"resources": {"requests": {"cpu": "600m"}}}]}}}}`
+	quota := func(used string) string {
+		return `ResourceQuota {` + named + `, "status": {"hard": {"requests.cpu": "1"}, "used": {"requests.cpu": "` + used + `"}}}`
+	}
+	of := func(s *story.Story, others ...string) string {
+		return said(t, "single-point-of-failure", s, append(others, protectedShop, allEnforced)...)
+	}
+	assert.Contains(t, of(serving(), `Deployment {`+named+`, "spec": {"strategy": {"type": "Recreate"}}}`), "its strategy is Recreate")
+	assert.Contains(t, of(serving(func(p *corev1.Pod) { p.Spec.Containers[0].ReadinessProbe = nil })), "no readiness probe")
+	assert.Contains(t, of(serving(story.OwnedBy("StatefulSet", "web"))), "a StatefulSet")
+	assert.Contains(t, of(serving(mounts), claim("ReadWriteOnce")), "a ReadWriteOnce claim")
+	assert.Contains(t, of(serving(mounts)), "only if it is ReadWriteMany")
+	assert.Empty(t, of(serving(mounts), claim("ReadWriteMany")))
+	assert.Contains(t, of(serving(), large, quota("600m")), "a ResourceQuota has no room")
+	assert.Empty(t, of(serving(), large, quota("400m")))
+}
+
+func TestABudgetThatNeverAllowsKeepsKarpenterFromChoosing(t *testing.T) {
+	locked := budget(serving(), "web", 1, 1, 1)
+	assert.Regexp(t, "^warning: .*Karpenter will not choose such a node.*enforce surge", said(t, "budget-blocks", locked))
+	assert.Regexp(t, "^info: .*surge starts an extra pod.*Karpenter will not choose such a node",
+		said(t, "budget-blocks", locked, protectedShop, allEnforced))
+}
+
+func TestDrainToleratingIsTheFixForAToleration(t *testing.T) {
+	assert.Contains(t, said(t, "tolerates-disruption", serving(story.TolerateAll)), "enforce drain-tolerating")
+	assert.Empty(t, said(t, "tolerates-disruption", serving(story.TolerateAll), protectedShop, allEnforced))
+}
+
+func TestNoPreStop(t *testing.T) {
+	hooked := func(p *corev1.Pod) {
+		p.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{}}
+	}
+	assert.Regexp(t, "^info: Deployment shop/web has no preStop.*1 Service: shop/web.*enforce pre-stop",
+		said(t, "no-pre-stop", serving(), webService))
+	assert.Contains(t, said(t, "no-pre-stop", serving(), webService, protectedShop, allEnforced), "Restart it")
+	assert.NotEmpty(t, said(t, "no-pre-stop", serving()), "no Service was given")
+	assert.Empty(t, said(t, "no-pre-stop", serving(), strings.Replace(webService, `"a"`, `"other"`, 1)))
+	assert.Empty(t, said(t, "no-pre-stop", serving(hooked), webService))
+}
+
+func TestBalancerNotAwaited(t *testing.T) {
+	const balanced = `Service {` + named + `, "spec": {"selector": {"app": "a"}, "ports": [{"nodePort": 30080}]}}`
+	assert.Contains(t, said(t, "balancer-not-awaited", serving(), balanced), "enforce await-balancers")
+	assert.Empty(t, said(t, "balancer-not-awaited", serving(), webService))
+	assert.Empty(t, said(t, "balancer-not-awaited", story.Unmanaged(), balanced))
+}
