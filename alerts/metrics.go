@@ -65,7 +65,12 @@ func (m *Metrics) Count(o *rules.Obituary) {
 
 // Run notes the disruptions that end between scrapes, until the context ends.
 func (m *Metrics) Run(ctx context.Context) {
-	every(ctx, followEvery, func() { m.follow() })
+	every(ctx, followEvery, func() {
+		m.follow()
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
+		m.totals.dropUnused()
+	})
 }
 
 func every(ctx context.Context, interval time.Duration, do func()) {
@@ -91,6 +96,9 @@ func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
 		inSource[o.TraceID] = true
 		m.totals.announce(o)
 		known, ok := m.ended[o.TraceID]
+		if len(o.Harms) > 0 || !o.End.IsZero() && !ok {
+			m.totals.announceCosts(o)
+		}
 		switch {
 		case o.End.IsZero():
 			delete(m.ended, o.TraceID)

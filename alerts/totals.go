@@ -21,6 +21,8 @@ type totals struct {
 	disruptions, findings, actions *prometheus.CounterVec
 	durations, steps               *prometheus.HistogramVec
 	pools                          map[string]bool
+	costs                          []*workloadCounter
+	leaving                        *prometheus.CounterVec
 }
 
 func newTotals(r prometheus.Registerer) *totals {
@@ -32,6 +34,7 @@ func newTotals(r prometheus.Registerer) *totals {
 	t := &totals{
 		metric.Disruptions.NewCounters(r), metric.Findings.NewCounters(r), metric.Actions.NewCounters(r),
 		histograms(metric.DisruptionDuration), histograms(metric.StepDuration), map[string]bool{},
+		newWorkloadCounters(r), metric.Leaving.NewCounters(r),
 	}
 	for _, rule := range rules.All() {
 		t.findings.WithLabelValues(string(rule.Name), string(rule.Severity))
@@ -68,6 +71,7 @@ func (t *totals) count(o *rules.Obituary) {
 	}
 	inc(t.disruptionsLike(o, o.Outcome))
 	observe(t.durations.WithLabelValues(string(o.Cause)), o.End.Sub(o.Start).Seconds())
+	t.eachCost(o, prometheus.Counter.Add)
 	for _, step := range o.Steps {
 		if !step.Open && !step.IsMark() {
 			observe(t.steps.WithLabelValues(string(step.Name)), step.End.Sub(step.Start).Seconds())
@@ -82,11 +86,15 @@ func (t *totals) count(o *rules.Obituary) {
 }
 
 func (t *totals) disruptionsLike(o *rules.Obituary, outcome lifecycle.Outcome) prometheus.Counter {
+	return t.disruptions.WithLabelValues(string(o.Cause), strconv.FormatBool(o.Planned), string(outcome), t.poolOf(o))
+}
+
+func (t *totals) poolOf(o *rules.Obituary) string {
 	pool := strings.ToValidUTF8(o.Pool, "?")
 	if len(t.pools) < mostPools {
 		t.pools[pool] = true
 	} else if !t.pools[pool] {
-		pool = "(other)"
+		pool = other
 	}
-	return t.disruptions.WithLabelValues(string(o.Cause), strconv.FormatBool(o.Planned), string(outcome), pool)
+	return pool
 }

@@ -116,7 +116,22 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [nodeobit.dev]
-    resources: [nodedisruptions]
+    resources: [nodedisruptions, workloaddisruptions]
+    verbs: [get, list, watch]
+---
+# Whoever may view a namespace may learn what happened to its workloads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodeobit-view
+  labels:
+    app.kubernetes.io/name: nodeobit
+    app.kubernetes.io/instance: "nodeobit"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [nodeobit.dev]
+    resources: [workloaddisruptions]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

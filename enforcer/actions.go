@@ -19,6 +19,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -58,6 +59,9 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	}
 	client, err := actionClient(e.options.Config)
 	if err != nil {
+		return err
+	}
+	if env.Records, err = record.NewClient(e.options.Config); err != nil {
 		return err
 	}
 	lookups := clusterstate.NewLookups(client)

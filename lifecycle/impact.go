@@ -115,6 +115,19 @@ func (i *Impact) NoReady() time.Duration { return FromSeconds(i.NoReadySeconds) 
 // Down is for how long no pod served.
 func (i *Impact) Down() time.Duration { return FromSeconds(i.OutageSeconds) }
 
+// OwnOutages returns those that this disruption answers for, and their sum as of that time.
+func (i *Impact) OwnOutages(asOf time.Time) (own []WorkloadOutage, down time.Duration) {
+	down = i.Down()
+	for _, o := range i.Outages {
+		if o.LastPodOn == "" {
+			own = append(own, o)
+		} else {
+			down -= cmp.Or(o.End, i.End, asOf).Sub(o.Start)
+		}
+	}
+	return own, max(down, 0)
+}
+
 // DownAtMost adds the time in which its pods may already have been dead on a silent node.
 func (i *Impact) DownAtMost() time.Duration { return i.Down() + Unseen(i.Outages) }
 

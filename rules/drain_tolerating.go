@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
@@ -11,9 +12,11 @@ import (
 // evictMargin is the time, beside a hold and a grace period, that the evictions themselves are given.
 const evictMargin = 30 * time.Second
 
+const drainToleratingName = "drain-tolerating"
+
 // DrainTolerating evicts the workload pods that Karpenter's drain skips, and has Karpenter wait for them.
 var DrainTolerating = Action{
-	Name: "drain-tolerating", Step: lifecycle.StepDrain, What: "evict the pods that tolerate Karpenter's taint",
+	Name: drainToleratingName, Step: lifecycle.StepDrain, What: "evict the pods that tolerate Karpenter's taint",
 	Due: func(o *Obituary, _ Settings) Due {
 		start := karpenterDrain(o)
 		if start.IsZero() {
@@ -30,12 +33,15 @@ var DrainTolerating = Action{
 				continue
 			}
 			due.Since = start
-			if outage := down[p.Workload()]; outage > 0 {
+			if outage := down[p.Workload()]; outage > 0 && p.Evicted.IsZero() {
 				skipped = append(skipped, p.Workload().Key()+" (down for "+phrase.Span(outage)+")")
 			} else {
 				skipped = append(skipped, p.Key())
 			}
 		}
+		due.Done = !due.Since.IsZero() && slices.ContainsFunc(o.Pods, func(p lifecycle.Pod) bool {
+			return p.Role == lifecycle.RoleKeeper && strings.Contains(p.Name, drainToleratingName)
+		})
 		slices.Sort(skipped)
 		due.What = "evict " + phrase.SomeOf(slices.Compact(skipped)) + " before the node goes"
 		return due
@@ -44,7 +50,13 @@ var DrainTolerating = Action{
 
 // isTolerating picks the pods that drain-tolerating is for.
 func isTolerating(p *lifecycle.Pod) bool {
-	return p.Role == lifecycle.RoleWorkload && p.Tolerates && !p.Rejected && !p.OptedOut && !p.DoNotDisrupt && !p.Seen.IsZero()
+	return p.Tolerates && CanDrainTolerating(p.Profile) && !p.Rejected && !p.Seen.IsZero()
+}
+
+// CanDrainTolerating reports whether drain-tolerating may evict such a pod. One that nothing would start again, or that is meant
+// to finish, gains nothing by going early.
+func CanDrainTolerating(p lifecycle.Profile) bool {
+	return p.Role == lifecycle.RoleWorkload && p.Owner != "" && !p.Completes && !p.OptedOut && !p.DoNotDisrupt
 }
 
 // skipsTolerating reports whether the pod went down with its node because the drain skipped it.

@@ -48,6 +48,8 @@ type Obituary struct {
 	// Cluster names the cluster, where that is known.
 	Cluster  string    `json:"cluster,omitempty"`
 	Findings []Finding `json:"findings"`
+	// Harms says of each workload that was hurt what the findings say of its namespace as a whole.
+	Harms []Harm `json:"harms,omitempty"`
 	// NotKnown lists what the evidence could not show. It is never a pass.
 	NotKnown []NotKnown `json:"notKnown,omitempty"`
 	Symptoms Symptoms   `json:"symptoms"`

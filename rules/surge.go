@@ -78,7 +78,10 @@ func (l podsTaken) whyNoSurge(i *lifecycle.Impact, departure surge.Departure, s 
 	}
 	length := s.ForNamespace(i.Namespace).SurgeLimit
 	own := surge.Bound{At: l.drained.Add(length), Reason: "surge waits for " + phrase.Span(length) + " at most"}
-	if limit := departure.Limit(own, l.drained, p.GracePeriod()); i.Outages[0].End.After(limit.At) {
+	switch limit := departure.Limit(own, l.drained, p.GracePeriod()); {
+	case !limit.At.After(l.drained):
+		return "after its grace period of " + phrase.Span(p.GracePeriod()) + ", " + limit.Reason
+	case i.Outages[0].End.After(limit.At):
 		return "its new pod was too slow, and " + limit.Reason
 	}
 	return ""

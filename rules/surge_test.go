@@ -115,6 +115,16 @@ func TestDrainTolerating(t *testing.T) {
 	assert.Equal(t, []string{"withheld: evict shop/web (down for 30s) before the node goes (the action is off)"},
 		detailsOf(obituaryOf(t, s), rules.DrainTolerating))
 	assert.Contains(t, findingsFor(t, rules.WorkloadOutage, s)[0].Next, "enforce drain-tolerating and surge")
+
+	ofJob := func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever }
+	bare := func(p *corev1.Pod) { p.OwnerReferences = nil }
+	for _, kind := range []story.PodOption{ofJob, bare} {
+		assert.Empty(t, detailsOf(obituaryOf(t, draining(story.TolerateAll, kind)), rules.DrainTolerating), "it may yet finish")
+	}
+
+	keeper := func(p *corev1.Pod) { p.Labels[kube.KeeperLabel], p.OwnerReferences = "drain-tolerating", nil }
+	kept := draining(story.Serving, story.TolerateAll).Pod("nodeobit-drain-tolerating-0a1b2c3d4e", keeper).Evict("web")
+	assert.Equal(t, []string{"done: evict shop/web before the node goes"}, detailsOf(obituaryOf(t, kept), rules.DrainTolerating))
 }
 
 func TestAKeeperPodIsNoWorkload(t *testing.T) {

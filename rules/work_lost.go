@@ -24,6 +24,14 @@ var workLost = Rule{WorkLost, Warning, func(e *evaluation) {
 			lost = append(lost, loss{object, at, "was stopped, and has no controller to start it again", p.Source})
 		}
 	}
+	for _, l := range lost {
+		if severity := e.settings.SeverityOf(WorkLost, Warning, []Object{l.Object}); severity != Off {
+			e.verdict.Harms = append(e.verdict.Harms, Harm{
+				Workload: lifecycle.Workload{Namespace: l.Namespace, Kind: l.Kind, Name: l.Name}, Rule: WorkLost, Severity: severity, At: l.at,
+				Message: l.Namespace + "/" + l.Name + " " + l.text + ".", Next: lossFinding([]loss{l}).Next,
+			})
+		}
+	}
 	for _, ofNamespace := range byNamespace(lost, func(l *loss) string { return l.Namespace }) {
 		e.report(lossFinding(ofNamespace))
 	}

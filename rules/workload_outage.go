@@ -18,7 +18,7 @@ const WorkloadOutage Name = "workload-outage"
 
 var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 	e.admitUnseenImpact()
-	var hurt []harm
+	var hurt []hurtWorkload
 	for i := range e.Impact {
 		if h := e.harmTo(&e.Impact[i]); h.severity != Off {
 			hurt = append(hurt, h)
@@ -34,15 +34,18 @@ var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 		at := lost[hurt[i].Workload].drained
 		hurt[i].wasDrained = !at.IsZero() && at.Before(hurt[i].since.Add(lifecycle.Tolerance))
 		hurt[i].protection = e.adviseProtection(hurt[i].Impact, lost[hurt[i].Workload])
+		h := hurt[i]
+		e.verdict.Harms = append(e.verdict.Harms,
+			Harm{h.Workload, WorkloadOutage, h.severity, h.since, h.Followed(), h.sentence(), h.next()})
 	}
-	for _, ofNamespace := range byNamespace(hurt, func(h *harm) string { return h.Namespace }) {
+	for _, ofNamespace := range byNamespace(hurt, func(h *hurtWorkload) string { return h.Namespace }) {
 		f := outageFinding(ofNamespace)
 		e.reportAs(ofNamespace[0].severity, f)
 	}
 }}
 
-// harm is one workload's part in a finding.
-type harm struct {
+// hurtWorkload is one workload's part in a finding.
+type hurtWorkload struct {
 	*lifecycle.Impact
 	// outages are those that this disruption answers for, and down is their sum.
 	outages []lifecycle.WorkloadOutage
@@ -60,21 +63,16 @@ type harm struct {
 	isOngoing bool
 }
 
-func (e *evaluation) harmTo(i *lifecycle.Impact) harm {
+func (e *evaluation) harmTo(i *lifecycle.Impact) hurtWorkload {
 	settings, until := e.settings.ForNamespace(i.Namespace), cmp.Or(i.End, e.AsOf)
-	h := harm{Impact: i, severity: Off, isLate: !i.LateSince.IsZero() && until.Sub(i.Start) > settings.OutageSlack}
-	othersDown := time.Duration(0)
+	h := hurtWorkload{Impact: i, severity: Off, isLate: !i.LateSince.IsZero() && until.Sub(i.Start) > settings.OutageSlack}
 	for _, o := range i.Outages {
-		end := cmp.Or(o.End, until)
-		if o.LastPodOn == "" {
-			h.outages = append(h.outages, o)
-			continue
-		}
-		othersDown += end.Sub(o.Start)
 		// One outage is one finding.
-		h.isLate = h.isLate && (i.LateSince.Before(o.Start) || i.LateSince.After(end))
+		if o.LastPodOn != "" {
+			h.isLate = h.isLate && (i.LateSince.Before(o.Start) || i.LateSince.After(cmp.Or(o.End, until)))
+		}
 	}
-	if h.down = i.Down() - othersDown; len(h.outages) == 0 || h.down <= settings.OutageSlack {
+	if h.outages, h.down = i.OwnOutages(e.AsOf); len(h.outages) == 0 || h.down <= settings.OutageSlack {
 		h.outages, h.down = nil, 0
 	}
 	configured, isConfigured := settings.Severities[WorkloadOutage]
@@ -91,9 +89,9 @@ func (e *evaluation) harmTo(i *lifecycle.Impact) harm {
 }
 
 // outageFinding sorts the workloads of one namespace, the most serious first.
-func outageFinding(hurt []harm) Finding {
+func outageFinding(hurt []hurtWorkload) Finding {
 	// The first object labels the alert, so it is the one that got there first: that cannot change.
-	slices.SortStableFunc(hurt, func(a, b harm) int {
+	slices.SortStableFunc(hurt, func(a, b hurtWorkload) int {
 		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), a.since.Compare(b.since))
 	})
 	f := Finding{At: hurt[0].since}
@@ -101,19 +99,17 @@ func outageFinding(hurt []harm) Finding {
 		f.Objects, f.Ongoing = append(f.Objects, objectOf(h.Workload)), f.Ongoing || h.isOngoing
 		f.Evidence = append(f.Evidence, h.evidence()...)
 	}
-	slices.SortStableFunc(hurt, func(a, b harm) int {
+	slices.SortStableFunc(hurt, func(a, b hurtWorkload) int {
 		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), cmp.Compare(b.downAtMost(), a.downAtMost()))
 	})
 	sentences := make([]string, len(hurt))
 	for i, h := range hurt {
 		sentences[i] = h.Key() + " " + h.clause()
 	}
-	f.Message, f.Next = sentences[0]+".", hurt[0].next()
+	f.Message, f.Next = hurt[0].sentence(), hurt[0].next()
 	if len(hurt) > 1 {
 		f.Message = fmt.Sprintf("%d workloads were hurt: %s.", len(hurt), phrase.SomeOf(sentences))
-	}
-	if h := hurt[0]; len(hurt) == 1 && h.Obstacle.Reason != "" {
-		f.Message = sentences[0] + ": " + describeObstacle(h.Workload, h.Obstacle, h.Followed()) + "."
+		f.Next = "For " + hurt[0].Key() + ": " + f.Next
 	}
 	return f
 }

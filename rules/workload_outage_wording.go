@@ -11,8 +11,15 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
+func (h hurtWorkload) sentence() string {
+	if h.Obstacle.Reason == "" {
+		return h.Key() + " " + h.clause() + "."
+	}
+	return h.Key() + " " + h.clause() + ": " + describeObstacle(h.Workload, h.Obstacle, h.Followed()) + "."
+}
+
 // clause continues a sentence that begins with the workload's name.
-func (h harm) clause() string {
+func (h hurtWorkload) clause() string {
 	switch {
 	case h.down > 0 && h.IsDown() && h.Followed():
 		return "has been down for " + h.span()
@@ -27,7 +34,7 @@ func (h harm) clause() string {
 }
 
 // span says "at least" of an outage that lasts, which stays true in a stored obituary.
-func (h harm) span() string {
+func (h hurtWorkload) span() string {
 	text := phrase.Span(h.down)
 	if h.IsDown() && !h.Inferred {
 		return "at least " + text
@@ -41,9 +48,9 @@ func (h harm) span() string {
 	return text
 }
 
-func (h harm) downAtMost() time.Duration { return h.down + lifecycle.Unseen(h.outages) }
+func (h hurtWorkload) downAtMost() time.Duration { return h.down + lifecycle.Unseen(h.outages) }
 
-func (h harm) evidence() (evidence []Evidence) {
+func (h hurtWorkload) evidence() (evidence []Evidence) {
 	const mostOutages = 3
 	cite := func(at time.Time, text string) {
 		evidence = append(evidence, Evidence{At: at, Text: h.Key() + " " + text})
@@ -79,7 +86,7 @@ func (h harm) evidence() (evidence []Evidence) {
 }
 
 // servedAgain is false for an outage that lasts, or that ended only with the wait for it.
-func (h harm) servedAgain(o lifecycle.WorkloadOutage) bool {
+func (h hurtWorkload) servedAgain(o lifecycle.WorkloadOutage) bool {
 	return !o.End.IsZero() && (h.Ready > 0 || o.End.Before(h.End))
 }
 
@@ -109,7 +116,7 @@ func describeParts(parts []part) string {
 	return strings.Join(texts, ", ")
 }
 
-func (h harm) next() string {
+func (h hurtWorkload) next() string {
 	if h.Obstacle.Reason != "" {
 		return nextForObstacle(h.Workload, h.Obstacle)
 	}
@@ -121,7 +128,7 @@ func (h harm) next() string {
 
 func isEmpty(text string) bool { return text == "" }
 
-func (h harm) prevention() string {
+func (h hurtWorkload) prevention() string {
 	const budget = "a PodDisruptionBudget of maxUnavailable: 1"
 	switch {
 	case h.wasOnlyMarked && !h.wasDrained:
@@ -139,7 +146,7 @@ func (h harm) prevention() string {
 	return "Its pods were evicted together. Give it " + budget + ", and spread them over nodes."
 }
 
-func (h harm) shortening() string {
+func (h hurtWorkload) shortening() string {
 	parts := partsOf(h.outages[0].Split)
 	if len(parts) == 0 {
 		return ""

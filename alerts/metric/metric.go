@@ -29,7 +29,7 @@ type Group struct {
 }
 
 // Groups lists every metric.
-func Groups() []Group { return []Group{suppression, perDisruption, totals, health} }
+func Groups() []Group { return []Group{suppression, perDisruption, totals, costs, health} }
 
 func define(t Type, name, help string, labels ...string) Metric {
 	return Metric{"nodeobit_" + name, t, help, labels}
@@ -81,6 +81,10 @@ var (
 		[]Metric{Info, Start, Step, Waiting, Expected, Finding, Pod, Action}}
 )
 
+func ofWorkload(name, help string) Metric {
+	return define(Counter, "workload_"+name, help, "namespace", "workload_kind", "workload")
+}
+
 // The totals.
 var (
 	Disruptions = define(Counter, "disruptions_total",
@@ -89,6 +93,18 @@ var (
 	StepDuration       = define(Histogram, "step_duration_seconds", "How long each finished step took. Marks are left out.", "step")
 	Findings           = define(Counter, "findings_total", "Findings of closed disruptions.", "rule", "severity")
 	Actions            = define(Counter, "actions_total", "Actions of closed disruptions.", "action", "result")
+
+	WorkloadOutage = ofWorkload("outage_seconds_total", "The time in which the workload had no pod that served.")
+	WorkloadMoves  = ofWorkload("evictions_total", "Its pods that were evicted, or that went down with their node.")
+	WorkLost       = ofWorkload("work_lost_total", "Its Jobs that failed for good, or its destroyed pods that had no controller.")
+	Leaving        = define(Counter, "leaving_node_seconds_total",
+		"The time from the start of a disruption until the instance was gone, or the disruption was called off.", "pool")
+
+	costs = Group{"What disruptions cost",
+		"These are counted like the totals. Each names up to 500 workloads, and drops one that has had no disruption for a day. " +
+			"Past that, a workload counts as `(other)` in its namespace, and past 500 of those, in the namespace `(other)`. " +
+			"A CronJob's Jobs count as one.",
+		[]Metric{WorkloadOutage, WorkloadMoves, WorkLost, Leaving}}
 
 	totals = Group{"Totals",
 		"The leader counts a disruption when it closes, so add the replicas up with `sum`. " +

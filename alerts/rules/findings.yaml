@@ -166,20 +166,20 @@ groups:
             http://localhost:16686/trace/{{ $labels.trace_id }}
       - alert: NodeobitNodeFlapping
         expr: |-
-          max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-flapping", severity!="info"}[2m]))
+          max by (cluster, node, rule, severity) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-flapping", severity!="info"}[2m]))
         labels:
           severity: '{{ $labels.severity }}'
         annotations:
           command: |-
             nodeobit why {{ $labels.node }}
           description: |-
-            Node {{ $labels.node }} left Ready and came back several times.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+            Node {{ $labels.node }} left Ready and came back several times.{{ range printf `topk(1, max_over_time(nodeobit_disruption_finding{cluster="%[1]s",node="%[2]s", rule="node-flapping"}[2m]) * on (trace_id) group_left () max by (trace_id) (max_over_time(nodeobit_disruption_start_timestamp_seconds{cluster="%[1]s",node="%[2]s"}[2m])))` $labels.cluster $labels.node | query }}{{ $labels := .Labels }}{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}{{ end }}
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitnodeflapping
           summary: |-
             A node keeps leaving Ready and coming back.
           trace_url: |-
-            http://localhost:16686/trace/{{ $labels.trace_id }}
+            {{ range printf `topk(1, max_over_time(nodeobit_disruption_finding{cluster="%[1]s",node="%[2]s", rule="node-flapping"}[2m]) * on (trace_id) group_left () max by (trace_id) (max_over_time(nodeobit_disruption_start_timestamp_seconds{cluster="%[1]s",node="%[2]s"}[2m])))` $labels.cluster $labels.node | query }}{{ $labels := .Labels }}http://localhost:16686/trace/{{ $labels.trace_id }}{{ end }}
       - alert: NodeobitOtherFinding
         expr: |-
           max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (

@@ -13,6 +13,7 @@ groups:
             unless on (cluster, node) max_over_time(kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="true"}[5m]) == 1
           )
         for: 75s
+        keep_firing_for: 2m
         labels:
           severity: warning
         annotations:
@@ -54,6 +55,7 @@ groups:
             )
           )
         for: 45s
+        keep_firing_for: 2m
         labels:
           severity: critical
         annotations:
@@ -68,7 +70,7 @@ groups:
       - alert: NodeobitNodeLost
         expr: |-
           (
-            max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-lost", severity!="info"}[2m]))
+            max by (cluster, node, rule, severity) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-lost", severity!="info"}[2m]))
             unless on (cluster) count by (cluster) (
               (
                 max by (cluster, node) (kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="unknown"}) == 1
@@ -78,7 +80,7 @@ groups:
             ) >= 3
           )
           or (
-            max by (cluster, node, trace_id, rule, severity, object_kind, namespace, object) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-lost", severity!="info"}[2m]))
+            max by (cluster, node, rule, severity) (max_over_time(nodeobit_disruption_finding{job=~".*nodeobit.*", rule="node-lost", severity!="info"}[2m]))
             and on (cluster, node) (
               max by (cluster, node) (kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="unknown"}) == 1
               unless on (cluster, node) nodeobit_node_planned_termination{job=~".*nodeobit.*", exported_node=""}
@@ -97,13 +99,13 @@ groups:
           command: |-
             nodeobit why {{ $labels.node }}
           description: |-
-            Node {{ $labels.node }} went silent with workload pods on it.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+            Node {{ $labels.node }} went silent with workload pods on it.{{ range printf `topk(1, max_over_time(nodeobit_disruption_finding{cluster="%[1]s",node="%[2]s", rule="node-lost"}[2m]) * on (trace_id) group_left () max by (trace_id) (max_over_time(nodeobit_disruption_start_timestamp_seconds{cluster="%[1]s",node="%[2]s"}[2m])))` $labels.cluster $labels.node | query }}{{ $labels := .Labels }}{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}{{ end }}
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitnodelost
           summary: |-
             A node went silent with workload pods on it.
           trace_url: |-
-            http://localhost:16686/trace/{{ $labels.trace_id }}
+            {{ range printf `topk(1, max_over_time(nodeobit_disruption_finding{cluster="%[1]s",node="%[2]s", rule="node-lost"}[2m]) * on (trace_id) group_left () max by (trace_id) (max_over_time(nodeobit_disruption_start_timestamp_seconds{cluster="%[1]s",node="%[2]s"}[2m])))` $labels.cluster $labels.node | query }}{{ $labels := .Labels }}http://localhost:16686/trace/{{ $labels.trace_id }}{{ end }}
       - alert: NodeobitManyNodesLost
         expr: |-
           count by (cluster) (

@@ -34,6 +34,7 @@
 
 - {for: announce, resources: [nodes/status], verbs: [patch], why: Sets and removes its condition}
 - {for: announce, resources: [events], verbs: [create], why: Tells each displaced workload}
+- {for: announce, group: nodeobit.dev, resources: [workloaddisruptions], verbs: [create, patch], why: Tells each team whose workload was hurt}
 - {for: announce, group: apps, resources: [deployments, replicasets, statefulsets], verbs: [get], why: Finds that workload}
 - {for: announce, group: batch, resources: [jobs], verbs: [get], why: Finds that workload}
 
@@ -58,6 +59,8 @@
 - {for: announce, cleanup: true, resources: [nodes], verbs: [list], why: Finds conditions}
 - {for: announce, cleanup: true, resources: [nodes/status], verbs: [patch], why: Removes them}
 - {for: surge, cleanup: true, resources: [pods], verbs: [list, patch], why: Hands pods back to their ReplicaSets}
+- {for: surge, cleanup: true, resources: [nodes], verbs: [get], why: Whether the pod's node is leaving}
+- {for: surge, cleanup: true, group: apps, resources: [replicasets], verbs: [get], why: Whether its replacement is ready}
 - {for: surge, cleanup: true, group: apps, resources: [replicasets/finalizers], verbs: [update], why: "Restores the pod's owner exactly"}
 - {for: drain-tolerating, cleanup: true, resources: [nodes], verbs: [list, patch], why: Removes its label}
 - {for: drain-tolerating, cleanup: true, resources: [pods], verbs: [list], why: Finds keeper pods}

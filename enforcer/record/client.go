@@ -23,7 +23,8 @@ const Resource = "nodedisruptions"
 // Client reads and writes records. It needs no discovery, so it can be made before the CRD exists.
 type Client struct {
 	*gentype.ClientWithList[*v1alpha1.NodeDisruption, *v1alpha1.NodeDisruptionList]
-	metadata metadata.ResourceInterface
+	metadata   metadata.ResourceInterface
+	parameters runtime.ParameterCodec
 }
 
 // NewClient returns a client with a rate limit of its own.
@@ -43,11 +44,12 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
+	parameters := runtime.NewParameterCodec(scheme)
 	return &Client{
-		gentype.NewClientWithList(Resource, client, runtime.NewParameterCodec(scheme), metav1.NamespaceAll,
+		gentype.NewClientWithList(Resource, client, parameters, metav1.NamespaceAll,
 			func() *v1alpha1.NodeDisruption { return &v1alpha1.NodeDisruption{} },
 			func() *v1alpha1.NodeDisruptionList { return &v1alpha1.NodeDisruptionList{} }),
-		partial.Resource(v1alpha1.GroupVersion.WithResource(Resource)),
+		partial.Resource(v1alpha1.GroupVersion.WithResource(Resource)), parameters,
 	}, nil
 }
 

@@ -48,7 +48,7 @@ func shortened(o rules.Obituary, most int) rules.Obituary {
 	o.Steps = ends(o.Steps, 2*most+fewest)
 	o.Facts, o.Outages, o.Actions = ends(o.Facts, most+fewest), ends(o.Outages, most+fewest), ends(o.Actions, most+fewest)
 	o.Impact, o.Volumes, o.Links = first(o.Impact, most), first(o.Volumes, most), first(o.Links, most)
-	o.Shortfalls, o.FailedJobs = first(o.Shortfalls, most), first(o.FailedJobs, most)
+	o.Shortfalls, o.FailedJobs, o.Harms = first(o.Shortfalls, most), first(o.FailedJobs, most), first(o.Harms, most)
 	o.Findings = slices.Clone(o.Findings)
 	for i := range o.Findings {
 		f := &o.Findings[i]

@@ -20,9 +20,8 @@ type Set struct {
 	DriftWaves []Series `json:"driftWaves,omitempty"`
 	// JoinFailures are machines of one pool that timed out before they registered.
 	JoinFailures []Series `json:"joinFailures,omitempty"`
-	// Workloads are those that were moved most often.
-	Workloads []Workload `json:"workloads,omitempty"`
-	Pools     []Pool     `json:"pools,omitempty"`
+	Costs
+	Pools []Pool `json:"pools,omitempty"`
 }
 
 // Series is disruptions that belong together.
@@ -47,8 +46,8 @@ type Member struct {
 	TraceID string `json:"traceID"`
 }
 
-// Find looks for patterns in obituaries of any order.
-func Find(obituaries []rules.Obituary) Set {
+// Find looks for patterns in obituaries of any order. The costs are those of the namespaces, if any is named.
+func Find(obituaries []rules.Obituary, namespaces ...string) Set {
 	all := make(run, len(obituaries))
 	for i := range obituaries {
 		all[i] = &obituaries[i]
@@ -60,7 +59,7 @@ func Find(obituaries []rules.Obituary) Set {
 	taken := slices.DeleteFunc(slices.Clone(all), func(o *rules.Obituary) bool { return o.Outcome == lifecycle.OutcomeCancelled })
 	return Set{
 		Chains: chains(taken), DriftWaves: driftWaves(taken), JoinFailures: joinFailures(taken),
-		Workloads: mostMoved(all), Pools: poolTotals(all),
+		Costs: CostsOf(obituaries, namespaces), Pools: poolTotals(all),
 	}
 }
 

@@ -136,13 +136,15 @@ func TestWorkloadsAndPools(t *testing.T) {
 		taken("c", 2, with(stayed, rejected, rolled), inPool("")),
 	})
 	assert.Equal(t, []pattern.Workload{
-		{Namespace: "shop", Kind: "Deployment", Name: "web", Disruptions: 2, Pods: 3},
-		{Namespace: "shop", Kind: "Pod", Name: "db-0", Disruptions: 2, Pods: 2},
+		{Namespace: "shop", Kind: "Deployment", Name: "web", Total: pattern.Total{Disruptions: 2, Cost: rules.Cost{Pods: 3}}},
+		{Namespace: "shop", Kind: "Pod", Name: "db-0", Total: pattern.Total{Disruptions: 2, Cost: rules.Cost{Pods: 2}}},
+		{Namespace: "shop", Kind: "Deployment", Name: "once", Total: pattern.Total{Disruptions: 1, Cost: rules.Cost{Pods: 1}}},
 	}, set.Workloads)
 	assert.Equal(t, []pattern.Pool{
-		{Name: "apps", Disruptions: 2, Planned: 1, Critical: 1, PodsMoved: 6, MedianSeconds: 60,
+		{Name: "apps", Disruptions: 2, Planned: 1, Critical: 1, PodsMoved: 6, MedianSeconds: 60, LeavingNodeHours: 0.033,
 			Causes: map[lifecycle.Cause]int{lifecycle.CauseUnderutilized: 1, lifecycle.CauseRegistrationTimeout: 1}},
-		{Disruptions: 1, Planned: 1, MedianSeconds: 60, Causes: map[lifecycle.Cause]int{lifecycle.CauseUnderutilized: 1}},
+		{Disruptions: 1, Planned: 1, MedianSeconds: 60, LeavingNodeHours: 0.017,
+			Causes: map[lifecycle.Cause]int{lifecycle.CauseUnderutilized: 1}},
 	}, set.Pools)
 }
 

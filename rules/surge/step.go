@@ -8,7 +8,7 @@ import (
 
 const (
 	// HandBackAfter is how long after its hold a pod is left as it is. If the drain goes on, it is evicted meanwhile and its
-	// replacement is kept. Its ReplicaSet would delete the replacement.
+	// replacement is kept. Its ReplicaSet would delete a replacement that is not ready yet.
 	HandBackAfter = 3 * retryTime
 	// evictTime is how long a drain that has queued an eviction takes at most to get it.
 	evictTime = retryTime + 5*time.Second

@@ -115,7 +115,7 @@ func TestAWriteIsGrantedOnlyWithItsAction(t *testing.T) {
 		"hold-daemonsets":  append([]string{"patch pods", "delete pods"}, webhook...),
 		"drain-first":      {"patch nodes", "create pods/eviction", "create events in default"},
 		"collect-leases":   {"delete leases in kube-node-lease"},
-		"announce":         {"patch nodes/status", "create events"},
+		"announce":         {"patch nodes/status", "create events", "create workloaddisruptions", "patch workloaddisruptions"},
 		"surge":            append([]string{"patch pods", "update replicasets/finalizers"}, webhook...),
 		"pre-stop":         webhook,
 		"drain-tolerating": slices.Concat([]string{"patch nodes", "create pods/eviction"}, keeper, webhook),
@@ -220,7 +220,7 @@ func TestDashboardsArriveUnchanged(t *testing.T) {
 		Metadata metav1.ObjectMeta
 		Data     map[string]string
 	}](t, render(t, "dashboards: {enabled: true}"), "ConfigMap")
-	require.Len(t, maps, 3)
+	require.Len(t, maps, 4)
 	for _, m := range maps {
 		assert.Equal(t, "1", m.Metadata.Labels["grafana_dashboard"])
 		require.Len(t, m.Data, 1)

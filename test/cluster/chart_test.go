@@ -99,9 +99,10 @@ func TestChart(t *testing.T) {
 	r.helm(helm.Command(t, "upgrade", append(values, helm.EveryAction, "prometheus: {monitor: PodMonitor}")...))
 	controller = r.start()
 	boards.waitFor("nodeobit_webhook_reachable == 1")
-	marked := provokeEveryAction(t, r, spans)
+	marked := provokeEveryAction(t, r, spans, boards)
 	provokeProtection(t, r)
 	boards.waitFor(`count_over_time(nodeobit_disruptions_total{planned="false"}[1m]) > 1`)
+	boards.waitFor("nodeobit_workload_work_lost_total > 0")
 	boards.check(watched.Name, trace.ID)
 	controller.Kill() // an orderly stop might tidy up
 	r.assertNothingRefused("nodeobit")
@@ -143,7 +144,7 @@ func installOperatorCRDs(t *testing.T, c *rig.Cluster) {
 
 // provokeEveryAction has each action make each of its writes. It leaves a gate, a condition, a blocked drain, a lost node,
 // and the node that it returns cordoned.
-func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector) *rig.Node {
+func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector, boards dashboardCheck) *rig.Node {
 	c := r.c
 	leaked := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: "long-gone"},
@@ -156,6 +157,12 @@ func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector
 	c.Deploy(rig.App{Name: "cart", On: released})
 	c.Deploy(rig.App{Name: "ledger", On: blocked})
 	c.BlockEviction("ledger")
+	c.Deploy(rig.App{Name: "slow", On: ended, StartTime: 4 * time.Second})
+	c.Create(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "bare", Labels: map[string]string{"app": "bare"}},
+		Spec:       rig.App{Name: "bare", On: ended}.Deployment().Spec.Template.Spec,
+	})
+	c.WaitReadyPods("bare", 1)
 	c.WaitReadyPods("cni", 6)
 	c.WaitReadyPods("logs", 6)
 	// A cordon would do as well to keep pods off, but the end of an empty cordoned node is planned.
@@ -176,11 +183,12 @@ func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector
 	wait.Until(t, "a held pod for both nodes", func() bool {
 		return slices.Contains(gatedPods(c), ended.Name) && slices.Contains(gatedPods(c), held.Name)
 	})
+	boards.waitFor(`nodeobit_workload_work_lost_total == 0 and on () nodeobit_workload_outage_seconds_total{workload="slow"} == 0`)
 	ended.Update(func(n *corev1.Node) { n.Finalizers = nil })
 	spans.WaitTrace(released.Name)
 	want := []string{
 		"patch nodes", "patch nodes/status", "create events", "create pods/eviction", "delete pods", "delete leases",
-		"update secrets", "patch mutatingwebhookconfigurations",
+		"update secrets", "patch mutatingwebhookconfigurations", "patch workloaddisruptions",
 	}
 	wait.Until(t, "every write", func() bool {
 		r.assertNothingRefused("nodeobit")

@@ -40,10 +40,11 @@ func TestCheckPredictsABlockedDrainAndChangesNothing(t *testing.T) {
 		return f
 	}
 	node := c.LaunchNodes(1)[0]
+	assert.Empty(t, check(0).Findings)
 	c.Deploy(rig.App{Name: "checkout", Replicas: 2, On: node})
-	sound := check(0)
-	assert.Equal(t, 1, sound.Nodes)
-	assert.Equal(t, []string{"checkout"}, sound.about("single-point-of-failure"))
+	together := check(1)
+	assert.Equal(t, 1, together.Nodes)
+	assert.Equal(t, []string{"checkout"}, together.about("single-point-of-failure"))
 
 	c.Deploy(rig.App{Name: "ledger", On: node, TolerateAll: true})
 	budget := c.BlockEviction("checkout")

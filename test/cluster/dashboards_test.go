@@ -69,7 +69,7 @@ func (d dashboardCheck) waitFor(query string) {
 func (d dashboardCheck) check(node, traceID string) {
 	files, err := filepath.Glob(filepath.Join(programs.Root(d.t), "grafana/*.json"))
 	require.NoError(d.t, err)
-	require.Len(d.t, files, 3)
+	require.Len(d.t, files, 4)
 	queries := 0
 	for _, file := range files {
 		text, err := os.ReadFile(file)

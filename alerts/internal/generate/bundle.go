@@ -42,7 +42,9 @@ func bundles() []bundle {
 type alert struct {
 	name, expr, pending, severity string
 	summary, description          string
-	more                          map[string]block
+	// keepFiring bridges the short times in which a flapping node is back.
+	keepFiring string
+	more       map[string]block
 }
 
 type group struct {
@@ -55,6 +57,7 @@ type rule struct {
 	Alert       string            `yaml:"alert"`
 	Expr        block             `yaml:"expr"`
 	For         string            `yaml:"for,omitempty"`
+	KeepFiring  string            `yaml:"keep_firing_for,omitempty"`
 	Labels      map[string]string `yaml:"labels"`
 	Annotations map[string]block  `yaml:"annotations"`
 }
@@ -80,7 +83,8 @@ func (b bundle) groups() groups {
 			"runbook_url": block(runbookURL + "#" + strings.ToLower(a.name)),
 		}
 		maps.Copy(annotations, a.more)
-		g.Rules = append(g.Rules, rule{a.name, block(a.expr), a.pending, map[string]string{"severity": a.severity}, annotations})
+		labels := map[string]string{"severity": a.severity}
+		g.Rules = append(g.Rules, rule{a.name, block(a.expr), a.pending, a.keepFiring, labels, annotations})
 	}
 	return groups{[]group{g}}
 }

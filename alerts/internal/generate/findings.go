@@ -33,11 +33,18 @@ func findingAlerts() (alerts []alert) {
 	named := []string{string(rules.NodeLost)}
 	for _, f := range namedFindings {
 		named = append(named, string(f.rule))
-		alerts = append(alerts, findingAlert(f.rule, ours(metric.Finding, `rule="`+string(f.rule)+`"`, alerting), f.summary, f.theNode))
+		build := findingAlert
+		if f.rule == rules.NodeFlapping {
+			build = nodeAlert
+		}
+		alerts = append(alerts, build(f.rule, ours(metric.Finding, `rule="`+string(f.rule)+`"`, alerting), f.summary, f.theNode))
 	}
 	return append(alerts, findingAlert("other-finding", ours(metric.Finding, `rule!~"`+strings.Join(named, "|")+`"`, alerting),
 		"A finding that is usually information was made serious in the settings.", anyFinding))
 }
+
+const startWith = "{{ if $labels.object }} Start with {{ $labels.object_kind }} " +
+	"{{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}"
 
 const anyFinding = "has the finding {{ $labels.rule }}"
 
@@ -54,10 +61,24 @@ func findingAlert(name rules.Name, series, summary, theNode string) alert {
 	}
 	return alert{
 		name: alertName, severity: "{{ $labels.severity }}", summary: summary,
-		expr: aggregate("max", perNode+", trace_id, rule, severity, object_kind, namespace, object", atAnyTimeIn(overRestart, series)),
-		description: "Node {{ $labels.node }} " + theNode + "." +
-			"{{ if $labels.object }} Start with {{ $labels.object_kind }} " +
-			"{{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}",
-		more: map[string]block{"command": whyNode, "trace_url": traceURL},
+		expr:        aggregate("max", perNode+", trace_id, rule, severity, object_kind, namespace, object", atAnyTimeIn(overRestart, series)),
+		description: "Node {{ $labels.node }} " + theNode + "." + startWith,
+		more:        map[string]block{"command": whyNode, "trace_url": traceURL},
 	}
+}
+
+// nodeAlert is for a finding about the node itself. Each outage of a node that flaps has a trace of its own, so the trace and
+// the object are no labels here: they would make each a new alert. The annotations look up those of the latest.
+func nodeAlert(name rules.Name, series, summary, theNode string) alert {
+	a := findingAlert(name, series, summary, theNode)
+	a.expr = aggregate("max", perNode+", rule, severity", atAnyTimeIn(overRestart, series))
+	ofNode := `cluster="%[1]s",node="%[2]s"`
+	latest := "topk(1, " + atAnyTimeIn(overRestart, selector(metric.Finding.Name, ofNode, `rule="`+string(name)+`"`)) +
+		" * on (trace_id) group_left () max by (trace_id) (" + atAnyTimeIn(overRestart, selector(metric.Start.Name, ofNode)) + "))"
+	withLatest := func(text string) string {
+		return "{{ range printf `" + latest + "` $labels.cluster $labels.node | query }}{{ $labels := .Labels }}" + text + "{{ end }}"
+	}
+	a.description = "Node {{ $labels.node }} " + theNode + "." + withLatest(startWith)
+	a.more["trace_url"] = block(withLatest(traceURL))
+	return a
 }

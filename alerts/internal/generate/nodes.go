@@ -14,6 +14,8 @@ const (
 	afterSilence = "45s"
 	// afterStartUp leaves a DaemonSet's pod the time to pull its image.
 	afterStartUp = "2m"
+	// overFlap makes one page of a node that is back for less than this between its outages.
+	overFlap = "2m"
 
 	manyNodes = "3"
 	whyNode   = "nodeobit why {{ $labels.node }}"
@@ -64,7 +66,7 @@ func unlessOneOfMany(nodes string) string {
 }
 
 func nodeAlerts() []alert {
-	lost := findingAlert(rules.NodeLost, nodeLostFinding(), "A node went silent with workload pods on it.",
+	lost := nodeAlert(rules.NodeLost, nodeLostFinding(), "A node went silent with workload pods on it.",
 		"went silent with workload pods on it")
 	lost.expr, lost.pending = unlessOneOfMany(lost.expr), afterSilence
 	targets := either(
@@ -72,13 +74,13 @@ func nodeAlerts() []alert {
 		`label_replace(`+selector("up", nodeTargetJobs, `node=""`)+`, "node", "$1", "instance", "([^:]+)")`)
 	return []alert{
 		{
-			name: "NodeobitNodeNotReady", pending: afterSkew, severity: "warning",
+			name: "NodeobitNodeNotReady", pending: afterSkew, keepFiring: overFlap, severity: "warning",
 			expr:        chain(unexpectedly("false"), unless(perNode, joiningNodes())),
 			summary:     "A node is NotReady, and no planned termination explains it.",
 			description: "Node {{ $labels.node }} is NotReady.", more: map[string]block{"command": whyNode},
 		},
 		{
-			name: "NodeobitNodeUnknown", pending: afterSilence, severity: "critical",
+			name: "NodeobitNodeUnknown", pending: afterSilence, keepFiring: overFlap, severity: "critical",
 			expr:        unlessOneOfMany(chain(unexpectedly("unknown"), unless(perNode, atAnyTimeIn(overRestart, nodeLostFinding())))),
 			summary:     "A node is Unknown, and no planned termination explains it.",
 			description: "Node {{ $labels.node }} reads as Unknown.", more: map[string]block{"command": whyNode},

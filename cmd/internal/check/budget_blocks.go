@@ -25,7 +25,7 @@ var budgetBlocks = Check{"budget-blocks", func(s *survey) {
 			outcome, predicts := outcomeOfBlocking(pods)
 			f.Message, f.Predicts = describe(f.Object)+" "+f.Message+" "+outcome, predicts
 			if kube.NeverAllows(b) && len(pods[0].budgets) == 1 {
-				s.addSurgeAdvice(&f, pods)
+				s.addSurgeAdvice(&f, b, pods)
 			}
 			s.reportServing(f, pods)
 		}
@@ -33,9 +33,11 @@ var budgetBlocks = Check{"budget-blocks", func(s *survey) {
 }}
 
 // addSurgeAdvice is for a budget that allows an eviction only while the workload has more pods than it wants.
-func (s *survey) addSurgeAdvice(f *Finding, pods []*pod) {
+func (s *survey) addSurgeAdvice(f *Finding, b *policyv1.PodDisruptionBudget, pods []*pod) {
 	reason := s.whyNoSurge(pods[0])
 	switch {
+	case b.Status.DesiredHealthy > b.Status.ExpectedPods:
+		f.Fix += " One extra pod from the action surge is not enough for it."
 	case reason != "":
 		f.Fix += " The action surge cannot help: " + reason + "."
 	case s.cluster.protects(rules.Surge, f.Object.Namespace):

@@ -129,7 +129,11 @@ func (s *survey) report(f Finding, nodes []*node) {
 
 // reportServing adds a finding about a workload, and names the Services that its requests come through.
 func (s *survey) reportServing(f Finding, pods []*pod) {
-	if f.Services = s.servicesOf(pods[0]); len(f.Services) > 0 {
+	for _, g := range groupsOf(pods, func(*pod) bool { return true }) { // a budget can select several workloads
+		f.Services = append(f.Services, s.servicesOf(g.pods[0])...)
+	}
+	slices.Sort(f.Services)
+	if f.Services = slices.Compact(f.Services); len(f.Services) > 0 {
 		f.Message += " It serves " + phrase.Count(len(f.Services), "Service") + ": " + phrase.SomeOf(f.Services) + "."
 	}
 	s.report(f, nodesOf(pods))

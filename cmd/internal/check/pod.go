@@ -61,7 +61,7 @@ func (p *pod) workload() lifecycle.Workload {
 
 // skipped reports whether the node's drain leaves the pod running.
 func (p *pod) skipped() bool {
-	return p.Tolerates && p.node.karpenter && (!p.isDrainedByUs || p.Role != lifecycle.RoleWorkload)
+	return p.Tolerates && p.node.karpenter && !p.isDrainedByUs
 }
 
 // drained reports whether the node's drain has to see the pod leave.

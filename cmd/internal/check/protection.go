@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/labelindex"
@@ -60,7 +62,23 @@ func (s *survey) whyNoSurge(p *pod) string {
 	case slices.ContainsFunc(c.quotas[p.Namespace], func(q *corev1.ResourceQuota) bool { return kube.IsFull(q, use) }):
 		return surge.QuotaFull
 	}
-	return ""
+	return s.whyNoTime(p)
+}
+
+// whyNoTime is for a node whose deadline would end a hold before a new node and a new pod can be expected to be ready.
+func (s *survey) whyNoTime(p *pod) string {
+	deadline, has := p.node.deadline()
+	if !has {
+		return ""
+	}
+	now := s.now()
+	needed := surge.Bound{At: now.Add(min(lifecycle.UsualRestart, s.settings.ForNamespace(p.Namespace).SurgeLimit))}
+	limit := surge.Departure{Deadline: now.Add(deadline)}.Limit(needed, now, p.GracePeriod())
+	if limit == needed {
+		return ""
+	}
+	return fmt.Sprintf("its node's deadline of %s and its own grace period of %s leave %s for a new pod to turn ready",
+		phrase.Span(deadline), phrase.Span(p.GracePeriod()), phrase.Span(max(limit.At.Sub(now), 0)))
 }
 
 func selectorOf(service *corev1.Service) labels.Selector {

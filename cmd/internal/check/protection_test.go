@@ -83,6 +83,8 @@ func TestCheckSaysWhySurgeCannotProtect(t *testing.T) {
 	assert.Empty(t, of(serving(mounts), claim("ReadWriteMany")))
 	assert.Contains(t, of(serving(), large, quota("600m")), "a ResourceQuota has no room")
 	assert.Empty(t, of(serving(), large, quota("400m")))
+	assert.Contains(t, of(pool("720h", "1m").Pod("a", story.Serving)), "deadline of 1m and its own grace period of 30s leave 20s")
+	assert.Empty(t, of(pool("720h", "10m").Pod("a", story.Serving)))
 }
 
 func TestABudgetThatNeverAllowsKeepsKarpenterFromChoosing(t *testing.T) {
@@ -90,11 +92,14 @@ func TestABudgetThatNeverAllowsKeepsKarpenterFromChoosing(t *testing.T) {
 	assert.Regexp(t, "^warning: .*Karpenter will not choose such a node.*enforce surge", said(t, "budget-blocks", locked))
 	assert.Regexp(t, "^info: .*surge starts an extra pod.*Karpenter will not choose such a node",
 		said(t, "budget-blocks", locked, protectedShop, allEnforced))
+	assert.Regexp(t, "^warning: .*is not enough", said(t, "budget-blocks", budget(serving(), "web", 1, 2, 1), protectedShop, allEnforced))
 }
 
 func TestDrainToleratingIsTheFixForAToleration(t *testing.T) {
 	assert.Contains(t, said(t, "tolerates-disruption", serving(story.TolerateAll)), "enforce drain-tolerating")
 	assert.Empty(t, said(t, "tolerates-disruption", serving(story.TolerateAll), protectedShop, allEnforced))
+	bare := serving(story.TolerateAll, func(p *corev1.Pod) { p.OwnerReferences = nil })
+	assert.Regexp(t, `^warning: .*karpenter.sh/disrupted\.$`, said(t, "tolerates-disruption", bare, protectedShop, allEnforced))
 }
 
 func TestNoPreStop(t *testing.T) {

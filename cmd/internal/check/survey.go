@@ -64,7 +64,7 @@ func newSurvey(c *Cluster, scope Scope) (*survey, error) {
 			continue
 		}
 		s.replicas[p.Workload()]++
-		p.isDrainedByUs = !p.OptedOut && !p.DoNotDisrupt && c.protects(rules.DrainTolerating, p.Namespace)
+		p.isDrainedByUs = rules.CanDrainTolerating(p.Profile) && c.protects(rules.DrainTolerating, p.Namespace)
 		p.node, s.allPods = byName[p.nodeName], append(s.allPods, p)
 		if p.node == nil {
 			s.strays++
@@ -136,6 +136,12 @@ func (s *survey) notKnown() []rules.NotKnown {
 		add("the nodes' deadlines and spot notices, and whether Karpenter drains them, which is assumed")
 	} else if slices.ContainsFunc(s.nodes, func(n *node) bool { return n.karpenter && n.claim.Name == "" }) {
 		add("the deadlines and marks of the Karpenter nodes whose NodeClaims are missing")
+	}
+	if len(s.cluster.isEnforced) > 0 {
+		questions = append(questions, rules.NotKnown{
+			Question: "whether nodeobit is running and not paused, which is assumed for the workloads that it protects",
+			Collect:  "its metrics, or `kubectl get pods,configmaps` in its namespace",
+		})
 	}
 	if s.strays > 0 {
 		add(fmt.Sprintf("what will happen to the pods whose Nodes are missing (%d)", s.strays))

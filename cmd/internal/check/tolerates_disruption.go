@@ -14,7 +14,7 @@ var toleratesDisruption = Check{"tolerates-disruption", func(s *survey) {
 			Fix:     "Replace its toleration with ones for the keys that it needs, leaving out karpenter.sh/disrupted.",
 			follows: rules.ShutdownBeforeDrain,
 		}
-		if p := g.pods[0]; !p.OptedOut && !p.DoNotDisrupt {
+		if rules.CanDrainTolerating(g.pods[0].Profile) {
 			f.Fix += " Or " + s.howToProtect(g.Namespace, rules.DrainTolerating) + "."
 		}
 		if p := g.pods[0]; p.returns && p.Owner != "" {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,7 @@ plain or gzip, and gives each disruption in them the verdict that run would.
 PATH is a file, a folder, or - for standard input.
 
 Exits 0; 1 if --fail-on matches a finding; 2 for input that it cannot use. With --fail-on it also
-exits 2 if evidence is cut off or contradicts itself, or if --node, --pod or --pool names nothing in it.`,
+exits 2 if evidence is cut off or contradicts itself, or if --node, --pod, --pool or -n names nothing in it.`,
 		Example: `  nodeobit audit watch.jsonl.gz
   nodeobit audit -o json --fail-on warning incident/
   nodeobit audit --since 12h --pod shop/checkout karpenter.log events.json
@@ -117,7 +118,7 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	}
 	kept := a.filter.Apply(all, a.input.reader.Now(sinceGap))
 	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped),
-		Full: a.full, Redacted: a.redact}
+		Namespaces: slices.Clone(a.filter.Namespaces), Full: a.full, Redacted: a.redact}
 	doubts = append(a.input.losses(), unseen.Faults()...)
 	if !a.redact {
 		return r, doubts, err
@@ -125,6 +126,9 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	redactor := redact.New(all, a.input.listing.met)
 	for i := range kept {
 		kept[i] = redactor.Obituary(kept[i])
+	}
+	for i, name := range r.Namespaces {
+		r.Namespaces[i] = redactor.Namespace(name)
 	}
 	for _, sentences := range [][]string{r.Skipped, doubts} {
 		for i := range sentences {

@@ -85,7 +85,7 @@ func openRecord(r *v1alpha1.NodeDisruption) (o *rules.Obituary, skipped string) 
 
 // forPeople is false for the formats that give a record as it is stored.
 func (h *history) forPeople() bool {
-	return slices.Contains([]string{"text", "table", "html"}, h.output)
+	return slices.Contains([]string{"text", "table", "html", "workloads"}, h.output)
 }
 
 // bringUpToDate counts the open records' waits on as far as somebody is shown to keep them, and says so where nobody is.
@@ -119,7 +119,7 @@ func explainRecords(err error) error {
 		return errors.New("this cluster keeps no history: the NodeDisruption CRD is not installed. Install nodeobit's chart, " +
 			"or give `nodeobit audit` your logs")
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("missing permission to list and watch %s.%s", records.Resource, v1alpha1.GroupVersion.Group)
+		return errMayNotRead
 	}
 	return fmt.Errorf("reading the records: %w", err)
 }

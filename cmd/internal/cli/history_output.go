@@ -36,12 +36,16 @@ func writeNames(w io.Writer, r report.Report) error {
 }
 
 func writeYAML(w io.Writer, r report.Report) error {
-	var text bytes.Buffer
 	writeJSON, err := report.Format("json")
-	if err == nil {
-		err = writeJSON(&text, r)
-	}
 	if err != nil {
+		return err
+	}
+	return asYAML(w, func(w io.Writer) error { return writeJSON(w, r) })
+}
+
+func asYAML(w io.Writer, writeJSON func(io.Writer) error) error {
+	var text bytes.Buffer
+	if err := writeJSON(&text); err != nil {
 		return err
 	}
 	converted, err := yaml.JSONToYAML(text.Bytes())

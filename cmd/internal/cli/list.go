@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -23,9 +25,12 @@ func newList() *cobra.Command {
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List the disruptions that the cluster has a record of",
-		Long:    `Lists the disruptions that run has stored, oldest first, with what each open one is waiting on.`,
+		Long: `Lists the disruptions that run has stored, oldest first, with what each open one is waiting on.
+If you may not read those, it lists the harm to the workloads of your namespace.`,
 		Example: `  nodeobit list --since 24h
   nodeobit list --pool default --cause drifted --finding warning
+  nodeobit list --since 7d -o workloads
+  nodeobit list -n shop
   nodeobit list --open --watch`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -54,13 +59,33 @@ func (l *list) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	s, err := l.read(cmd, l.wanted)
-	if err != nil {
+	if errors.Is(err, errMayNotRead) {
+		return l.runForTeam(cmd)
+	} else if err != nil {
 		return err
 	}
+	s.Namespaces = l.filter.Namespaces
 	if s.oldest.IsZero() && len(s.Skipped) == 0 && (l.output == "table" || l.output == "text") {
 		warn(cmd.ErrOrStderr(), "the cluster has no record of a disruption")
 		return nil
 	}
 	l.bringUpToDate(cmd, &s.Report)
 	return write(cmd.OutOrStdout(), s.Report)
+}
+
+func (l *list) runForTeam(cmd *cobra.Command) error {
+	if len(l.filter.Pools) > 0 {
+		return fmt.Errorf("%w, which --pool needs", errMayNotRead)
+	}
+	found, err := l.readTeam(cmd, l.filter.Namespaces, func(d *v1alpha1.WorkloadDisruption) bool {
+		return (!l.open || d.Ongoing) && l.filter.MatchesTeams(d, time.Now())
+	})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 && (l.output == "table" || l.output == "text") {
+		warn(cmd.ErrOrStderr(), "no WorkloadDisruption was found. %s", noTeamRecord)
+		return nil
+	}
+	return l.writeTeam(cmd.OutOrStdout(), found)
 }

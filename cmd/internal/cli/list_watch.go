@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -52,6 +53,8 @@ func (l *list) follow(cmd *cobra.Command) error {
 		}
 		switch {
 		case cmd.Context().Err() != nil:
+		case errors.Is(err, errMayNotRead) && first:
+			return fmt.Errorf("%w. To follow one namespace, run `kubectl get workloaddisruptions --watch`", err)
 		case err != nil && first:
 			return err
 		case err != nil:

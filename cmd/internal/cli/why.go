@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,7 +12,9 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/internal/phrase"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -24,43 +28,30 @@ func newWhy() *cobra.Command {
 	var w why
 	cmd := &cobra.Command{
 		Use:   "why NAME",
-		Short: "Tell why a node went, or what became of a pod",
+		Short: "Tell why a node went, or what became of a workload or a pod",
 		Long: `Reads out the stored obituaries of a node, also when the Node and its Events are long gone.
 NAME is a node, NodeClaim, instance ID or trace ID, or else a pod or workload: [namespace/]name.
-node/NAME, nodeclaim/NAME and pod/NAME say which. * matches anything.`,
+A kind says which, as in kubectl: node/NAME, deployment/NAME, svc/NAME, pod/NAME. * matches anything.
+
+If you may not read those records, it reads what your namespace was told of its workloads.`,
 		Example: `  nodeobit why ip-10-0-12-34.ec2.internal
   nodeobit why i-0abc123def4567890
+  nodeobit why deployment/checkout -n shop
   nodeobit why shop/checkout-6d4b7c9f8-x2x7q`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || strings.TrimSpace(args[0]) == "" {
-				return errors.New("name one node, NodeClaim, instance ID, pod or trace ID")
+			isOne := len(args) == 1 || len(args) == 2 && filter.KindOf(args[0]) != ""
+			if !isOne || strings.TrimSpace(args[len(args)-1]) == "" {
+				return errors.New("name one node, NodeClaim, instance ID, workload, Service, pod or trace ID")
 			}
 			return nil
 		},
 		RunE: w.run,
 	}
-	cmd.Flags().StringVarP(&w.namespace, "namespace", "n", "", "look for a pod only in this `namespace`")
+	cmd.Flags().StringVarP(&w.namespace, "namespace", "n", "", "look for a workload or a pod only in this `namespace`")
 	cmd.Flags().BoolVar(&w.full, "full", false, "write every obituary in full; without it, more than three make a table")
 	w.history = newHistory(cmd, "text")
 	cmd.ValidArgsFunction = completion(w.completeFrom(machineNames))
 	return cmd
-}
-
-// readings returns what the name can be as a machine's and as a pod's. One of the two may be empty.
-func (w *why) readings(name string) (machine, pod string) {
-	machine, pod = name, name
-	kind, rest, _ := strings.Cut(name, "/")
-	switch {
-	case rest == "":
-	case kind == "pod", kind == "pods":
-		machine, pod = "", rest
-	case kind == "node", kind == "nodes", strings.HasPrefix(kind, "nodeclaim"), strings.HasPrefix(kind, "nodedisruption"):
-		machine = rest
-	}
-	if w.namespace != "" && !strings.Contains(pod, "/") {
-		pod = w.namespace + "/" + pod
-	}
-	return machine, pod
 }
 
 func (w *why) run(cmd *cobra.Command, args []string) error {
@@ -68,40 +59,73 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	machine, pod := w.readings(strings.TrimSpace(args[0]))
-	byMachine, byPod, now := filter.Filter{Nodes: []string{machine}}, filter.Filter{Pods: []string{pod}}, time.Now()
-	s, err := w.read(cmd, func(o *rules.Obituary) bool { return byMachine.Matches(o, now) || byPod.Matches(o, now) })
+	name := strings.TrimSpace(strings.Join(args, "/"))
+	asked, err := subjectOf(name, w.namespace).withServiceResolved(cmd.Context(), w.cluster)
+	if err != nil {
+		return err
+	}
+	byMachine, now := filter.Filter{Nodes: []string{asked.machine}}, time.Now()
+	s, err := w.read(cmd, func(o *rules.Obituary) bool {
+		return byMachine.Matches(o, now) || hasPod(o, asked.has) || hasPod(o, asked.replaces)
+	})
 	switch {
+	case errors.Is(err, errMayNotRead):
+		return w.runForTeam(cmd, name, asked)
 	case err != nil:
 		return err
-	case len(s.Obituaries) == 0 && len(s.Skipped) > 0:
-		return fmt.Errorf("no record that could be read names %q, and %s could not be read", args[0],
-			phrase.Count(len(s.Skipped), "record"))
-	case s.oldest.IsZero():
-		return fmt.Errorf("no record names %q: the cluster has no record of any disruption", args[0])
 	case len(s.Obituaries) == 0:
-		return fmt.Errorf("no record names %q. The oldest is from %s; for an earlier time, give `nodeobit audit` nodeobit's log",
-			args[0], s.oldest.UTC().Format("2006-01-02 15:04 UTC"))
+		return noRecordOf(name, s)
 	}
 	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Skipped: s.Skipped, Full: w.full}
-	aboutPods := len(r.Obituaries) == 0
-	if aboutPods {
-		r.Obituaries = s.Obituaries
+	var isAsked func(*lifecycle.Pod) bool
+	// The first reading that any record bears out is the one that was meant.
+	for _, reading := range []func(*lifecycle.Pod) bool{asked.has, asked.replaces} {
+		if len(r.Obituaries) == 0 {
+			isAsked = reading
+			r.Obituaries = slices.DeleteFunc(slices.Clone(s.Obituaries), func(o rules.Obituary) bool { return !hasPod(&o, reading) })
+		}
 	}
 	w.bringUpToDate(cmd, &r)
-	if aboutPods && w.output == "text" {
-		if err := report.Fates(cmd.OutOrStdout(), r, podsMatching(&byPod, now)); err != nil {
+	if isAsked != nil && w.output == "text" {
+		if err := report.Fates(cmd.OutOrStdout(), r, isAsked); err != nil {
 			return err
 		}
 	}
 	return write(cmd.OutOrStdout(), r)
 }
 
-// podsMatching asks the filter about each pod on its own.
-func podsMatching(f *filter.Filter, now time.Time) func(*rules.Obituary, int) bool {
-	return func(o *rules.Obituary, i int) bool {
-		var alone rules.Obituary
-		alone.Pods = o.Pods[i : i+1]
-		return f.Matches(&alone, now)
+func hasPod(o *rules.Obituary, match func(*lifecycle.Pod) bool) bool {
+	for i := range o.Pods {
+		if match(&o.Pods[i]) {
+			return true
+		}
 	}
+	return false
+}
+
+func noRecordOf(name string, s selection) error {
+	switch {
+	case len(s.Skipped) > 0:
+		return fmt.Errorf("no record that could be read names %q, and %s could not be read", name, phrase.Count(len(s.Skipped), "record"))
+	case s.oldest.IsZero():
+		return fmt.Errorf("no record names %q: the cluster has no record of any disruption", name)
+	}
+	return fmt.Errorf("no record names %q. The oldest is from %s; for an earlier time, give `nodeobit audit` nodeobit's log",
+		name, s.oldest.UTC().Format("2006-01-02 15:04 UTC"))
+}
+
+func (w *why) runForTeam(cmd *cobra.Command, name string, asked subject) error {
+	byMachine := filter.Filter{Nodes: []string{asked.machine}}
+	found, err := w.readTeam(cmd, []string{cmp.Or(asked.namespace, w.namespace)}, func(d *v1alpha1.WorkloadDisruption) bool {
+		workload := lifecycle.Workload{Namespace: d.Namespace, Kind: d.Workload.Kind, Name: d.Workload.Name}
+		return byMachine.MatchesTeams(d, time.Now()) || asked.isWorkload(workload) || asked.isNewPodOf(workload) ||
+			slices.ContainsFunc(d.Pods, func(pod string) bool { return asked.isPod(d.Namespace, pod) })
+	})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return fmt.Errorf("no WorkloadDisruption names %q, and you may read no other record. %s", name, noTeamRecord)
+	}
+	return w.writeTeam(cmd.OutOrStdout(), found)
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -20,29 +22,32 @@ import (
 type Filter struct {
 	// Nodes, Pods and Pools are names or shell patterns.
 	Nodes, Pods, Pools []string
-	Causes             []string
+	Causes, Namespaces []string
 	// Findings has names of rules, or severities, which stand for that or worse.
-	Findings []string
-	since    since
+	Findings     []string
+	since, until moment
 }
 
-// New returns a filter that --node, --pod, --pool, --cause, --finding and --since fill in.
+// New returns a filter that its flags fill in.
 func New(flags *pflag.FlagSet) *Filter {
 	f := &Filter{}
 	flags.Var(list{&f.Nodes, checkPattern}, "node",
 		"only this node: a Node or NodeClaim `name`, host name, instance ID or trace ID; * matches anything")
 	flags.Var(list{&f.Pods, checkPattern}, "pod", "only nodes that ran this pod or workload: `[namespace/]name`; * matches anything")
+	flags.VarP(list{&f.Namespaces, checkNamespace}, "namespace", "n",
+		"only what cost this `namespace` a pod, and only its workloads in the totals")
 	flags.Var(list{&f.Pools, checkPattern}, "pool", "only nodes of the pool of this `name`")
 	flags.Var(list{&f.Causes, checkCause}, "cause", "only this `cause`, such as drifted or spot-interruption")
 	flags.Var(list{&f.Findings, checkFinding}, "finding", "only with a finding of this `rule`, or of this severity or worse")
 	flags.Var(&f.since, "since",
 		"only what was under way after this `time` (2025-01-31, 2025-01-31T09:00:00Z), or in the last 90m, 12h, 7d")
+	flags.Var(&f.until, "until", "only what began before this `time`, in the same forms")
 	return f
 }
 
 // Apply returns the obituaries that match. A relative --since counts back from now.
 func (f *Filter) Apply(all []rules.Obituary, now time.Time) []rules.Obituary {
-	if len(f.Nodes)+len(f.Pods)+len(f.Pools)+len(f.Causes)+len(f.Findings) == 0 && f.since.text == "" {
+	if len(f.Nodes)+len(f.Pods)+len(f.Pools)+len(f.Causes)+len(f.Findings)+len(f.Namespaces) == 0 && f.since.text+f.until.text == "" {
 		return all
 	}
 	var kept []rules.Obituary
@@ -56,12 +61,42 @@ func (f *Filter) Apply(all []rules.Obituary, now time.Time) []rules.Obituary {
 
 // Matches reports whether the filter keeps the obituary.
 func (f *Filter) Matches(o *rules.Obituary, now time.Time) bool {
-	return (o.End.IsZero() || !o.End.Before(f.since.from(now))) &&
+	return f.isInPeriod(o.Start, o.End, now) &&
+		anyOf(f.Namespaces, func(namespace string) bool {
+			return o.CostIn([]string{namespace}) != rules.Cost{} || hasImpactIn(o, namespace)
+		}) &&
 		anyOf(f.Nodes, func(pattern string) bool { return isNode(o.Subject, o.TraceID, pattern) }) &&
 		anyOf(f.Pods, func(pattern string) bool { return ranPod(o, pattern) }) &&
 		anyOf(f.Pools, func(pattern string) bool { return matches(pattern, o.Pool) }) &&
 		anyOf(f.Causes, func(cause string) bool { return cause == string(o.Cause) }) &&
 		anyOf(f.Findings, func(name string) bool { return hasFinding(o, name) })
+}
+
+// isInPeriod takes a zero end for what lasts.
+func (f *Filter) isInPeriod(start, end, now time.Time) bool {
+	return (end.IsZero() || !end.Before(f.since.from(now))) && (f.until.text == "" || start.Before(f.until.from(now)))
+}
+
+func hasImpactIn(o *rules.Obituary, namespace string) bool {
+	return slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Namespace == namespace })
+}
+
+// MatchesTeams is [Filter.Matches] for what a team may read, which has no pool.
+func (f *Filter) MatchesTeams(d *v1alpha1.WorkloadDisruption, now time.Time) bool {
+	var end time.Time
+	if !d.Ongoing {
+		end = d.Start.Add(d.Outage.Duration)
+	}
+	hasPod := func(pattern string) bool {
+		return slices.ContainsFunc(append([]string{d.Workload.Name}, d.Pods...), func(name string) bool {
+			return isPod(&lifecycle.Pod{Name: name, Profile: lifecycle.Profile{Namespace: d.Namespace}}, pattern)
+		})
+	}
+	found := &rules.Obituary{Findings: []rules.Finding{{Rule: rules.Name(d.Rule), Severity: rules.Severity(d.Severity)}}}
+	return f.isInPeriod(d.Start.Time, end, now) && anyOf(f.Pods, hasPod) &&
+		anyOf(f.Nodes, func(pattern string) bool { return isNode(lifecycle.Subject{Node: d.Node}, d.TraceID, pattern) }) &&
+		anyOf(f.Causes, func(cause string) bool { return cause == d.Cause }) &&
+		anyOf(f.Findings, func(name string) bool { return hasFinding(found, name) })
 }
 
 func anyOf(values []string, match func(string) bool) bool {
@@ -112,6 +147,13 @@ func hasFinding(o *rules.Obituary, name string) bool {
 func checkPattern(pattern string) error {
 	if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
 		return fmt.Errorf("%q is neither a name nor a pattern such as web-*", pattern)
+	}
+	return nil
+}
+
+func checkNamespace(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q is not the name of a namespace", name)
 	}
 	return nil
 }

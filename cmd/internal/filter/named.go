@@ -13,11 +13,11 @@ import (
 
 // Unseen has the names of a filter that the evidence has not shown yet. A pool that had no disruption
 // is still in the evidence, and a misspelt one is not.
-type Unseen struct{ nodes, pods, pools []string }
+type Unseen struct{ nodes, pods, pools, namespaces []string }
 
 // Unseen starts with all of the filter's names.
 func (f *Filter) Unseen() *Unseen {
-	return &Unseen{slices.Clone(f.Nodes), slices.Clone(f.Pods), slices.Clone(f.Pools)}
+	return &Unseen{slices.Clone(f.Nodes), slices.Clone(f.Pods), slices.Clone(f.Pools), slices.Clone(f.Namespaces)}
 }
 
 // Observe takes off what the observation names.
@@ -37,7 +37,7 @@ func (u *Unseen) Observe(o *lifecycle.Observation) {
 func (u *Unseen) Inspect(change kube.Change) {
 	switch object := change.Object.(type) {
 	case *corev1.Pod:
-		if len(u.pods) > 0 {
+		if len(u.pods)+len(u.namespaces) > 0 {
 			u.seePod(&lifecycle.Pod{Name: object.Name, Profile: kube.ProfileOf(object, change.Seen)})
 		}
 	case *corev1.Event:
@@ -72,6 +72,7 @@ func (u *Unseen) seePool(name string) {
 }
 
 func (u *Unseen) seePod(p *lifecycle.Pod) {
+	u.namespaces = slices.DeleteFunc(u.namespaces, func(name string) bool { return name == p.Namespace })
 	u.pods = slices.DeleteFunc(u.pods, func(pattern string) bool {
 		// A log does not give a pod's owner, but a workload's pods are named after it.
 		return isPod(p, pattern) || p.Owner == "" && p.Role == "" && isPod(p, pattern+"-*")
@@ -89,5 +90,6 @@ func (u *Unseen) Faults() []string {
 	add("node", "node", u.nodes)
 	add("pod", "pod or workload", u.pods)
 	add("pool", "pool", u.pools)
+	add("namespace", "namespace", u.namespaces)
 	return faults
 }

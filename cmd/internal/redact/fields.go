@@ -73,6 +73,7 @@ var byField = map[string]handling{
 	"Kind": {noun: nounKind}, "OwnerKind": {noun: nounKind},
 
 	"Finding.Message": {treatment: prose}, "Finding.Next": {treatment: prose}, "Evidence.Text": {treatment: prose},
+	"Harm.Message": {treatment: prose}, "Harm.Next": {treatment: prose},
 	"NotKnown.Question": {treatment: prose}, "NotKnown.Collect": {treatment: prose},
 	"Symptoms.Reason": {treatment: prose}, "Action.Detail": {treatment: prose},
 	"Blocker.Why": {treatment: prose}, "Blocker.Next": {treatment: prose}, "DrainWait.Ending": {treatment: prose},

@@ -29,6 +29,9 @@ func (r *Redactor) Message(text string) string {
 	})
 }
 
+// Namespace returns what the obituaries call that namespace.
+func (r *Redactor) Namespace(name string) string { return r.name(name) }
+
 // isMachineIn finds the node in "the trace of NAME" and "joined it to NAME".
 func (r *Redactor) isMachineIn(m mention) bool {
 	return r.isA(m.word, nounNode, nounClaim) && (strings.HasSuffix(m.before, " of ") || strings.HasSuffix(m.before, " to "))

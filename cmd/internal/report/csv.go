@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/nodeobit/nodeobit/internal/plain"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
+	"github.com/nodeobit/nodeobit/rules/pattern"
 )
 
 // csvColumns is a promise: new columns go at the end.
@@ -46,37 +48,47 @@ var csvColumns = []struct {
 	{"lastSeen", func(o *rules.Obituary) string { return csvTime(Report{}.lastSeen(o)) }},
 }
 
-// writeCSV adds the column "skipped" if anything was, and fills it in the first row. A program would count
-// any row as a disruption, so a report without one has that cell after its heading.
+// costColumns follow them. The first three are empty where the evidence cannot show them.
+var costColumns = []string{"outages", "outageSeconds", "workLost", "leavingNodeHours"}
+
+func csvCosts(o *rules.Obituary, namespaces []string) []string {
+	hours := strconv.FormatFloat(pattern.Hours(o.Leaving()), 'f', -1, 64)
+	cost := o.CostIn(namespaces)
+	if !o.Coverage.Pods && !cost.IsHarm() {
+		return []string{"", "", "", hours}
+	}
+	return []string{strconv.Itoa(cost.Outages), csvSeconds(lifecycle.FromSeconds(cost.OutageSeconds)), strconv.Itoa(cost.WorkLost), hours}
+}
+
 func writeCSV(w io.Writer, r Report) error {
-	out := csv.NewWriter(w)
-	skipped := inert(strings.Join(r.Skipped, " | "))
-	var record []string
+	var heading []string
 	for _, column := range csvColumns {
-		record = append(record, column.name)
+		heading = append(heading, column.name)
 	}
-	if skipped != "" {
-		record = append(record, "skipped")
-	}
-	if skipped != "" && len(r.Obituaries) == 0 {
-		record = append(record, skipped)
-	}
-	if err := out.Write(record); err != nil {
-		return err
-	}
+	rows := [][]string{append(heading, costColumns...)}
 	for i := range r.Obituaries {
-		for j, column := range csvColumns {
-			record[j] = inert(column.value(&r.Obituaries[i]))
+		var record []string
+		for _, column := range csvColumns {
+			record = append(record, inert(column.value(&r.Obituaries[i])))
 		}
-		if len(record) > len(csvColumns) {
-			record[len(csvColumns)], skipped = skipped, ""
-		}
-		if err := out.Write(record); err != nil {
-			return err
-		}
+		rows = append(rows, append(record, csvCosts(&r.Obituaries[i], r.Namespaces)...))
 	}
-	out.Flush()
-	return out.Error()
+	return csv.NewWriter(w).WriteAll(withSkipped(rows, r))
+}
+
+// withSkipped adds the column "skipped" if anything was, and fills it in the first row. A program would count
+// any row as data, so a table without one has that cell after its heading.
+func withSkipped(rows [][]string, r Report) [][]string {
+	if len(r.Skipped) == 0 {
+		return rows
+	}
+	rows[0] = append(rows[0], "skipped")
+	first := min(len(rows)-1, 1)
+	rows[first] = append(rows[first], inert(strings.Join(r.Skipped, " | ")))
+	for i := first + 1; i < len(rows); i++ {
+		rows[i] = append(rows[i], "")
+	}
+	return rows
 }
 
 // formula finds where a spreadsheet would start one: at the start of a cell, or after a semicolon,

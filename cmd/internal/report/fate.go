@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -12,27 +13,56 @@ import (
 // mostFates keeps the answer for a whole workload short.
 const mostFates = 10
 
-// Fates says in a sentence each what became of the pods that were asked after, the latest last.
-func Fates(w io.Writer, r Report, asked func(o *rules.Obituary, pod int) bool) error {
-	var fates []string
+// Fates says what became of the workloads whose pods were asked after, and then of those pods, the latest last.
+func Fates(w io.Writer, r Report, asked func(*lifecycle.Pod) bool) error {
+	var workloads, fates []string
 	for i := range r.Obituaries {
 		o := &r.Obituaries[i]
+		costs, told := o.Costs(), map[lifecycle.Workload]bool{}
 		for j := range o.Pods {
-			if p := &o.Pods[j]; asked(o, j) {
-				fates = append(fates, fmt.Sprintf("%s %s. Its node was %s: %s, %s.", p.Key(), fateOf(o, p), o.Name(), o.Cause, o.Outcome))
+			p := &o.Pods[j]
+			if !asked(p) {
+				continue
+			}
+			fates = append(fates, fmt.Sprintf("%s %s. Its node was %s: %s, %s.", p.Key(), fateOf(o, p), o.Name(), o.Cause, o.Outcome))
+			if w := rules.WorkloadOf(p); !told[w] {
+				told[w], workloads = true, append(workloads, fateOfWorkload(o, w, costs[w])...)
 			}
 		}
 	}
 	p := newPage(w)
-	if earlier := len(fates) - mostFates; earlier > 0 {
-		p.paragraph(normal, "", faint, fmt.Sprintf("Leaving out %s, which -o json has.", phrase.Count(earlier, "earlier pod")))
-		fates = fates[earlier:]
-	}
-	for _, fate := range fates {
-		p.paragraph(normal, "", bold, fate)
-	}
-	p.end()
+	p.latest(workloads, "answer", bold)
+	p.latest(fates, "pod", normal)
 	return p.Flush()
+}
+
+func (p *page) latest(sentences []string, noun string, s style) {
+	if earlier := len(sentences) - mostFates; earlier > 0 {
+		p.paragraph(normal, "", faint, fmt.Sprintf("Leaving out %s, which -o json has.", phrase.Count(earlier, "earlier "+noun)))
+		sentences = sentences[earlier:]
+	}
+	for _, sentence := range sentences {
+		p.paragraph(normal, "", s, sentence)
+	}
+	if len(sentences) > 0 {
+		p.end()
+	}
+}
+
+// fateOfWorkload has nothing to say of a workload that the disruption left alone.
+func fateOfWorkload(o *rules.Obituary, w lifecycle.Workload, cost rules.Cost) []string {
+	occasion := fmt.Sprintf("From %s UTC, as the node %s was disrupted (%s): %s ", stamp(o.Start), o.Name(), o.Cause, w.Kind)
+	if i := slices.IndexFunc(o.Harms, func(h rules.Harm) bool { return h.Workload == w }); i >= 0 {
+		return []string{occasion + o.Harms[i].Message + " " + o.Harms[i].Next}
+	}
+	i := slices.IndexFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Workload == w })
+	switch {
+	case i < 0:
+		return nil
+	case len(o.Impact[i].Outages) > 0 || !o.Impact[i].LateSince.IsZero():
+		return []string{occasion + w.Key() + " " + describeHarm(&o.Impact[i]) + "."}
+	}
+	return []string{occasion + w.Key() + " lost " + phrase.Count(max(cost.Pods, len(o.Impact[i].Pods)), "pod") + ", and kept serving."}
 }
 
 func fateOf(o *rules.Obituary, p *lifecycle.Pod) string {

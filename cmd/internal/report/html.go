@@ -47,7 +47,7 @@ func writeHTML(w io.Writer, r Report) error {
 
 	out := bufio.NewWriter(w) // a failed write sticks, and Flush reports it
 	_, _ = out.WriteString(before)
-	if err := writeBlock(out, "summary", summaryViewOf(r, pattern.Find(r.Obituaries))); err != nil {
+	if err := writeBlock(out, "summary", summaryViewOf(r, pattern.Find(r.Obituaries, r.Namespaces...))); err != nil {
 		return err
 	}
 	for block := range slices.Chunk(r.Obituaries, perBlock) {

@@ -34,6 +34,9 @@ func impactOf(o *rules.Obituary) string {
 		return text + " that had been replaced already"
 	}
 	text += ", and had them back within " + phrase.Span(slowest)
+	if !slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return len(i.Outages) > 0 || i.Inferred }) {
+		text += "; each kept a pod that served"
+	}
 	if slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Inferred }) {
 		text += "; it may have been sooner, as nodeobit was not watching all the time"
 	}

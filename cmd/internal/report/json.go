@@ -28,7 +28,7 @@ func writeJSON(w io.Writer, r Report) error {
 		}
 		before, end = ",\n    ", "\n  ]"
 	}
-	if err := put(end+",\n  \"patterns\": ", "  ", pattern.Find(r.Obituaries)); err != nil {
+	if err := put(end+",\n  \"patterns\": ", "  ", pattern.Find(r.Obituaries, r.Namespaces...)); err != nil {
 		return err
 	}
 	if len(r.Skipped) > 0 {

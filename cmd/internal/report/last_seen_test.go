@@ -28,7 +28,7 @@ func TestAnOpenDisruptionWasLastSeenWhenItsEvidenceEnds(t *testing.T) {
 			assert.NotContains(t, text, "still in progress", format)
 			assert.NotContains(t, unwrapped(written(t, format, current)), "last seen", format)
 		}
-		assert.Contains(t, written(t, "csv", of(o)), o.TraceID+",2026-03-01T"+at+"Z\n")
+		assert.Contains(t, written(t, "csv", of(o)), o.TraceID+",2026-03-01T"+at+"Z,")
 	}
 	over := judged(story.New().Delete().Terminate().Gone().At(time.Hour))
 	for _, format := range forPeople {

@@ -66,18 +66,6 @@ func membersOf(label string, s pattern.Series) string {
 	return strings.Join(names, " → ")
 }
 
-func (p *page) workloads(all []pattern.Workload) {
-	if len(all) > 0 {
-		p.end()
-		p.grid(workloadHeading, len(all), func(i int) row { return plainRow(workloadCells(all[i])) })
-	}
-}
-
-func (p *page) pools(all []pattern.Pool) {
-	p.end()
-	p.grid(poolHeading, len(all), func(i int) row { return plainRow(poolCells(all[i])) })
-}
-
 func plainRow(texts []string) row {
 	var r row
 	for _, text := range texts {
@@ -86,13 +74,7 @@ func plainRow(texts []string) row {
 	return r
 }
 
-var workloadHeading = []string{"CLUSTER", "MOVED MOST OFTEN", "KIND", "DISRUPTIONS", "PODS"}
-
-func workloadCells(w pattern.Workload) []string {
-	return []string{w.Cluster, w.Namespace + "/" + w.Name, w.Kind, strconv.Itoa(w.Disruptions), strconv.Itoa(w.Pods)}
-}
-
-var poolHeading = []string{"CLUSTER", "POOL", "TOTAL", "PLANNED", "PAGES", "TICKETS", "PODS MOVED", "MEDIAN", "CAUSES"}
+var poolHeading = []string{"CLUSTER", "POOL", "TOTAL", "PLANNED", "PAGES", "TICKETS", "PODS MOVED", "MEDIAN", leavingHeading, "CAUSES"}
 
 func poolCells(pool pattern.Pool) []string {
 	var causes []string
@@ -111,6 +93,7 @@ func poolCells(pool pattern.Pool) []string {
 	}
 	return []string{
 		pool.Cluster, cmp.Or(pool.Name, "(not known)"), strconv.Itoa(pool.Disruptions), strconv.Itoa(pool.Planned),
-		strconv.Itoa(pool.Critical), strconv.Itoa(pool.Warning), moved, median, strings.Join(causes, ", "),
+		strconv.Itoa(pool.Critical), strconv.Itoa(pool.Warning), moved, median, hoursCell(pool.LeavingNodeHours),
+		strings.Join(causes, ", "),
 	}
 }

@@ -15,6 +15,8 @@ import (
 // Report is what a command found.
 type Report struct {
 	Obituaries []rules.Obituary
+	// Namespaces, if any is named, are the only ones that the totals count.
+	Namespaces []string
 	// LeftOut counts the obituaries that a filter dropped.
 	LeftOut int
 	// Skipped has one sentence for each part of the evidence that was not used.
@@ -61,6 +63,8 @@ var formats = []struct {
 	{"table", Table},
 	{"json", writeJSON},
 	{"csv", writeCSV},
+	{"workloads", writeWorkloads},
+	{"workloads-csv", writeWorkloadsCSV},
 	{"html", writeHTML},
 	{"otlp-json", writeOTLP},
 }

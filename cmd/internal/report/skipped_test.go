@@ -70,7 +70,7 @@ func TestSkippedAddsNoRowToCSVAndMovesNoCell(t *testing.T) {
 		before, after := rowsOf(many(n)), rowsOf(skipping(many(n), hostile))
 		require.Len(t, after, n+1)
 		for i := range after {
-			assert.Equal(t, before[i], after[i][:len(csvColumns)])
+			assert.Equal(t, before[i], after[i][:len(csvColumns)+len(costColumns)])
 			assert.NotRegexp(t, `^=|\x1b`, after[i][len(after[i])-1])
 		}
 	}

@@ -25,7 +25,7 @@ func Table(w io.Writer, r Report) error {
 }
 
 func (p *page) summary(r Report) {
-	patterns := pattern.Find(r.Obituaries)
+	patterns := pattern.Find(r.Obituaries, r.Namespaces...)
 	short := shortNames(r.Obituaries)
 	p.grid([]string{"BEGAN (UTC)", "CLUSTER", "NODE", "POOL", "CAUSE", "OUTCOME", "TOOK", "FINDINGS"}, len(r.Obituaries), func(i int) row {
 		o := &r.Obituaries[i]
@@ -44,9 +44,8 @@ func (p *page) summary(r Report) {
 		return line
 	})
 	p.series(patterns)
-	p.workloads(patterns.Workloads)
-	p.pools(patterns.Pools)
 	p.end()
+	p.tables(append(summaryTables(patterns.Costs), tableOf(poolHeading, patterns.Pools, poolCells)))
 	p.paragraph(normal, "", bold, headline(r))
 }
 

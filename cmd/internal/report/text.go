@@ -35,7 +35,7 @@ func Text(w io.Writer, r Report) error {
 			}
 			p.obituary(&r.Obituaries[i], r.lastSeen(&r.Obituaries[i]))
 		}
-		p.series(pattern.Find(r.Obituaries))
+		p.series(pattern.Find(r.Obituaries, r.Namespaces...))
 	}
 	p.caveats(r)
 	return p.Flush()

@@ -105,7 +105,7 @@ func summaryViewOf(r Report, patterns pattern.Set) summaryView {
 		}
 	}
 	if len(r.Obituaries) > 1 {
-		v.Tables = []tableView{tableOf(poolHeading, patterns.Pools, poolCells), tableOf(workloadHeading, patterns.Workloads, workloadCells)}
+		v.Tables = append([]tableView{tableOf(poolHeading, patterns.Pools, poolCells)}, summaryTables(patterns.Costs)...)
 	}
 	return v
 }

@@ -40,10 +40,11 @@ func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 // notesOf is the foot of an obituary: what nodeobit did, and what it could not tell.
 func notesOf(o *rules.Obituary) []field {
 	var notes []field
-	const mostAlike = 6 // surge has a line or two for each Deployment
+	const mostAlike = 3 // surge has a line or two for each Deployment
 	alike, hidden := map[lifecycle.Action]int{}, 0
 	for _, a := range o.Actions {
-		kind := lifecycle.Action{Name: a.Name, Result: a.Result}
+		verb, _, _ := strings.Cut(a.Detail, " ") // so that many holds do not hide one "stop holding"
+		kind := lifecycle.Action{Name: a.Name, Result: a.Result, Detail: verb}
 		alike[kind]++
 		if alike[kind] > mostAlike {
 			hidden++

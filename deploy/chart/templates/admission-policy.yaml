@@ -84,7 +84,7 @@ spec:
       expression: >-
         variables.write != "UPDATE pods" ||
         {{ include "nodeobit.sameBut" (list "variables.new.metadata" "variables.old.metadata" "managedFields" "resourceVersion" "generation" "annotations" "ownerReferences") }} &&
-        {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $doNotDisrupt) }} &&
+        {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $doNotDisrupt "controller.kubernetes.io/pod-deletion-cost") }} &&
         {{ include "nodeobit.sameBut" (list "variables.new.spec" "variables.old.spec" "schedulingGates") }} &&
         variables.new.spec.?schedulingGates.orValue([]) == variables.old.spec.?schedulingGates.orValue([]).filter(g, g.name != "{{ $gate }}")
     - message: only surge may mark a pod, in a protected namespace

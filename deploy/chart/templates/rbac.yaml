@@ -11,5 +11,18 @@ metadata:
   labels: {{- include "nodeobit.labels" . | nindent 4 }}
 rules:
   - apiGroups: [nodeobit.dev]
-    resources: [nodedisruptions]
+    resources: [nodedisruptions, workloaddisruptions]
+    verbs: [get, list, watch]
+---
+# Whoever may view a namespace may learn what happened to its workloads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodeobit-view
+  labels:
+    {{- include "nodeobit.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [nodeobit.dev]
+    resources: [workloaddisruptions]
     verbs: [get, list, watch]

@@ -1,5 +1,5 @@
-// Package v1alpha1 is the NodeDisruption resource: the stored record of one disruption, and the outbox
-// for its trace.
+// Package v1alpha1 has the NodeDisruption resource, which is the stored record of one disruption and the outbox
+// for its trace, and the WorkloadDisruption, which is the part of it that one workload's team may read.
 //
 // Records outlive releases. A field is never removed, renamed or made required, and no value is
 // restricted to a list, so that a later release's causes and states can be stored under this schema.
@@ -22,7 +22,7 @@ var GroupVersion = schema.GroupVersion{Group: "nodeobit.dev", Version: "v1alpha1
 
 // AddToScheme registers the types.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &NodeDisruption{}, &NodeDisruptionList{})
+	scheme.AddKnownTypes(GroupVersion, &NodeDisruption{}, &NodeDisruptionList{}, &WorkloadDisruption{}, &WorkloadDisruptionList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -69,8 +69,9 @@ type Lookups interface {
 type Env struct {
 	Client kubernetes.Interface
 	// Claim reads a NodeClaim afresh.
-	Claim  func(ctx context.Context, name string) (*kube.NodeClaim, error)
-	Ledger Ledger
+	Claim   func(ctx context.Context, name string) (*kube.NodeClaim, error)
+	Ledger  Ledger
+	Records Records
 	// Current returns nil while the ledger and the index are up to date.
 	Current func() error
 	// Paused says why no action may be taken; empty if they may.

@@ -31,6 +31,11 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 	open := false
 	for _, verdict := range c.verdicts(name) {
 		due := rules.Announce.Due(verdict.Obituary, c.Settings).Now && exists && verdict.NodeUID == string(node.UID)
+		for _, harm := range verdict.Harms {
+			if verdict.Pinned {
+				c.Path.Do(ctx, c.tellTeam(verdict.Obituary, harm))
+			}
+		}
 		// A closed one lingers, and a new leader would tell its workloads again.
 		if open = open || due; !verdict.Pinned || verdict.Closed {
 			continue

@@ -27,9 +27,13 @@ func (e Env) postEvent(about corev1.ObjectReference, occasion, kind, reason, mes
 	}
 	return func(ctx context.Context) error {
 		_, err := e.Client.CoreV1().Events(event.Namespace).Create(ctx, event, metav1.CreateOptions{FieldManager: kube.FieldManager})
-		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		if isTerminating(err) {
 			return write.Refusal("its namespace is being deleted")
 		}
 		return err
 	}
+}
+
+func isTerminating(err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

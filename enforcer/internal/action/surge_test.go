@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
@@ -211,6 +212,21 @@ func TestSurgeWrites(t *testing.T) {
 			assert.Empty(t, w.writes)
 			w.run(5 * time.Second)
 			assert.Contains(t, strings.Join(w.actions, "\n"), "remove karpenter.sh/do-not-disrupt from shop/old")
+		},
+		"a pod that is handed back on a leaving node goes before its ready replacement": func(t *testing.T, w *world) {
+			for _, c := range []struct {
+				story    *story.Story
+				ready    int32
+				isChosen bool
+			}{{surged(), 1, true}, {surged(), 0, false}, {single().EditPod("old", story.Surged(time.Minute)), 1, false}} {
+				w.objects["replicasets/web-5d8f"] = &appsv1.ReplicaSet{Status: appsv1.ReplicaSetStatus{ReadyReplicas: c.ready}}
+				w.play(c.story)
+				held, _ := clusterstate.HeldPodOf(w.objects["pods/old"].(*corev1.Pod))
+				request, err := w.handBack(held, "surge is off").Confirm(t.Context())
+				require.NoError(t, err)
+				require.NoError(t, request(t.Context()))
+				assert.Equal(t, c.isChosen, w.patched().Annotations[corev1.PodDeletionCost] != nil)
+			}
 		},
 		"a mangled annotation leaves the pod for its ReplicaSet to adopt": func(t *testing.T, w *world) {
 			w.play(surged().EditPod("old", func(p *corev1.Pod) {

@@ -1,7 +1,10 @@
 package action
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -166,7 +169,7 @@ func (e Env) letGo(held clusterstate.HeldPod, reason string) write.Write {
 // handBack needs no ReplicaSet to exist: the garbage collector deletes a pod whose owner is gone, as it would have anyway.
 func (e Env) handBack(held clusterstate.HeldPod, reason string) write.Write {
 	what := "leave " + held.String() + " to its ReplicaSet again: " + reason
-	return undo(e.changePod(held, what, func(_ context.Context, c *podChange) (bool, error) {
+	return undo(e.changePod(held, what, func(ctx context.Context, c *podChange) (bool, error) {
 		c.isOver = true
 		c.restoreDoNotDisrupt()
 		switch owner := metav1.GetControllerOf(c.pod); {
@@ -178,7 +181,20 @@ func (e Env) handBack(held clusterstate.HeldPod, reason string) write.Write {
 				APIVersion: owner.APIVersion, Kind: "ReplicaSet", Name: c.hold.ReplicaSet, UID: c.hold.ReplicaSetUID,
 				Controller: new(true), BlockOwnerDeletion: new(true),
 			})
+			if e.isSpare(ctx, c) { // or the ReplicaSet would keep this older pod, and delete the one on the node that stays
+				c.annotations[corev1.PodDeletionCost] = strconv.Itoa(math.MinInt32)
+			}
 		}
 		return true, nil
 	}))
+}
+
+// isSpare reports whether the pod is on a leaving node, and its ReplicaSet has all its pods ready without it.
+// A read that fails must not keep the pod from being handed back.
+func (e Env) isSpare(ctx context.Context, c *podChange) bool {
+	if node, _ := e.node(ctx, c.pod.Spec.NodeName); node == nil || !clusterstate.IsMarked(node) {
+		return false
+	}
+	replicaSet, err := e.Client.AppsV1().ReplicaSets(c.pod.Namespace).Get(ctx, c.hold.ReplicaSet, metav1.GetOptions{})
+	return err == nil && replicaSet.Status.ReadyReplicas >= *cmp.Or(replicaSet.Spec.Replicas, new(int32(1)))
 }

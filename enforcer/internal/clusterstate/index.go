@@ -138,7 +138,7 @@ func (x *Index) seeNode(c kube.Change, object *corev1.Node, o lifecycle.Observat
 		Ready: ready.Status == corev1.ConditionTrue, CapacityType: o.Traits.CapacityType, Labelled: LabelledAt(object),
 		ByKarpenter: slices.Contains(object.Finalizers, disruptor.KarpenterFinalizer),
 	}
-	if object.Spec.Unschedulable || slices.ContainsFunc(o.Facts, isMark) {
+	if isMarked(object, o) {
 		n.Marked = c.Seen
 	}
 	if mark, marked := object.Annotations[kube.DrainFirstAnnotation]; marked {
@@ -159,8 +159,16 @@ func (x *Index) seeNode(c kube.Change, object *corev1.Node, o lifecycle.Observat
 	x.nodes[n.Name] = n
 }
 
-func isMark(f lifecycle.Fact) bool {
-	return !f.Off && (f.Kind == lifecycle.Tainted || f.Kind == lifecycle.Cordoned || f.Kind == lifecycle.NodeDeleted)
+// IsMarked reports whether the Node is tainted by a built-in disruptor, cordoned or being deleted.
+func IsMarked(node *corev1.Node) bool {
+	o, _ := kube.Translator{Disruptors: disruptor.BuiltIn()}.Translate(kube.Change{Type: watch.Modified, Object: node, Seen: time.Now()})
+	return isMarked(node, o)
+}
+
+func isMarked(node *corev1.Node, o lifecycle.Observation) bool {
+	return node.Spec.Unschedulable || slices.ContainsFunc(o.Facts, func(f lifecycle.Fact) bool {
+		return !f.Off && (f.Kind == lifecycle.Tainted || f.Kind == lifecycle.Cordoned || f.Kind == lifecycle.NodeDeleted)
+	})
 }
 
 // LabelledAt is when drain-tolerating labelled the Node; zero if it has not. A mangled label is still a label.

@@ -49,9 +49,11 @@ type Write struct {
 	Occasion, Target string
 	// Undo marks the removal of a mark of ours, which no pause or scope stops.
 	Undo bool
+	// IsRecord marks a write of one of nodeobit's own records, which none stops either.
+	IsRecord bool
 	// Once marks a write that is not repeated, even if someone reverts it.
 	Once bool
-	// IsSeen marks a write that comes back through the watches, so that only its failure is reported. Any replica may make it.
+	// IsSeen marks a write whose object is its own report, so that only its failure is reported.
 	IsSeen bool
 	// Confirm reads the cluster afresh. It returns the request, nil if there is nothing to do, or a [Refusal].
 	Confirm func(context.Context) (Request, error)
@@ -120,6 +122,9 @@ func (p *Path) Note(w Write, at time.Time) {
 	p.report(w, at, lifecycle.ActionDone, nil)
 }
 
+// ErrTooSoon, from Confirm, has the write tried again as after a conflict, and not reported.
+var ErrTooSoon = errors.New("too soon")
+
 var errNothingToDo = errors.New("nothing to do")
 
 func (p *Path) attempt(ctx context.Context, w Write) (time.Time, error) {
@@ -148,7 +153,7 @@ func (p *Path) attempt(ctx context.Context, w Write) (time.Time, error) {
 }
 
 func (p *Path) refusal(w Write) error {
-	if w.Undo {
+	if w.Undo || w.IsRecord {
 		return nil
 	}
 	if reason := p.WhyNot(w.About.Node); reason != "" {
@@ -166,7 +171,7 @@ func resultOf(err error) lifecycle.ActionResult {
 		return Needless
 	case errors.As(err, &refusal):
 		return lifecycle.ActionWithheld
-	case apierrors.IsConflict(err):
+	case apierrors.IsConflict(err), errors.Is(err, ErrTooSoon):
 		return Conflict
 	}
 	return lifecycle.ActionFailed

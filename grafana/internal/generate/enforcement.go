@@ -70,7 +70,7 @@ func addHealth(board *dashboard.DashboardBuilder) {
 			orZero("sum("+series(metric.WatchesCurrent)+")")).Thresholds(colours("red", "green"))).
 		WithPanel(figure("History is stored", "No while nodeobit works from memory, as when its CRD is missing.",
 			"max("+series(metric.RecordsAvailable)+")").Mappings(yesOrNo)).
-		WithPanel(figure("Webhook is reachable", "Whether the API server reached the webhook of hold-daemonsets at the last probe.",
+		WithPanel(figure("Webhook is reachable", "Whether the API server reached the webhook at the last probe.",
 			"max("+series(metric.WebhookReachable)+")").Mappings(yesOrNo).NoValue("off")).
 		WithPanel(lines("Traces",
 			"Traces that wait for the collector, and the sends that failed and the traces given up in the last 15 minutes.",

@@ -32,7 +32,7 @@ func main() {
 // render returns the JSON of each dashboard by its file's name.
 func render() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for _, builder := range []*dashboard.DashboardBuilder{nodeDashboard(), fleetDashboard(), enforcementDashboard()} {
+	for _, builder := range []*dashboard.DashboardBuilder{nodeDashboard(), fleetDashboard(), workloadsDashboard(), enforcementDashboard()} {
 		board, err := builder.Build()
 		if err != nil {
 			return nil, fmt.Errorf("building a dashboard: %w", err)

@@ -22,7 +22,7 @@ func TestCommittedDashboardsMeetTheSchemaAndTheRules(t *testing.T) {
 	plugins.RegisterDefaultPlugins()
 	files, err := render()
 	require.NoError(t, err)
-	require.Len(t, files, 3)
+	require.Len(t, files, 4)
 	for name, generated := range files {
 		t.Run(name, func(t *testing.T) {
 			committed, err := os.ReadFile(filepath.Join("../..", name))

@@ -32,7 +32,7 @@ type Alertmanager struct {
 
 // Notification is a firing alert that reached the receiver.
 type Notification struct {
-	Status              string
+	Status, Receiver    string
 	Labels, Annotations map[string]string
 	At                  time.Time `json:"-"`
 }
@@ -41,6 +41,8 @@ type Notification struct {
 type Routing struct {
 	// Routes is a YAML flow sequence of child routes, which may name the receiver "nobody".
 	Routes string
+	// Receivers are more that the routes may name.
+	Receivers []string
 	// Inhibition is a YAML document with inhibit_rules.
 	Inhibition string
 }
@@ -55,11 +57,15 @@ func StartAlertmanager(t testing.TB, routing Routing) *Alertmanager {
 	if routing.Routes == "" {
 		routing.Routes = "[]"
 	}
+	receivers := "{name: nobody}"
+	for _, name := range append([]string{"person"}, routing.Receivers...) {
+		receivers += fmt.Sprintf(", {name: %s, webhook_configs: [{url: %q}]}", name, receiver.URL)
+	}
 	dir := process.Dir(t, "alertmanager")
 	config := write(t, dir, "alertmanager.yaml", fmt.Sprintf(`
 route: {receiver: person, group_by: ["..."], group_wait: 1s, group_interval: 5s, routes: %s}
-receivers: [{name: nobody}, {name: person, webhook_configs: [{url: %q}]}]
-%s`, routing.Routes, receiver.URL, routing.Inhibition))
+receivers: [%s]
+%s`, routing.Routes, receivers, routing.Inhibition))
 	a.Process = process.Start(t, process.Spec{
 		Path: programs.Alertmanager.Path(t),
 		Args: []string{"--config.file", config, "--storage.path", dir, "--cluster.listen-address=",
@@ -70,12 +76,15 @@ receivers: [{name: nobody}, {name: person, webhook_configs: [{url: %q}]}]
 }
 
 func (a *Alertmanager) receive(_ http.ResponseWriter, r *http.Request) {
-	var message struct{ Alerts []Notification }
+	var message struct {
+		Receiver string
+		Alerts   []Notification
+	}
 	assert.NoError(a.t, json.NewDecoder(r.Body).Decode(&message))
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for _, n := range message.Alerts {
-		n.At = time.Now()
+		n.At, n.Receiver = time.Now(), message.Receiver
 		if n.Status == "firing" {
 			a.notified = append(a.notified, n)
 		}

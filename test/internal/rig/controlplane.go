@@ -14,7 +14,7 @@ import (
 var controllers = []string{
 	"daemonset-controller", "deployment-controller", "disruption-controller", "garbage-collector-controller", "job-controller",
 	"namespace-controller", "node-lifecycle-controller", "pod-garbage-collector-controller", "replicaset-controller",
-	"statefulset-controller", "taint-eviction-controller",
+	"statefulset-controller", "taint-eviction-controller", "clusterrole-aggregation-controller",
 }
 
 // The weight makes a pod's preferred node win over spreading, so that a test can say where a pod starts.

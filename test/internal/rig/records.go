@@ -30,12 +30,14 @@ type Record struct {
 // State is open, unsent or done.
 func (r Record) State() string { return r.Labels["nodeobit.dev/state"] }
 
-// InstallRecordCRD lets nodeobit keep records. It reads the CRD from the repository.
+// InstallRecordCRD lets nodeobit keep records. It reads the CRDs from the repository.
 func (c *Cluster) InstallRecordCRD() {
 	c.t.Helper()
-	crd, err := os.ReadFile(filepath.Join("..", "..", "deploy", "crds", "nodeobit.dev_nodedisruptions.yaml"))
-	require.NoError(c.t, err)
-	c.Apply(string(crd))
+	for _, resource := range []string{"workloaddisruptions", "nodedisruptions"} {
+		crd, err := os.ReadFile(filepath.Join("..", "..", "deploy", "crds", "nodeobit.dev_"+resource+".yaml"))
+		require.NoError(c.t, err)
+		c.Apply(string(crd))
+	}
 }
 
 // Records returns the records of those nodes, or all.

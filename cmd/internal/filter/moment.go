@@ -14,21 +14,21 @@ var (
 	days        = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
 )
 
-// since is a flag that takes a time, or how long ago.
-type since struct {
+// moment is a flag that takes a time, or how long ago.
+type moment struct {
 	text string
 	at   time.Time
 	ago  time.Duration
 }
 
-func (s *since) String() string { return s.text }
-func (s *since) Type() string   { return "time" }
+func (s *moment) String() string { return s.text }
+func (s *moment) Type() string   { return "time" }
 
-func (s *since) Set(text string) error {
+func (s *moment) Set(text string) error {
 	stamp := strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1)
 	for _, layout := range timeLayouts {
 		if at, err := time.Parse(layout, stamp); err == nil {
-			*s = since{text: text, at: at}
+			*s = moment{text: text, at: at}
 			return nil
 		}
 	}
@@ -42,11 +42,11 @@ func (s *since) Set(text string) error {
 	if err != nil || ago <= 0 {
 		return fmt.Errorf("%q is neither a duration such as 90m or 7d nor a time such as 2025-01-31T09:00:00Z", text)
 	}
-	*s = since{text: text, ago: ago}
+	*s = moment{text: text, ago: ago}
 	return nil
 }
 
-func (s *since) from(now time.Time) time.Time {
+func (s *moment) from(now time.Time) time.Time {
 	if s.ago > 0 {
 		return now.Add(-s.ago)
 	}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/internal/phrase"
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/rules"
+)
+
+// TeamWriter writes what a team may read: the WorkloadDisruptions of its namespace, oldest first.
+type TeamWriter func(io.Writer, []v1alpha1.WorkloadDisruption) error
+
+// TeamFormat returns the writer of that name.
+func TeamFormat(name string) (TeamWriter, error) {
+	switch name {
+	case "text":
+		return teamText, nil
+	case "table":
+		return teamTable, nil
+	case "csv":
+		return teamCSV, nil
+	case "json":
+		return func(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
+			encoder := json.NewEncoder(w)
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(struct {
+				All []v1alpha1.WorkloadDisruption `json:"workloadDisruptions"`
+			}{append([]v1alpha1.WorkloadDisruption{}, all...)})
+		}, nil
+	}
+	return nil, fmt.Errorf("-o %s needs the NodeDisruption records, which you may not read: use text, table, csv, json, yaml or name", name)
+}
+
+func causeIn(d *v1alpha1.WorkloadDisruption) string {
+	if d.Planned {
+		return d.Cause + ", planned"
+	}
+	return d.Cause + ", not planned"
+}
+
+func teamText(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
+	p := newPage(w)
+	for i := range all {
+		d := &all[i]
+		if i > 0 {
+			p.end()
+		}
+		p.put(bold, d.Workload.Kind+" "+d.Namespace+"/"+d.Workload.Name).put(normal, "  from "+stamp(d.Start.Time)+" UTC").end()
+		harm := d.Harm
+		if d.Ongoing {
+			harm += " That is as of " + stamp(d.AsOf.Time) + " UTC."
+		}
+		for _, f := range []field{{"harm", harm}, {"why", "its node " + d.Node + " was disrupted: " + causeIn(d)}, {"fix", d.Fix},
+			{"trace", d.TraceID}} {
+			p.paragraph(faint, "  "+fit(f.Name, 10), normal, f.Text)
+		}
+	}
+	return p.Flush()
+}
+
+func teamTable(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
+	p := newPage(w)
+	var total rules.Cost
+	p.grid([]string{"BEGAN (UTC)", "KIND", "NODE", "CAUSE", "HARM"}, len(all), func(i int) row {
+		d := &all[i]
+		return plainRow([]string{stamp(d.Start.Time), d.Workload.Kind, d.Node, d.Cause, d.Harm})
+	})
+	for i := range all {
+		total.Add(costIn(&all[i]))
+	}
+	p.end()
+	p.paragraph(normal, "", bold, fmt.Sprintf("Workloads were hurt %s. They were down for %s in all. Work lost: %d.",
+		phrase.Count(len(all), "time"), phrase.Span(lifecycle.FromSeconds(total.OutageSeconds)), total.WorkLost))
+	return p.Flush()
+}
+
+func costIn(d *v1alpha1.WorkloadDisruption) rules.Cost {
+	cost := rules.Cost{Pods: len(d.Pods), OutageSeconds: lifecycle.Seconds(d.Outage.Duration)}
+	if d.Rule == string(rules.WorkLost) {
+		cost.WorkLost = 1
+	}
+	return cost
+}
+
+func teamCSV(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
+	rows := [][]string{
+		{"start", "namespace", "kind", "name", "node", "cause", "planned", "outageSeconds", "workLost", "harm", "fix", "traceID"},
+	}
+	for i := range all {
+		d := &all[i]
+		rows = append(rows, []string{
+			csvTime(d.Start.Time), inert(d.Namespace), inert(d.Workload.Kind), inert(d.Workload.Name), inert(d.Node), inert(d.Cause),
+			strconv.FormatBool(d.Planned), csvSeconds(d.Outage.Duration), strconv.Itoa(costIn(d).WorkLost),
+			inert(d.Harm), inert(d.Fix), inert(d.TraceID),
+		})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
