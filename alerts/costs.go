@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
@@ -19,9 +18,6 @@ const (
 	unusedFor = 24 * time.Hour
 	other     = "(other)"
 )
-
-// cronSuffix is the minute that a CronJob adds to the name of each Job.
-var cronSuffix = regexp.MustCompile(`-\d{8}$`)
 
 // workloadCounter has a bounded number of series. It is not safe for concurrent use.
 type workloadCounter struct {
@@ -44,9 +40,7 @@ func newWorkloadCounters(r prometheus.Registerer) (counters []*workloadCounter) 
 
 // of returns the workload's series, which starts at 0.
 func (c *workloadCounter) of(w lifecycle.Workload) prometheus.Counter {
-	if w.Kind == "Job" {
-		w.Name = cronSuffix.ReplaceAllString(w.Name, "")
-	}
+	w = rules.OverAllRuns(w)
 	rest := lifecycle.Workload{Namespace: w.Namespace, Name: other}
 	switch {
 	case hasRoom(c.workloads, w):

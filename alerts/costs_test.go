@@ -34,7 +34,7 @@ func TestCostSeriesAreBoundedAndLoseNoCount(t *testing.T) {
 			m.Count(evicting(fmt.Sprint("team-", i), "Deployment", "web"))
 		}
 		text := scrape(t, m)
-		assert.Contains(t, text, series+`namespace="jobs",workload="backup",workload_kind="Job"} 2`)
+		assert.Contains(t, text, series+`namespace="jobs",workload="backup",workload_kind="CronJob"} 2`)
 		assert.Contains(t, text, series+`namespace="team-499",workload="(other)",workload_kind=""} 1`)
 		assert.Contains(t, text, series+`namespace="(other)",workload="(other)",workload_kind=""} 500`)
 		assert.Equal(t, 1001, strings.Count(text, series))

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -27,6 +28,8 @@ type Cost struct {
 	// Outages leaves out those that another disruption answers for, so that sums count each once.
 	Outages       int     `json:"outages"`
 	OutageSeconds float64 `json:"outageSeconds"`
+	// UnseenSeconds is how much longer they can have been: on a silent node, an outage begins before it shows.
+	UnseenSeconds float64 `json:"unseenSeconds,omitempty"`
 	// WorkLost counts the Jobs that failed for good and the destroyed pods that had no controller.
 	WorkLost int `json:"workLost"`
 }
@@ -35,6 +38,7 @@ type Cost struct {
 func (c *Cost) Add(other Cost) {
 	c.Pods, c.Outages, c.WorkLost = c.Pods+other.Pods, c.Outages+other.Outages, c.WorkLost+other.WorkLost
 	c.OutageSeconds = lifecycle.Seconds(lifecycle.FromSeconds(c.OutageSeconds + other.OutageSeconds))
+	c.UnseenSeconds = lifecycle.Seconds(lifecycle.FromSeconds(c.UnseenSeconds + other.UnseenSeconds))
 }
 
 // IsHarm reports whether it was more than a move.
@@ -46,6 +50,17 @@ func WorkloadOf(p *lifecycle.Pod) lifecycle.Workload {
 		return lifecycle.Workload{Namespace: p.Namespace, Kind: string(lifecycle.ObjectPod), Name: p.Name}
 	}
 	return p.Workload()
+}
+
+// cronRun is what a CronJob adds to the name of each Job: the minute since 1970. A date, such as 20260131, does not match.
+var cronRun = regexp.MustCompile(`-(2[6-9]|[3-9]\d)\d{6}$`)
+
+// OverAllRuns is the CronJob of a Job that has one, and any other workload itself.
+func OverAllRuns(w lifecycle.Workload) lifecycle.Workload {
+	if w.Kind == "Job" && cronRun.MatchString(w.Name) {
+		w.Kind, w.Name = "CronJob", cronRun.ReplaceAllString(w.Name, "")
+	}
+	return w
 }
 
 // Costs are by workload. No setting hides an outage from them.
@@ -61,7 +76,9 @@ func (o *Obituary) Costs() map[lifecycle.Workload]Cost {
 	}
 	for i := range o.Impact {
 		if outages, down := o.Impact[i].OwnOutages(o.AsOf); len(outages) > 0 {
-			add(o.Impact[i].Workload, Cost{Outages: len(outages), OutageSeconds: lifecycle.Seconds(down)})
+			add(o.Impact[i].Workload, Cost{
+				Outages: len(outages), OutageSeconds: lifecycle.Seconds(down), UnseenSeconds: lifecycle.Seconds(lifecycle.Unseen(outages)),
+			})
 		}
 	}
 	for _, f := range o.Findings {

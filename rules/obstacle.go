@@ -55,8 +55,7 @@ func nextForObstacle(w lifecycle.Workload, o lifecycle.Obstacle) string {
 	describe := kubectl("describe pod -n %s %s", w.Namespace, o.Pod)
 	switch o.Reason {
 	case lifecycle.NoNewPod:
-		return "A new pod comes only after the old one is deleted, and a StatefulSet waits until it is gone. Look for the old pod: " +
-			kubectl("get pods -n %s -o wide", w.Namespace)
+		return whenNewPodComes(w) + " Look for the old pod: " + kubectl("get pods -n %s -o wide", w.Namespace)
 	case lifecycle.QuotaFull:
 		return "Raise the quota, so that a new pod fits while the old one stops: " + kubectl("describe quota -n %s", w.Namespace)
 	case lifecycle.CreateRefused:
@@ -73,6 +72,13 @@ func nextForObstacle(w lifecycle.Workload, o lifecycle.Obstacle) string {
 		return "See what its readiness probe says: " + describe
 	}
 	return "Read its Events: " + describe
+}
+
+func whenNewPodComes(w lifecycle.Workload) string {
+	if w.Kind == string(lifecycle.ObjectStatefulSet) {
+		return "A StatefulSet starts a new pod only when the old one is gone. If its machine is off for certain, delete the Node."
+	}
+	return "A new pod comes only after the old one is deleted. On a silent node, that takes 5 minutes unless its tolerations say less."
 }
 
 // blameShortfall turns the blame from a budget to the new pod that it waits for.

@@ -36,7 +36,7 @@ var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 		hurt[i].protection = e.adviseProtection(hurt[i].Impact, lost[hurt[i].Workload])
 		h := hurt[i]
 		e.verdict.Harms = append(e.verdict.Harms,
-			Harm{h.Workload, WorkloadOutage, h.severity, h.since, h.Followed(), h.sentence(), h.next()})
+			Harm{h.Workload, WorkloadOutage, h.severity, h.began(), h.Followed(), h.sentence(), h.next()})
 	}
 	for _, ofNamespace := range byNamespace(hurt, func(h *hurtWorkload) string { return h.Namespace }) {
 		f := outageFinding(ofNamespace)
@@ -86,6 +86,14 @@ func (e *evaluation) harmTo(i *lifecycle.Impact) hurtWorkload {
 	}
 	h.isOngoing = i.Followed() && (h.isLate || settings.OutageSlack > 0 && h.down > 0 && i.IsDown())
 	return h
+}
+
+// began is when the workload went down or, if it never did, lost its first pod.
+func (h hurtWorkload) began() time.Time {
+	if len(h.outages) > 0 {
+		return h.outages[0].Start
+	}
+	return h.Start
 }
 
 // outageFinding sorts the workloads of one namespace, the most serious first.

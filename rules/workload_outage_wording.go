@@ -23,6 +23,8 @@ func (h hurtWorkload) clause() string {
 	switch {
 	case h.down > 0 && h.IsDown() && h.Followed():
 		return "has been down for " + h.span()
+	case h.down > 0 && h.IsDown():
+		return "was down for " + h.span() + ", and was not back when nodeobit stopped following it"
 	case h.down > 0:
 		return "was down for " + h.span()
 	case h.Recovered:
@@ -136,6 +138,8 @@ func (h hurtWorkload) prevention() string {
 			"Look at the control plane."
 	case h.Wanted <= 1:
 		return "If it must stay up, run two replicas on different nodes, with " + budget + "."
+	case len(h.outages[0].With) > 0 && !h.wasDrained:
+		return "Its pods went down with several nodes, which no budget prevents. Spread them over zones, or run more of them."
 	case len(h.outages[0].With) > 0:
 		return "Several nodes took its pods at once. Give it " + budget + "."
 	case h.ReadyBefore == 1:
@@ -148,7 +152,7 @@ func (h hurtWorkload) prevention() string {
 
 func (h hurtWorkload) shortening() string {
 	parts := partsOf(h.outages[0].Split)
-	if len(parts) == 0 {
+	if len(parts) == 0 || h.Recovered && !h.servedAgain(h.outages[0]) { // it was scaled to 0
 		return ""
 	}
 	longest := slices.MaxFunc(parts, func(a, b part) int { return cmp.Compare(a.took, b.took) })

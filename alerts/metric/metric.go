@@ -94,10 +94,11 @@ var (
 	Findings           = define(Counter, "findings_total", "Findings of closed disruptions.", "rule", "severity")
 	Actions            = define(Counter, "actions_total", "Actions of closed disruptions.", "action", "result")
 
-	WorkloadOutage = ofWorkload("outage_seconds_total", "The time in which the workload had no pod that served.")
-	WorkloadMoves  = ofWorkload("evictions_total", "Its pods that were evicted, or that went down with their node.")
-	WorkLost       = ofWorkload("work_lost_total", "Its Jobs that failed for good, or its destroyed pods that had no controller.")
-	Leaving        = define(Counter, "leaving_node_seconds_total",
+	WorkloadOutage = ofWorkload("outage_seconds_total",
+		"The time in which the workload had no pod that served. On a silent node, it counts from when that read as Unknown.")
+	WorkloadMoves = ofWorkload("evictions_total", "Its pods that were evicted, or that went down with their node.")
+	WorkLost      = ofWorkload("work_lost_total", "Its Jobs that failed for good, or its destroyed pods that had no controller.")
+	Leaving       = define(Counter, "leaving_node_seconds_total",
 		"The time from the start of a disruption until the instance was gone, or the disruption was called off.", "pool")
 
 	costs = Group{"What disruptions cost",

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -164,9 +165,11 @@ func summaryOf(o *rules.Obituary) v1alpha1.Summary {
 	if step, ok := o.Waiting(); ok && step.Name != lifecycle.StepLeaseGC { // which is not worth a write to clear
 		s.Step = string(step.Name)
 	}
-	names := make([]string, len(o.Findings))
-	for i, f := range o.Findings {
-		names[i] = string(f.Rule)
+	var names []string
+	for _, f := range o.Findings {
+		if !slices.Contains(names, string(f.Rule)) { // a rule has a finding for each namespace
+			names = append(names, string(f.Rule))
+		}
 	}
 	s.Findings = strings.Join(names, ",")
 	return s

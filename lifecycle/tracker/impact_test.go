@@ -200,3 +200,20 @@ func BenchmarkOnePodOfALargeWorkload(b *testing.B) {
 		observe(i % 150_000)
 	}
 }
+
+func TestAnOutageOnADeadNodeGoesOnThroughARestart(t *testing.T) {
+	const s = time.Second
+	pending := func(p *corev1.Pod) { p.Spec.NodeName, p.Status = "", corev1.PodStatus{} }
+	told := story.New().Pod("a", story.Serving).At(60 * s).Unknown()
+	told.EditPod("a", func(p *corev1.Pod) {
+		p.Status.Conditions[0] = corev1.PodCondition{Type: corev1.PodReady, Status: "False", LastTransitionTime: metav1.NewTime(told.Now())}
+	})
+	told.At(81*s).DeletePod("a", 30).Pod("c", story.Serving, pending).At(82 * s)
+	stored := storedAfter(t, told.Changes)
+	told.At(130*s).EditPod("c", onAnotherNode).At(138 * s).TurnReady("c").At(150 * s)
+
+	store := tracker.New(lifecycle.DefaultOptions())
+	store.Restore(&stored[0])
+	relist(store, told.Changes, stored[0].AsOf, told.Now())
+	assert.Equal(t, 78*s, store.Disruptions(told.Now())[0].Impact[0].Down().Round(s))
+}

@@ -57,13 +57,16 @@ func CostsOf(obituaries []rules.Obituary, namespaces []string) Costs {
 	for i := range obituaries {
 		o := &obituaries[i]
 		var whole rules.Cost
-		ofNamespace := map[string]Total{}
+		ofWorkload, ofNamespace := map[lifecycle.Workload]Total{}, map[string]Total{}
 		for w, cost := range o.Costs() {
 			if len(namespaces) == 0 || slices.Contains(namespaces, w.Namespace) {
-				count(byWorkload, key{o.Cluster, w}, cost)
+				count(ofWorkload, rules.OverAllRuns(w), cost)
 				count(ofNamespace, w.Namespace, cost)
 				whole.Add(cost)
 			}
+		}
+		for w, total := range ofWorkload {
+			count(byWorkload, key{o.Cluster, w}, total.Cost)
 		}
 		for name, total := range ofNamespace {
 			count(byNamespace, scoped{o.Cluster, name}, total.Cost)
@@ -102,7 +105,8 @@ func count[K comparable](totals map[K]Total, key K, cost rules.Cost) {
 
 // worstFirst ranks by harm, and only then by churn.
 func worstFirst(a, b Total) int {
-	return cmp.Or(cmp.Compare(b.OutageSeconds, a.OutageSeconds), b.WorkLost-a.WorkLost, b.Disruptions-a.Disruptions, b.Pods-a.Pods)
+	return cmp.Or(cmp.Compare(b.OutageSeconds+b.UnseenSeconds, a.OutageSeconds+a.UnseenSeconds),
+		b.WorkLost-a.WorkLost, b.Disruptions-a.Disruptions, b.Pods-a.Pods)
 }
 
 // Hours has three decimals.

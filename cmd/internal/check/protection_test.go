@@ -102,6 +102,11 @@ func TestDrainToleratingIsTheFixForAToleration(t *testing.T) {
 	assert.Regexp(t, `^warning: .*karpenter.sh/disrupted\.$`, said(t, "tolerates-disruption", bare, protectedShop, allEnforced))
 }
 
+func TestAMisspeltNamespacePassesNothing(t *testing.T) {
+	_, err := check.Run(clusterOf(serving()), check.Scope{Namespace: "shpo"}, rules.DefaultSettings())
+	assert.EqualError(t, err, `no pod is in the namespace "shpo"`)
+}
+
 func TestNoPreStop(t *testing.T) {
 	hooked := func(p *corev1.Pod) {
 		p.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{}}

@@ -51,6 +51,9 @@ func newSurvey(c *Cluster, scope Scope) (*survey, error) {
 	if err := knowsPools(all, pools); err != nil {
 		return nil, err
 	}
+	if scope.Namespace != "" && !slices.ContainsFunc(c.pods.present(), func(p *pod) bool { return p.Namespace == scope.Namespace }) {
+		return nil, fmt.Errorf("no pod is in the namespace %q", scope.Namespace) // a misspelt one would pass every check
+	}
 	chosen := func(n *node) bool { return len(pools) == 0 || slices.Contains(pools, n.pool) }
 	s, byName := &survey{cluster: c, namespace: scope.Namespace, replicas: map[lifecycle.Workload]int{}}, map[string]*node{}
 	for _, n := range all {

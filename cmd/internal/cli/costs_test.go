@@ -21,7 +21,7 @@ func serveCosts(t *testing.T) {
 	var stored []json.RawMessage
 	for day := range 3 {
 		at := time.Duration(day) * 24 * time.Hour
-		d := story.Named("node-" + string(rune('a'+day))).At(at).Pod("web-5d8f-x2x7q", story.Serving).
+		d := story.Named("node-"+string(rune('a'+day))).At(at).Pod("web-5d8f-x2x7q", story.Serving).
 			Choose("Drifted").Delete().Evict("web-5d8f-x2x7q").
 			At(at + 3*time.Second).Finish("web-5d8f-x2x7q").At(at + 6*time.Minute).Terminate().Gone().At(at + time.Hour).Disruptions()[0]
 		d.Impact = nil
@@ -49,10 +49,10 @@ func TestCostsRankByHarmForAnyPeriodAndNamespace(t *testing.T) {
 		require.Zero(t, status, stderr)
 		return strings.Fields(stdout)[1:]
 	}
-	const ledger = ",payments,Deployment,ledger,1,0,1,40,0"
-	assert.Equal(t, []string{ledger, ",shop,Deployment,web,3,3,0,0,0"}, rows())
+	const ledger = ",payments,Deployment,ledger,1,0,1,40,0,0"
+	assert.Equal(t, []string{ledger, ",shop,Deployment,web,3,3,0,0,0,0"}, rows())
 	assert.Equal(t, []string{ledger}, rows("-n", "payments"))
-	assert.Equal(t, []string{",shop,Deployment,web,1,1,0,0,0"}, rows("--since", "2026-03-02", "--until", "2026-03-03"))
+	assert.Equal(t, []string{",shop,Deployment,web,1,1,0,0,0,0"}, rows("--since", "2026-03-02", "--until", "2026-03-03"))
 
 	stdout, _, _ := invoked(t, "nodeobit", "list", "-o", "workloads")
 	assert.Contains(t, strings.Join(strings.Fields(stdout), " "),

@@ -76,7 +76,7 @@ func (h *history) upkeep(ctx context.Context) upkeep {
 
 func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
 	if lease.RenewTime == nil {
-		return upkeep{doubt: nobody + ", unless a `nodeobit run` without --leader-elect is: no installation has a Lease."}
+		return upkeep{doubt: nobody + ": no installation has a Lease. A `nodeobit run` without --leader-elect may still write them."}
 	}
 	renewed := lease.RenewTime.UTC()
 	taken := lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.AcquireTime != nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -65,7 +67,7 @@ func (l *list) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	s.Namespaces = l.filter.Namespaces
-	if s.oldest.IsZero() && len(s.Skipped) == 0 && (l.output == "table" || l.output == "text") {
+	if s.oldest.IsZero() && len(s.Skipped) == 0 && l.isForPeople() {
 		warn(cmd.ErrOrStderr(), "the cluster has no record of a disruption")
 		return nil
 	}
@@ -77,15 +79,25 @@ func (l *list) runForTeam(cmd *cobra.Command) error {
 	if len(l.filter.Pools) > 0 {
 		return fmt.Errorf("%w, which --pool needs", errMayNotRead)
 	}
+	all := 0
 	found, err := l.readTeam(cmd, l.filter.Namespaces, func(d *v1alpha1.WorkloadDisruption) bool {
+		all++
 		return (!l.open || d.Ongoing) && l.filter.MatchesTeams(d, time.Now())
 	})
 	if err != nil {
 		return err
 	}
-	if len(found) == 0 && (l.output == "table" || l.output == "text") {
+	switch {
+	case len(found) > 0 || !l.isForPeople():
+		return l.writeTeam(cmd.OutOrStdout(), found)
+	case all > 0:
+		warn(cmd.ErrOrStderr(), "nothing matches: the filters left out %s", phrase.Count(all, "WorkloadDisruption"))
+	default:
 		warn(cmd.ErrOrStderr(), "no WorkloadDisruption was found. %s", noTeamRecord)
-		return nil
 	}
-	return l.writeTeam(cmd.OutOrStdout(), found)
+	return nil
+}
+
+func (l *list) isForPeople() bool {
+	return slices.Contains([]string{"table", "text", "workloads"}, l.output)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 // The kinds of name that are no workload's.
@@ -19,6 +20,7 @@ var kinds = map[string]string{
 	"pod": KindPod, "po": KindPod, "service": KindService, "svc": KindService,
 	"deployment": "Deployment", "deploy": "Deployment", "statefulset": "StatefulSet", "sts": "StatefulSet",
 	"daemonset": "DaemonSet", "ds": "DaemonSet", "replicaset": "ReplicaSet", "rs": "ReplicaSet", "job": "Job",
+	"cronjob": "CronJob", "cj": "CronJob",
 	"node": KindNode, "no": KindNode, "nodeclaim": KindNode, "nodedisruption": KindNode, "obit": KindNode,
 }
 
@@ -43,7 +45,8 @@ func (n Name) IsWorkload(w lifecycle.Workload) bool {
 		hash, isOwn := strings.CutPrefix(n.Name, w.Name+"-")
 		return isOwn && !strings.Contains(hash, "-")
 	}
-	return (n.Kind == "" || n.Kind == w.Kind) && matches(n.Name, w.Name)
+	is := func(w lifecycle.Workload) bool { return (n.Kind == "" || n.Kind == w.Kind) && matches(n.Name, w.Name) }
+	return is(w) || is(rules.OverAllRuns(w))
 }
 
 // IsPod reports whether it names that pod.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/rules/pattern"
 )
 
@@ -21,9 +22,17 @@ var totalHeading = []string{"DOWN FOR", "OUTAGES", "WORK LOST", "DISRUPTIONS", "
 func totalCells(t pattern.Total) []string {
 	var down string
 	if t.Outages > 0 {
-		down = phrase.Span(lifecycle.FromSeconds(t.OutageSeconds))
+		down = downFor(t.Cost)
 	}
 	return []string{down, unlessZero(t.Outages), unlessZero(t.WorkLost), strconv.Itoa(t.Disruptions), unlessZero(t.Pods)}
+}
+
+func downFor(c rules.Cost) string {
+	text := phrase.Span(lifecycle.FromSeconds(c.OutageSeconds))
+	if c.UnseenSeconds > 0 {
+		text += " to " + phrase.Span(lifecycle.FromSeconds(c.OutageSeconds+c.UnseenSeconds))
+	}
+	return text
 }
 
 func unlessZero(n int) string {
@@ -97,7 +106,7 @@ func costHeadline(r Report, costs pattern.Costs) string {
 	}
 	text := fmt.Sprintf("%s: %s moved, %s of %s in all, and %s node-hours on nodes that were leaving.",
 		phrase.Count(len(r.Obituaries), "disruption"), phrase.Count(whole.Pods, "pod"), phrase.Count(whole.Outages, "outage"),
-		phrase.Span(lifecycle.FromSeconds(whole.OutageSeconds)), hoursCell(hours))
+		downFor(whole.Cost), hoursCell(hours))
 	unseen := 0
 	for i := range r.Obituaries {
 		if !r.Obituaries[i].Coverage.Pods {
@@ -111,11 +120,14 @@ func costHeadline(r Report, costs pattern.Costs) string {
 }
 
 func writeWorkloadsCSV(w io.Writer, r Report) error {
-	rows := [][]string{{"cluster", "namespace", "kind", "name", "disruptions", "podsMoved", "outages", "outageSeconds", "workLost"}}
+	rows := [][]string{
+		{"cluster", "namespace", "kind", "name", "disruptions", "podsMoved", "outages", "outageSeconds", "workLost", "unseenSeconds"},
+	}
 	for _, w := range pattern.CostsOf(r.Obituaries, r.Namespaces).Workloads {
 		rows = append(rows, []string{
 			inert(w.Cluster), inert(w.Namespace), inert(w.Kind), inert(w.Name), strconv.Itoa(w.Disruptions), strconv.Itoa(w.Pods),
 			strconv.Itoa(w.Outages), csvSeconds(lifecycle.FromSeconds(w.OutageSeconds)), strconv.Itoa(w.WorkLost),
+			csvSeconds(lifecycle.FromSeconds(w.UnseenSeconds)),
 		})
 	}
 	return csv.NewWriter(w).WriteAll(withSkipped(rows, r))

@@ -44,6 +44,13 @@ func causeIn(d *v1alpha1.WorkloadDisruption) string {
 	return d.Cause + ", not planned"
 }
 
+func harmIn(d *v1alpha1.WorkloadDisruption) string {
+	if d.Ongoing {
+		return "As of " + stamp(d.AsOf.Time) + " UTC, " + d.Harm
+	}
+	return d.Harm
+}
+
 func teamText(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 	p := newPage(w)
 	for i := range all {
@@ -52,11 +59,7 @@ func teamText(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 			p.end()
 		}
 		p.put(bold, d.Workload.Kind+" "+d.Namespace+"/"+d.Workload.Name).put(normal, "  from "+stamp(d.Start.Time)+" UTC").end()
-		harm := d.Harm
-		if d.Ongoing {
-			harm += " That is as of " + stamp(d.AsOf.Time) + " UTC."
-		}
-		for _, f := range []field{{"harm", harm}, {"why", "its node " + d.Node + " was disrupted: " + causeIn(d)}, {"fix", d.Fix},
+		for _, f := range []field{{"harm", harmIn(d)}, {"why", "its node " + d.Node + " was disrupted: " + causeIn(d)}, {"fix", d.Fix},
 			{"trace", d.TraceID}} {
 			p.paragraph(faint, "  "+fit(f.Name, 10), normal, f.Text)
 		}
@@ -69,13 +72,13 @@ func teamTable(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 	var total rules.Cost
 	p.grid([]string{"BEGAN (UTC)", "KIND", "NODE", "CAUSE", "HARM"}, len(all), func(i int) row {
 		d := &all[i]
-		return plainRow([]string{stamp(d.Start.Time), d.Workload.Kind, d.Node, d.Cause, d.Harm})
+		return plainRow([]string{stamp(d.Start.Time), d.Workload.Kind, d.Node, d.Cause, harmIn(d)})
 	})
 	for i := range all {
 		total.Add(costIn(&all[i]))
 	}
 	p.end()
-	p.paragraph(normal, "", bold, fmt.Sprintf("Workloads were hurt %s. They were down for %s in all. Work lost: %d.",
+	p.paragraph(normal, "", bold, fmt.Sprintf("Workloads were hurt %s. They were down for at least %s in all. Work lost: %d.",
 		phrase.Count(len(all), "time"), phrase.Span(lifecycle.FromSeconds(total.OutageSeconds)), total.WorkLost))
 	return p.Flush()
 }

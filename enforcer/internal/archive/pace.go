@@ -89,6 +89,12 @@ func progressOf(o *rules.Obituary) progress {
 			fmt.Fprint(&detail, f.Rule, f.Objects)
 		}
 	}
+	for i := range o.Impact {
+		// An outage that lasts is written anew each minute, since the totals rank by its length.
+		if impact := &o.Impact[i]; len(impact.Outages) > 0 {
+			fmt.Fprint(&detail, len(impact.Outages), impact.IsDown(), impact.Followed(), impact.Obstacle.Reason, int(impact.Down()/slowWrite))
+		}
+	}
 	for _, a := range o.Actions {
 		if a.Result == lifecycle.ActionDone {
 			fmt.Fprint(&milestone, a.Name)

@@ -23,6 +23,8 @@ type follower struct {
 	shortSince time.Time
 	// lostByDeletion is true if the disruption deleted a pod with no eviction, which the pods alone cannot tell from a scale-down.
 	lostByDeletion bool
+	// unseenUntil ends a restart's gap. A list does not show when its ready pods were created, so a replacement would read as none.
+	unseenUntil period.Millis
 }
 
 // stop is a transition at which a follower must look more closely.
@@ -46,7 +48,7 @@ func (f *follower) resume(r *Resumption, losses []stop) []stop {
 	}
 	f.Impact = r.Impact[i]
 	f.Pods, f.Downtimes = slices.Clone(f.Pods), slices.Clone(f.Downtimes)
-	f.shortSince = f.Limit.Add(-f.limit)
+	f.shortSince, f.unseenUntil = f.Limit.Add(-f.limit), cmp.Or(period.ToMillis(r.Listed), never)
 	asOf := period.ToMillis(r.AsOf)
 	recent := max(f.next, f.all.from(period.ToMillis(r.AsOf.Add(-lifecycle.Tolerance))))
 	f.next = max(f.next, f.all.from(asOf+1))
@@ -155,7 +157,7 @@ func (f *follower) wantedAtLoss(ready int) int {
 // goal is how many ready pods end the wait.
 func (f *follower) goal() int {
 	wanted := f.all.wanted[f.next]
-	if wanted.isInferred && f.lostByDeletion {
+	if wanted.isInferred && (f.lostByDeletion || wanted.at <= f.unseenUntil) {
 		return f.ReadyBefore
 	}
 	return min(f.ReadyBefore, int(wanted.replicas))
