@@ -84,7 +84,7 @@ func (t *totals) eachCost(o *rules.Obituary, visit func(prometheus.Counter, floa
 			}
 		}
 	}
-	visit(t.leaving.WithLabelValues(t.poolOf(o)), o.Leaving().Seconds())
+	visit(t.leaving.WithLabelValues(t.poolOf(o.Pool)), o.Leaving().Seconds())
 }
 
 // announceCosts starts the series at 0 once a workload is hurt or the outcome is known, so that a scrape sees them rise.

@@ -13,8 +13,13 @@ import (
 // staleVerdict is the age at which a verdict suppresses nothing. They are renewed within 15 seconds.
 const staleVerdict = 30 * time.Second
 
-// Source returns the disruptions that are open or linger, and an error if they may be out of date.
-type Source func() ([]*rules.Obituary, error)
+// Source has the verdicts.
+type Source interface {
+	// Obituaries returns the disruptions that are open or linger, and an error if any verdict may be out of date.
+	Obituaries() ([]*rules.Obituary, error)
+	// Births returns those that are under way or have lately ended.
+	Births() []*rules.Birth
+}
 
 // expected picks the disruptions whose symptoms may be suppressed, the longest expected first. Alerts know a
 // node only by its name, so the latest disruption under a name decides.

@@ -40,6 +40,7 @@ func renamed(o *rules.Obituary, node string) *rules.Obituary {
 type ledger struct {
 	mutex    sync.Mutex
 	verdicts []*rules.Obituary
+	births   []*rules.Birth
 	behind   error
 	stuck    bool
 }
@@ -52,7 +53,13 @@ func (l *ledger) set(behind error, verdicts ...*rules.Obituary) {
 	l.verdicts, l.behind = verdicts, behind
 }
 
-func (l *ledger) read() (renewed []*rules.Obituary, behind error) {
+func (l *ledger) Births() []*rules.Birth {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.births
+}
+
+func (l *ledger) Obituaries() (renewed []*rules.Obituary, behind error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, o := range l.verdicts {

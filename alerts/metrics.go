@@ -47,7 +47,7 @@ func NewMetrics(source Source, registry Registry) *Metrics {
 	build := prometheus.NewGaugeVec(prometheus.GaugeOpts(metric.Build.Opts()), metric.Build.Labels)
 	build.WithLabelValues(version.String()).Set(1)
 	registry.MustRegister(build, prometheus.NewGaugeFunc(prometheus.GaugeOpts(metric.WatchesCurrent.Opts()), func() float64 {
-		if _, behind := source(); behind != nil {
+		if _, behind := source.Obituaries(); behind != nil {
 			return 0
 		}
 		return 1
@@ -90,7 +90,10 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	current, behind := m.source()
+	for _, b := range m.source.Births() {
+		m.totals.announceBirth(b)
+	}
+	current, behind := m.source.Obituaries()
 	now, inSource := time.Now(), map[string]bool{}
 	for _, o := range current {
 		inSource[o.TraceID] = true

@@ -28,7 +28,7 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-func metricsOf(l *ledger) *alerts.Metrics { return alerts.NewMetrics(l.read, prometheus.NewRegistry()) }
+func metricsOf(l *ledger) *alerts.Metrics { return alerts.NewMetrics(l, prometheus.NewRegistry()) }
 
 func scrape(t testing.TB, m *alerts.Metrics, accept ...string) string {
 	t.Helper()

@@ -54,9 +54,11 @@ func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
 		defer zipped.Close()
 		body = zipped
 	}
-	current, behind := m.source()
-	suppression := suppressionSeries(suppressed, surges(current, behind, time.Now()))
-	if writeScrape(r.Context(), body, format, []series{suppression, disruptionSeries(r.Context(), shown, suppressed)}, families) != nil {
+	current, behind := m.source.Obituaries()
+	births := m.source.Births()
+	suppression := suppressionSeries(suppressed, surges(current, behind, time.Now()), joining(births, behind, time.Now()))
+	verdicts := disruptionSeries(r.Context(), shown, suppressed)
+	if writeScrape(r.Context(), body, format, []series{suppression, stallSeries(births), verdicts}, families) != nil {
 		panic(http.ErrAbortHandler) // half a scrape must not pass for a whole one
 	}
 }

@@ -46,8 +46,11 @@ func appendLabel(text []byte, name, value string) []byte {
 	return append(append(text, escapeLabel.Replace(plain.Text(value[:min(len(value), longestLabel)]))...), '"')
 }
 
-func suppressionSeries(suppressed []*rules.Obituary, surging []surge) series {
+func suppressionSeries(suppressed []*rules.Obituary, surging []surge, joining []*rules.Birth) series {
 	s := newSeries()
+	for _, b := range joining {
+		s.addJoining(b)
+	}
 	for _, o := range suppressed {
 		s.addSuppression(o)
 	}

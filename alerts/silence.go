@@ -99,7 +99,9 @@ func subjectOf(s alertmanager.Silence) string {
 // due is a silence that should exist.
 type due struct {
 	alertmanager.Silence
-	of *rules.Obituary
+	traceID string
+	// record adds the silence to that trace.
+	record func(lifecycle.Action)
 	// until is when it must have ended.
 	until time.Time
 }
@@ -109,7 +111,7 @@ func (s *Silencer) silence(d due, subject, reason string, alertNames []string, m
 	if len(alertNames) == 0 {
 		return nil
 	}
-	trace := strings.ReplaceAll(cmp.Or(s.options.TraceURL, TraceIDPlaceholder), TraceIDPlaceholder, d.of.TraceID)
+	trace := strings.ReplaceAll(cmp.Or(s.options.TraceURL, TraceIDPlaceholder), TraceIDPlaceholder, d.traceID)
 	d.Silence = alertmanager.Silence{
 		CreatedBy: s.us.name,
 		Matchers:  slices.Concat([]alertmanager.Matcher{oneOf("alertname", alertNames)}, matchers, s.us.scope),
@@ -118,28 +120,33 @@ func (s *Silencer) silence(d due, subject, reason string, alertNames []string, m
 	return []due{d}
 }
 
+func (s *Silencer) dueFor(o *rules.Obituary, until time.Time) due {
+	return due{traceID: o.TraceID, until: until, record: func(a lifecycle.Action) { s.options.Record.NoteAction(o, a) }}
+}
+
 func (s *Silencer) silenceOfSurge(d surge) []due {
-	return s.silence(due{of: d.of, until: d.until}, "Deployment "+d.Key(), "its old pod serves while surge replaces it",
+	return s.silence(s.dueFor(d.of, d.until), "Deployment "+d.Key(), "its old pod serves while surge replaces it",
 		s.options.DeploymentAlerts, equal("namespace", d.Namespace), equal("deployment", d.Name))
 }
 
 // silencesFor returns at most two: one for the node, and one for its DaemonSet pods.
-func (s *Silencer) silencesFor(o *rules.Obituary) (silences []due) {
-	add := func(subject string, alertNames []string, matchers ...alertmanager.Matcher) {
-		reason := fmt.Sprintf("planned termination (%s); %s", o.Cause, o.Symptoms.Reason)
-		silences = append(silences, s.silence(due{of: o, until: o.Symptoms.Until}, subject, reason, alertNames, matchers...)...)
-	}
-	add("node "+o.Node, s.options.NodeAlerts, equal("node", o.Node))
+func (s *Silencer) silencesFor(o *rules.Obituary) []due {
+	d, reason := s.dueFor(o, o.Symptoms.Until), fmt.Sprintf("planned termination (%s); %s", o.Cause, o.Symptoms.Reason)
+	silences := s.silence(d, "node "+o.Node, reason, s.options.NodeAlerts, equal("node", o.Node))
 	pods := daemonSetPods(o)
 	slices.SortStableFunc(pods, func(a, b *lifecycle.Pod) int { return b.Created.Compare(a.Created) })
 	var namespaces, names []string
 	for _, p := range pods[:min(len(pods), mostSilencedPods)] {
 		namespaces, names = append(namespaces, p.Namespace), append(names, p.Name)
 	}
-	if len(names) > 0 {
-		add("DaemonSet pods of node "+o.Node, s.options.PodAlerts, oneOf("namespace", namespaces), oneOf("pod", names))
+	return append(silences, s.silenceOfPods(d, "node "+o.Node, reason, namespaces, names)...)
+}
+
+func (s *Silencer) silenceOfPods(d due, node, reason string, namespaces, names []string) []due {
+	if len(names) == 0 {
+		return nil
 	}
-	return silences
+	return s.silence(d, "DaemonSet pods of "+node, reason, s.options.PodAlerts, oneOf("namespace", namespaces), oneOf("pod", names))
 }
 
 func equal(label, value string) alertmanager.Matcher {

@@ -45,8 +45,14 @@ type SilenceOptions struct {
 	// TraceURL links to a trace, with [TraceIDPlaceholder] in it. Without one, a silence gives the ID.
 	TraceURL string
 	Log      *slog.Logger
-	// Record, if set, is told when a disruption's silence is first made, or first fails to be.
-	Record func(*rules.Obituary, lifecycle.Action)
+	// Record, if set, is told when a silence is first made, or first fails to be.
+	Record Recorder
+}
+
+// Recorder adds an action to a trace.
+type Recorder interface {
+	NoteAction(*rules.Obituary, lifecycle.Action)
+	NoteBirthAction(*rules.Birth, lifecycle.Action)
 }
 
 // Silencer keeps a silence in Alertmanager for as long as a node's symptoms are expected.
@@ -162,7 +168,7 @@ func (s *Silencer) takeOver(ctx context.Context) error {
 }
 
 func (s *Silencer) wanted() (wanted []due) {
-	obituaries, behind := s.source()
+	obituaries, behind := s.source.Obituaries()
 	now := time.Now()
 	if behind == nil && s.firstCurrent.IsZero() {
 		s.firstCurrent = now
@@ -173,6 +179,9 @@ func (s *Silencer) wanted() (wanted []due) {
 	}
 	for _, d := range surges(obituaries, behind, now.Add(time.Second)) {
 		wanted = append(wanted, s.silenceOfSurge(d)...)
+	}
+	for _, b := range joining(s.source.Births(), behind, now.Add(time.Second)) {
+		wanted = append(wanted, s.silencesOfBirth(b)...)
 	}
 	s.overLimit.Set(float64(max(len(wanted)-s.options.Limit, 0)))
 	return wanted[:min(len(wanted), s.options.Limit)]
@@ -245,7 +254,7 @@ func (s *Silencer) set(ctx context.Context, d due) (err error) {
 	}
 	s.existing[subject] = d.Silence
 	if !exists {
-		s.options.Log.Info("made a silence", "for", subject, "traceID", d.of.TraceID)
+		s.options.Log.Info("made a silence", "for", subject, "traceID", d.traceID)
 	}
 	return nil
 }
@@ -263,6 +272,6 @@ func (s *Silencer) record(d due, err error) {
 		action.Result, action.Detail = lifecycle.ActionFailed, "could not silence alerts on the "+subject
 	}
 	if s.options.Record != nil {
-		s.options.Record(d.of, action)
+		d.record(action)
 	}
 }

@@ -83,7 +83,7 @@ func newStore(t *testing.T) (*silenceStore, alerts.SilenceOptions) {
 }
 
 func silencerOf(t *testing.T, l *ledger, options alerts.SilenceOptions) *alerts.Silencer {
-	s, err := alerts.NewSilencer(l.read, prometheus.NewRegistry(), options)
+	s, err := alerts.NewSilencer(l, prometheus.NewRegistry(), options)
 	require.NoError(t, err)
 	return s
 }
@@ -91,7 +91,7 @@ func silencerOf(t *testing.T, l *ledger, options alerts.SilenceOptions) *alerts.
 func TestSilencesFollowTheVerdict(t *testing.T) {
 	store, options := newStore(t)
 	var recorded []lifecycle.Action
-	options.Record = func(_ *rules.Obituary, a lifecycle.Action) { recorded = append(recorded, a) }
+	options.Record = recorder{&recorded}
 	l := ledgerOf(verdictOn(terminating()), renamed(verdictOn(draining()), "busy"))
 	s := silencerOf(t, l, options)
 	s.Warm()
@@ -205,7 +205,7 @@ func TestBadSilenceOptionsAreRefused(t *testing.T) {
 	} {
 		_, options := newStore(t)
 		spoil(&options)
-		_, err := alerts.NewSilencer(ledgerOf().read, prometheus.NewRegistry(), options)
+		_, err := alerts.NewSilencer(ledgerOf(), prometheus.NewRegistry(), options)
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -223,3 +223,8 @@ func TestASurgeSilencesOnlyItsDeployment(t *testing.T) {
 	require.NoError(t, s.Pass(t.Context()))
 	assert.Empty(t, store.matchers())
 }
+
+type recorder struct{ to *[]lifecycle.Action }
+
+func (r recorder) NoteAction(_ *rules.Obituary, a lifecycle.Action)   { *r.to = append(*r.to, a) }
+func (r recorder) NoteBirthAction(_ *rules.Birth, a lifecycle.Action) { *r.to = append(*r.to, a) }

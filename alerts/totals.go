@@ -3,6 +3,7 @@ package alerts
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -22,19 +23,21 @@ type totals struct {
 	durations, steps               *prometheus.HistogramVec
 	pools                          map[string]bool
 	costs                          []*workloadCounter
-	leaving                        *prometheus.CounterVec
+	leaving, births                *prometheus.CounterVec
+	birthDurations, birthSteps     *prometheus.HistogramVec
 }
 
 func newTotals(r prometheus.Registerer) *totals {
-	histograms := func(m metric.Metric) *prometheus.HistogramVec {
-		h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: m.Name, Help: m.Help, Buckets: durationBuckets}, m.Labels)
+	histograms := func(m metric.Metric, buckets []float64) *prometheus.HistogramVec {
+		h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: m.Name, Help: m.Help, Buckets: buckets}, m.Labels)
 		r.MustRegister(h)
 		return h
 	}
 	t := &totals{
 		metric.Disruptions.NewCounters(r), metric.Findings.NewCounters(r), metric.Actions.NewCounters(r),
-		histograms(metric.DisruptionDuration), histograms(metric.StepDuration), map[string]bool{},
-		newWorkloadCounters(r), metric.Leaving.NewCounters(r),
+		histograms(metric.DisruptionDuration, durationBuckets), histograms(metric.StepDuration, durationBuckets), map[string]bool{},
+		newWorkloadCounters(r), metric.Leaving.NewCounters(r), metric.Births.NewCounters(r),
+		histograms(metric.BirthDuration, birthBuckets), histograms(metric.BirthStepDuration, birthBuckets),
 	}
 	for _, rule := range rules.All() {
 		t.findings.WithLabelValues(string(rule.Name), string(rule.Severity))
@@ -63,34 +66,43 @@ func (t *totals) announce(o *rules.Obituary) {
 	}
 }
 
+// exemplar counts with a link to a trace.
+type exemplar prometheus.Labels
+
+func exemplarOf(traceID string) exemplar { return exemplar{"trace_id": traceID} }
+
+func (e exemplar) inc(c prometheus.Counter) {
+	c.(prometheus.ExemplarAdder).AddWithExemplar(1, prometheus.Labels(e))
+}
+
+func (e exemplar) observe(h prometheus.Observer, took time.Duration) {
+	h.(prometheus.ExemplarObserver).ObserveWithExemplar(max(took, 0).Seconds(), prometheus.Labels(e))
+}
+
 func (t *totals) count(o *rules.Obituary) {
-	exemplar := prometheus.Labels{"trace_id": o.TraceID}
-	inc := func(c prometheus.Counter) { c.(prometheus.ExemplarAdder).AddWithExemplar(1, exemplar) }
-	observe := func(h prometheus.Observer, seconds float64) {
-		h.(prometheus.ExemplarObserver).ObserveWithExemplar(max(seconds, 0), exemplar)
-	}
-	inc(t.disruptionsLike(o, o.Outcome))
-	observe(t.durations.WithLabelValues(string(o.Cause)), o.End.Sub(o.Start).Seconds())
+	exemplar := exemplarOf(o.TraceID)
+	exemplar.inc(t.disruptionsLike(o, o.Outcome))
+	exemplar.observe(t.durations.WithLabelValues(string(o.Cause)), o.End.Sub(o.Start))
 	t.eachCost(o, prometheus.Counter.Add)
 	for _, step := range o.Steps {
 		if !step.Open && !step.IsMark() {
-			observe(t.steps.WithLabelValues(string(step.Name)), step.End.Sub(step.Start).Seconds())
+			exemplar.observe(t.steps.WithLabelValues(string(step.Name)), step.End.Sub(step.Start))
 		}
 	}
 	for _, f := range o.Findings {
-		inc(t.findings.WithLabelValues(string(f.Rule), string(f.Severity)))
+		exemplar.inc(t.findings.WithLabelValues(string(f.Rule), string(f.Severity)))
 	}
 	for _, a := range o.Actions {
-		inc(t.actions.WithLabelValues(a.Name, string(a.Result)))
+		exemplar.inc(t.actions.WithLabelValues(a.Name, string(a.Result)))
 	}
 }
 
 func (t *totals) disruptionsLike(o *rules.Obituary, outcome lifecycle.Outcome) prometheus.Counter {
-	return t.disruptions.WithLabelValues(string(o.Cause), strconv.FormatBool(o.Planned), string(outcome), t.poolOf(o))
+	return t.disruptions.WithLabelValues(string(o.Cause), strconv.FormatBool(o.Planned), string(outcome), t.poolOf(o.Pool))
 }
 
-func (t *totals) poolOf(o *rules.Obituary) string {
-	pool := strings.ToValidUTF8(o.Pool, "?")
+func (t *totals) poolOf(name string) string {
+	pool := strings.ToValidUTF8(name, "?")
 	if len(t.pools) < mostPools {
 		t.pools[pool] = true
 	} else if !t.pools[pool] {

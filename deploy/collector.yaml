@@ -1,5 +1,5 @@
 # An OpenTelemetry Collector (the contrib or k8s distribution) that samples traces, and keeps every one of nodeobit's.
-# To add this to a Collector that you have, copy the first policy.
+# To add this to a Collector that you have, copy the first two policies.
 receivers:
   otlp:
     protocols:
@@ -18,6 +18,11 @@ processors:
         type: boolean_attribute
         boolean_attribute:
           key: nodeobit.disruption
+          value: true
+      - name: node-births
+        type: boolean_attribute
+        boolean_attribute:
+          key: nodeobit.birth
           value: true
       - name: errors
         type: status_code

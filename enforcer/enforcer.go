@@ -60,6 +60,7 @@ type Enforcer struct {
 	// closing has the functions of onClosed called one at a time.
 	closing  sync.Mutex
 	onClosed []func(*rules.Obituary)
+	onBorn   []func(*rules.Birth)
 	// onChange is for the actions.
 	onChange []func(kube.Change, lifecycle.Observation)
 }
@@ -74,7 +75,8 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 	if e.election, err = newElection(options.Config); err != nil {
 		return nil, err
 	}
-	e.ledger = ledger.New(options.Model, e.judge, func() error { return cmp.Or(e.watcher.Current(), e.archive.Loaded()) })
+	judge := ledger.Judge{Settings: options.Settings, Cluster: options.Cluster}
+	e.ledger = ledger.New(options.Model, judge, func() error { return cmp.Or(e.watcher.Current(), e.archive.Loaded()) })
 	if err := e.openArchive(); err != nil {
 		return nil, err
 	}
@@ -138,6 +140,17 @@ func (e *Enforcer) NoteAction(o *rules.Obituary, action lifecycle.Action) {
 	e.ledger.Observe(lifecycle.Observation{Seen: action.At, About: o.Subject, Action: &action})
 }
 
+// Births returns those that are under way or have lately ended, which must not be changed. They are as current as the obituaries.
+func (e *Enforcer) Births() []*rules.Birth { return e.ledger.Births() }
+
+// OnBorn has each birth passed to a quick function, once, when it has ended. Only the leader calls it. Call it before Run.
+func (e *Enforcer) OnBorn(born func(*rules.Birth)) { e.onBorn = append(e.onBorn, born) }
+
+// NoteBirthAction adds what was done about a birth to its trace.
+func (e *Enforcer) NoteBirthAction(b *rules.Birth, action lifecycle.Action) {
+	e.ledger.NoteBirthAction(&b.Birth, action)
+}
+
 // Serve has the handler served for as long as the enforcer runs. Call it before Run.
 func (e *Enforcer) Serve(name, address string, handler http.Handler) error {
 	server := &http.Server{Addr: address, Handler: handler, ReadHeaderTimeout: 10 * time.Second}
@@ -160,12 +173,6 @@ func (run everyReplica) NeedLeaderElection() bool { return false }
 func (run everyReplica) Start(ctx context.Context) error {
 	run(ctx)
 	return nil
-}
-
-func (e *Enforcer) judge(d lifecycle.Disruption) rules.Obituary {
-	o := rules.Judge(d, e.options.Settings)
-	o.Cluster = e.options.Cluster
-	return o
 }
 
 func (e *Enforcer) addWatches() error {
@@ -195,11 +202,17 @@ func (e *Enforcer) addProbes() error {
 }
 
 func (e *Enforcer) addControllers() error {
-	e.controllers = controller.All(controller.Env{Ledger: e.ledger, Archive: e.archive, Log: e.options.Log, AsLeader: e.election.asLeader})
+	env := controller.Env{Ledger: e.ledger, Archive: e.archive, Log: e.options.Log, AsLeader: e.election.asLeader}
+	e.controllers = controller.All(env)
 	for _, c := range e.controllers {
 		if err := e.manager.Add(c); err != nil {
 			return err
 		}
 	}
-	return nil
+	born := func(b *rules.Birth) {
+		for _, tell := range e.onBorn {
+			tell(b)
+		}
+	}
+	return e.GoAsLeader(controller.NewBirths(env, e.options.Sender, e.election.otherLed, born).Run)
 }

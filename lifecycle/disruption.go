@@ -42,6 +42,8 @@ type Disruption struct {
 	// Replacements names the NodeClaims that were launched to replace the node.
 	Replacements []string `json:"replacements,omitempty"`
 	Links        []Link   `json:"links,omitempty"`
+	// BirthLinks lead to the node's own birth, and to those of its replacements.
+	BirthLinks []Link `json:"birthLinks,omitempty"`
 
 	// LastHeard is the kubelet's last Lease renewal.
 	LastHeard time.Time `json:"lastHeard,omitzero"`
@@ -83,17 +85,21 @@ type Attribution struct {
 	FailedFirst bool `json:"failedFirst,omitempty"`
 }
 
-// Relation says how two disruptions belong together.
+// Relation says how two traces belong together.
 type Relation string
 
-// The relations, as seen from the disruption that holds the [Link].
+// The relations, as seen from the disruption or birth that holds the [Link].
 const (
 	SameCommand  Relation = "same-command"
 	ReplacedNode Relation = "replaces"
 	ReplacedBy   Relation = "replaced-by"
+
+	OwnBirth         Relation = "birth"
+	ReplacementBirth Relation = "replacement-birth"
+	OwnDisruption    Relation = "disruption"
 )
 
-// Link points to a related disruption.
+// Link points to a related disruption or birth.
 type Link struct {
 	Relation Relation `json:"relation"`
 	TraceID  string   `json:"traceID"`

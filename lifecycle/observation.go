@@ -49,6 +49,10 @@ type Observation struct {
 	Action  *Action
 	List    *CompleteList
 
+	Joining *Joining
+	// PodFault is set for a DaemonSet's pod that is broken.
+	PodFault ObstacleReason
+
 	Startup   *Startup
 	Complaint *Complaint
 	Scale     *Scale

@@ -19,6 +19,7 @@ const (
 	StillStarting   ObstacleReason = "starting"
 	CrashLoops      ObstacleReason = "crash-loop"
 	NotTurningReady ObstacleReason = "not-ready"
+	PodFailed       ObstacleReason = "failed"
 )
 
 // Obstacle keeps a workload from having a ready pod.

@@ -52,7 +52,7 @@ func (n StepName) Owner() Controller {
 		return DrainController
 	case StepTerminate:
 		return TerminationController
-	case StepNotReady, StepUnknown:
+	case StepNotReady, StepUnknown, StepLaunch, StepRegister, StepInitialize:
 		return HealthController
 	case StepLeaseGC:
 		return LeaseController

@@ -36,6 +36,7 @@ func All() []Rule {
 		workloadOutage,
 		workLost,
 		nodeFlapping,
+		birthStalled,
 		daemonSetCycling,
 		leaseLeaked,
 		shortLivedNode,
@@ -64,8 +65,10 @@ func Judge(d lifecycle.Disruption, s Settings) Obituary {
 	e := newEvaluation(&o, s)
 	o.DrainWait = drainWaitOf(e)
 	for _, rule := range All() {
-		e.rule = rule
-		rule.check(e)
+		if rule.check != nil {
+			e.rule = rule
+			rule.check(e)
+		}
 	}
 	if d.Cause == lifecycle.CauseUnknown && (!d.FailedFirst || d.Outcome == lifecycle.OutcomeTerminated) {
 		o.NotKnown = append(o.NotKnown, NotKnown{Question: "why the node was taken", Collect: collectCause})
@@ -77,9 +80,11 @@ func Judge(d lifecycle.Disruption, s Settings) Obituary {
 }
 
 // Worst is the highest severity among the findings; empty if there are none.
-func (o *Obituary) Worst() Severity {
-	if len(o.Findings) == 0 {
+func (o *Obituary) Worst() Severity { return worstOf(o.Findings) }
+
+func worstOf(sorted []Finding) Severity {
+	if len(sorted) == 0 {
 		return ""
 	}
-	return o.Findings[0].Severity
+	return sorted[0].Severity
 }

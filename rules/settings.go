@@ -25,6 +25,10 @@ type Settings struct {
 	Overstay time.Duration
 	// Linger is how long they are expected after the Node is gone, as its pods outlive it.
 	Linger time.Duration
+	// JoinStall is how long a new Node may take to turn Ready, and so the longest that its symptoms are expected.
+	JoinStall time.Duration
+	// BirthStall is how long a whole birth may take.
+	BirthStall time.Duration
 	// RegistrationTimeout is how long Karpenter waits for a NodeClaim to register.
 	RegistrationTimeout time.Duration
 	// SurgeLimit is the longest that surge holds an eviction.
@@ -56,6 +60,8 @@ func DefaultSettings() Settings {
 		ShortLife:            10 * time.Minute,
 		Overstay:             10 * time.Minute,
 		Linger:               3 * time.Minute,
+		JoinStall:            5 * time.Minute,
+		BirthStall:           10 * time.Minute,
 		RegistrationTimeout:  lifecycle.RegistrationTimeout,
 		SurgeLimit:           5 * time.Minute,
 		PreStopSleep:         5 * time.Second,

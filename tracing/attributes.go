@@ -32,12 +32,28 @@ func (a *attributes) flag(key string, value bool) {
 // commonAttributes go on every span: a collector may fill the resource with nodeobit's own node,
 // and a sampling policy may see any span first.
 func commonAttributes(o *rules.Obituary) attributes {
+	return subjectAttributes("nodeobit.disruption", o.Subject)
+}
+
+func subjectAttributes(kind string, s lifecycle.Subject) attributes {
 	const usual = 12
-	a := append(make(attributes, 0, usual), attribute.Bool("nodeobit.disruption", true))
-	a.text("k8s.node.name", o.Node)
-	a.text("k8s.node.uid", o.NodeUID)
-	a.text("nodeobit.nodeclaim.name", o.Claim)
+	a := append(make(attributes, 0, usual), attribute.Bool(kind, true))
+	a.text("k8s.node.name", s.Node)
+	a.text("k8s.node.uid", s.NodeUID)
+	a.text("nodeobit.nodeclaim.name", s.Claim)
 	return a
+}
+
+func (a *attributes) machine(s lifecycle.Subject, t lifecycle.Traits) {
+	a.text("nodeobit.pool", t.Pool)
+	a.text("nodeobit.capacity_type", t.CapacityType)
+	if scheme, instance, ok := strings.Cut(s.ProviderID, "://"); ok {
+		a.text("cloud.provider", cloudProviders[scheme])
+		a.text("host.id", path.Base(instance))
+	}
+	a.text("cloud.region", t.Region)
+	a.text("cloud.availability_zone", t.Zone)
+	a.text("host.type", t.InstanceType)
 }
 
 func rootAttributes(o *rules.Obituary) attributes {
@@ -53,16 +69,8 @@ func rootAttributes(o *rules.Obituary) attributes {
 	if o.ClockOffsetSeconds != 0 {
 		a = append(a, attribute.Float64("nodeobit.clock_offset_seconds", o.ClockOffsetSeconds))
 	}
-	a.text("nodeobit.pool", o.Pool)
-	a.text("nodeobit.capacity_type", o.CapacityType)
 	a.text("nodeobit.replacements", strings.Join(o.Replacements, ","))
-	if scheme, instance, ok := strings.Cut(o.ProviderID, "://"); ok {
-		a.text("cloud.provider", cloudProviders[scheme])
-		a.text("host.id", path.Base(instance))
-	}
-	a.text("cloud.region", o.Region)
-	a.text("cloud.availability_zone", o.Zone)
-	a.text("host.type", o.InstanceType)
+	a.machine(o.Subject, o.Traits)
 	var open []string
 	for _, gap := range o.NotKnown {
 		open = append(open, gap.Question)

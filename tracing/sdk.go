@@ -37,7 +37,7 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 		sdktrace.WithSpanProcessor(r), sdktrace.WithResource(t.resource()))
 	at := func(moment time.Time) trace.SpanEventOption { return trace.WithTimestamp(moment.Add(t.shift)) }
 	spans, ids := t.layOut()
-	root := t.spanContext(t.obituary.TraceID, rootName)
+	root := t.spanContext(t.ownID(), rootName)
 	for _, s := range spans {
 		options := []trace.SpanStartOption{at(s.start), trace.WithAttributes(s.attributes...)}
 		for _, l := range s.links {
@@ -52,6 +52,9 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 		_, started := provider.Tracer(string(s.step.Name.Owner())).Start(trace.ContextWithSpanContext(ctx, parent), s.name, options...)
 		if s.failure != "" {
 			started.SetStatus(codes.Error, s.failure)
+		}
+		for _, w := range s.waits {
+			started.AddEvent("waiting", at(w.From), trace.WithAttributes(waitAttributes(w)...))
 		}
 		// The last status counts and a full span drops its first events, so the worst comes last.
 		for i := range s.findings {
@@ -70,6 +73,6 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 // resource names no replica, as several may share a trace. The environment wins.
 func (t Trace) resource() *resource.Resource {
 	own := attributes{attribute.String("service.name", "nodeobit"), attribute.String("service.version", version.String())}
-	own.text("k8s.cluster.name", t.obituary.Cluster)
+	own.text("k8s.cluster.name", t.cluster())
 	return resource.NewSchemaless(append(own, resource.Environment().Attributes()...)...)
 }

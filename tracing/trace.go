@@ -23,9 +23,11 @@ const (
 	alertName = "alert"
 )
 
-// Trace is some or all of one disruption's spans. It costs nothing until it is sealed.
+// Trace is some or all of the spans of one disruption, or of one birth. It costs nothing until it is sealed.
 type Trace struct {
+	// One of these is nil.
 	obituary *rules.Obituary
+	birth    *rules.Birth
 	// picks is nil for all spans.
 	picks func(*span) bool
 	// alerts is true if the alert span stands in when there is no other.
@@ -58,6 +60,9 @@ type span struct {
 	repeats bool
 	// taken is true for an action that was not withheld. What is withheld can read differently later.
 	taken bool
+	waits []lifecycle.TimedHoldup
+	// action counts the actions of a birth from 1.
+	action int
 }
 
 // Whole returns every span of a disruption but those that were sealed before, as [Trace.After] does.
@@ -102,9 +107,14 @@ func (t Trace) Salted(salt string) Trace {
 // layOut returns the spans to seal, and the ID of each key.
 func (t Trace) layOut() ([]span, map[string]trace.SpanID) {
 	o := t.obituary
-	all := build(o)
+	var all *tree
+	if t.birth != nil {
+		all = buildBirth(t.birth)
+	} else {
+		all = build(o)
+	}
 	picked := func(s *span) bool { return t.picks == nil || t.picks(s) }
-	ids, sealed := all.settleIDs(t.sealed, func(key string) trace.SpanID { return t.spanContext(o.TraceID, key).SpanID() }, t.salt)
+	ids, sealed := all.settleIDs(t.sealed, func(key string) trace.SpanID { return t.spanContext(t.ownID(), key).SpanID() }, t.salt)
 	all.makeUpFor(sealed)
 	spans := slices.DeleteFunc(all.spans, func(s span) bool {
 		_, done := sealed[s.key]
@@ -126,7 +136,8 @@ func (t Trace) layOut() ([]span, map[string]trace.SpanID) {
 func build(o *rules.Obituary) *tree {
 	from, to := extent(o)
 	shown, _ := o.Extent()
-	root := span{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o), links: o.Links}
+	root := span{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o)}
+	root.links = slices.Concat(o.Links, o.BirthLinks)
 	t := &tree{spans: make([]span, 0, 1+len(o.Steps)+len(o.Impact)+len(o.Actions)), corrected: o.ClockOffsetSeconds != 0}
 	t.spans = append(t.spans, root)
 	repeats, stopped := map[string]int{}, stoppedPods(o)
@@ -197,8 +208,11 @@ func (t *tree) spanOf(name lifecycle.StepName, at time.Time) *span {
 }
 
 // ShiftToEndAt returns the shift that makes the last of the traces end at that time.
-func ShiftToEndAt(obituaries []rules.Obituary, end time.Time) time.Duration {
+func ShiftToEndAt(obituaries []rules.Obituary, births []rules.Birth, end time.Time) time.Duration {
 	var last time.Time
+	for i := range births {
+		last = lifecycle.Latest(last, births[i].Start.Add(births[i].Took()))
+	}
 	for i := range obituaries {
 		_, to := extent(&obituaries[i])
 		last = lifecycle.Latest(last, to)
@@ -213,7 +227,29 @@ func (t Trace) Shifted(by time.Duration) Trace {
 }
 
 // ID is the trace's ID as it is sent.
-func (t Trace) ID() string { return t.traceID(t.obituary.TraceID).String() }
+func (t Trace) ID() string { return t.traceID(t.ownID()).String() }
+
+func (t Trace) ownID() string {
+	if t.birth != nil {
+		return t.birth.TraceID
+	}
+	return t.obituary.TraceID
+}
+
+// Name says to a person what the trace is of.
+func (t Trace) Name() string {
+	if t.birth != nil {
+		return "the birth of " + t.birth.Name()
+	}
+	return t.obituary.Name()
+}
+
+func (t Trace) cluster() string {
+	if t.birth != nil {
+		return t.birth.Cluster
+	}
+	return t.obituary.Cluster
+}
 
 func (t Trace) traceID(id string) trace.TraceID {
 	if parsed, err := trace.TraceIDFromHex(id); err == nil && t.shift == 0 {

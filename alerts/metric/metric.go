@@ -29,7 +29,7 @@ type Group struct {
 }
 
 // Groups lists every metric.
-func Groups() []Group { return []Group{suppression, perDisruption, totals, costs, health} }
+func Groups() []Group { return []Group{suppression, perDisruption, births, totals, costs, health} }
 
 func define(t Type, name, help string, labels ...string) Metric {
 	return Metric{"nodeobit_" + name, t, help, labels}
@@ -45,11 +45,15 @@ var (
 		"On how many such nodes the DaemonSet has no Ready pod.", "namespace", "daemonset")
 	DeploymentSurging = define(Gauge, "deployment_surging_pods",
 		"How many of the Deployment's pods serve although it does not count them, while surge replaces them.", "namespace", "deployment")
+	NodeJoining = define(Gauge, "node_joining",
+		"1 while a new node may be NotReady: until a minute after it is first Ready, and for 5 minutes at most.", "node")
+	PodJoining = define(Gauge, "pod_joining",
+		"1 for each DaemonSet pod of such a node, unless it failed, crashed or cannot pull its image.", "namespace", "pod")
 
 	suppression = Group{"What may be suppressed",
 		"These are worked out at each scrape. They are never 0: a series is absent unless it is true, " +
 			"and all are absent while the watches are not current.",
-		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned, DeploymentSurging}}
+		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned, DeploymentSurging, NodeJoining, PodJoining}}
 )
 
 func ofDisruption(name, help string, labels ...string) Metric {
@@ -81,6 +85,25 @@ var (
 		[]Metric{Info, Start, Step, Waiting, Expected, Finding, Pod, Action}}
 )
 
+// The births.
+var (
+	BirthFinding = define(Gauge, "birth_finding",
+		"1 while a birth is stalled. It waits on the cloud, kubelet, cni, startup-taint, resource, driver or karpenter. "+
+			"The object is the taint, resource or driver, or else a broken DaemonSet pod.",
+		"node", "pool", "rule", "severity", "step", "waiting_on", "object")
+	Births        = define(Counter, "births_total", "Births that have ended, by outcome: joined or deleted.", "pool", "outcome")
+	BirthDuration = define(Histogram, "birth_duration_seconds",
+		"The time from the creation of a NodeClaim, or else of its Node, until the node had joined.", "pool")
+	BirthStepDuration = define(Histogram, "birth_step_duration_seconds",
+		"How long each finished step took: launch, register or initialize.", "pool", "step")
+	BirthTraces = define(Counter, "birth_traces_total", "Traces of births, by result: sent or dropped.", "result")
+
+	births = Group{"Births",
+		"Every replica serves the gauge. The leader counts a birth when it ends, as it does the totals. " +
+			"A birth that goes well leaves no series of its own.",
+		[]Metric{BirthFinding, Births, BirthDuration, BirthStepDuration, BirthTraces}}
+)
+
 func ofWorkload(name, help string) Metric {
 	return define(Counter, "workload_"+name, help, "namespace", "workload_kind", "workload")
 }
@@ -91,7 +114,7 @@ var (
 		"Closed disruptions. Pools after the first 100 count as (other).", "cause", "planned", "outcome", "pool")
 	DisruptionDuration = define(Histogram, "disruption_duration_seconds", "The time from a disruption's start to its outcome.", "cause")
 	StepDuration       = define(Histogram, "step_duration_seconds", "How long each finished step took. Marks are left out.", "step")
-	Findings           = define(Counter, "findings_total", "Findings of closed disruptions.", "rule", "severity")
+	Findings           = define(Counter, "findings_total", "Findings of closed disruptions, and of births that have ended.", "rule", "severity")
 	Actions            = define(Counter, "actions_total", "Actions of closed disruptions.", "action", "result")
 
 	WorkloadOutage = ofWorkload("outage_seconds_total",

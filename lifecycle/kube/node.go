@@ -47,7 +47,9 @@ func (t Translator) node(c Change, node *corev1.Node) lifecycle.Observation {
 	}
 	traits := traitsOf(node.Labels)
 	traits.KubeletVersion = node.Status.NodeInfo.KubeletVersion
-	return lifecycle.Observation{StateOf: lifecycle.ObjectNode, About: about, Traits: traits, Facts: f.list, Posted: posted(c, node)}
+	return lifecycle.Observation{
+		StateOf: lifecycle.ObjectNode, About: about, Traits: traits, Facts: f.list, Posted: posted(c, node), Joining: joiningNode(c, node),
+	}
 }
 
 func posted(c Change, node *corev1.Node) *lifecycle.Posted {

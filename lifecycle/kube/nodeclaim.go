@@ -81,7 +81,9 @@ func claim(c Change, n *NodeClaim) lifecycle.Observation {
 		f.now(lifecycle.Fact{Kind: lifecycle.ClaimGone})
 	}
 	about := lifecycle.Subject{Claim: n.Name, ClaimUID: string(n.UID), Node: n.Status.NodeName, ProviderID: n.Status.ProviderID}
-	return lifecycle.Observation{StateOf: lifecycle.ObjectClaim, About: about, Traits: traitsOf(n.Labels), Facts: f.list}
+	return lifecycle.Observation{
+		StateOf: lifecycle.ObjectClaim, About: about, Traits: traitsOf(n.Labels), Facts: f.list, Joining: joiningClaim(c, n),
+	}
 }
 
 // mark samples a condition that Karpenter removes when it stops applying.

@@ -44,6 +44,9 @@ func pod(c Change, object *corev1.Pod) lifecycle.Observation {
 	for _, condition := range object.Status.Conditions {
 		readCondition(p, condition, c.at(condition.LastTransitionTime))
 	}
+	if profile.Role == lifecycle.RoleDaemonSet && p.ReadySince.IsZero() && object.DeletionTimestamp == nil {
+		return lifecycle.Observation{Pod: p, PodFault: faultOf(object)}
+	}
 	if !p.ReadySince.IsZero() || ended || object.DeletionTimestamp != nil {
 		return lifecycle.Observation{Pod: p}
 	}

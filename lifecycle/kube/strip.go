@@ -168,7 +168,7 @@ func stripContainers(containers []corev1.ContainerStatus) (stripped []corev1.Con
 			state.Terminated = &corev1.ContainerStateTerminated{
 				ExitCode: end.ExitCode, Reason: end.Reason, StartedAt: end.StartedAt, FinishedAt: end.FinishedAt}
 		}
-		stripped = append(stripped, corev1.ContainerStatus{Name: c.Name, Ready: c.Ready, State: state})
+		stripped = append(stripped, corev1.ContainerStatus{Name: c.Name, Ready: c.Ready, RestartCount: c.RestartCount, State: state})
 	}
 	return stripped
 }

@@ -19,6 +19,7 @@ type Audit struct {
 	byName map[string]*input
 	// firstWith has the first input that had a UID, by its hash.
 	firstWith map[uint64]*input
+	births    []lifecycle.Birth
 }
 
 // NewAudit returns an audit that knows nothing.
@@ -96,6 +97,7 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 		to.flush()
 		joinRecordings(to.tracker)
 		found := to.tracker.Disruptions(to.tracker.Now())
+		a.births = append(a.births, linkedBirths(to.tracker, found)...)
 		if all == nil { // they are too large to copy for nothing
 			all = found
 			continue
@@ -106,6 +108,23 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 		slices.SortStableFunc(all, func(a, b lifecycle.Disruption) int { return oldestFirst(&a, &b) })
 	}
 	return all
+}
+
+// Births returns the births that the evidence shows under way, cluster by cluster. Call Disruptions first.
+func (a *Audit) Births() []lifecycle.Birth { return a.births }
+
+func linkedBirths(t *Tracker, disruptions []lifecycle.Disruption) []lifecycle.Birth {
+	all := slices.DeleteFunc(t.Births(t.Now()), func(b lifecycle.Birth) bool { return b.Earlier })
+	LinkBirths(pointersTo(all), pointersTo(disruptions))
+	return all
+}
+
+func pointersTo[T any](values []T) []*T {
+	pointers := make([]*T, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	return pointers
 }
 
 // joinRecordings tells the tracker what lies between the recordings of one cluster, whichever came first.

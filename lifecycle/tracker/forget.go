@@ -53,6 +53,7 @@ func (t *Tracker) Prune(now time.Time, oldestOpen func(lifecycle.Machine) time.T
 		}
 	}
 	t.pods.Prune(now, oldestOfNode)
+	t.births.Prune(now)
 	needed := neededSince(t.pods, oldestOfNode)
 	t.replicas.Forget(func(w lifecycle.Workload) time.Time { return lifecycle.Earliest(now, needed[w]).Add(-memory) })
 	for node := range t.volumes {

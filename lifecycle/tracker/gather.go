@@ -79,9 +79,9 @@ func (v *sharedView) WasDisrupted(node string, at time.Time) bool {
 
 func (v *sharedView) LaunchedAt(second int64) (launches []derive.Launch) {
 	for _, name := range v.t.machines.launches[second] {
-		launch := derive.Launch{Claim: name}
+		launch := derive.Launch{Subject: lifecycle.Subject{Claim: name}}
 		if claim := v.t.machines.claims[name]; claim != nil {
-			launch.Replacing = claim.Moments(lifecycle.Replacing)
+			launch.Subject, launch.Replacing = claim.Subject, claim.Moments(lifecycle.Replacing)
 		}
 		launches = append(launches, launch)
 	}

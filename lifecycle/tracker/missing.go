@@ -16,10 +16,12 @@ func (t *Tracker) endMissing(of lifecycle.Object, list period.Period) {
 	t.watch.Lists[of] = list
 	switch of {
 	case lifecycle.ObjectNode:
+		t.births.EndMissing(of, list)
 		for node := range t.machines.nodes {
 			t.machines.endMissingNodes(node, list)
 		}
 	case lifecycle.ObjectClaim:
+		t.births.EndMissing(of, list)
 		for _, h := range t.machines.claims {
 			t.machines.endIfMissing(h, lifecycle.ClaimGone, list)
 		}

@@ -28,6 +28,7 @@ func (t *Tracker) Observe(o lifecycle.Observation) {
 		t.observePod(t.redated(*o.Pod, &o), o.Source)
 	}
 	t.observeWorkload(&o)
+	t.observeBirth(&o)
 	if o.Budget != nil {
 		t.budgets.Observe(*o.Budget, o.Seen)
 	}

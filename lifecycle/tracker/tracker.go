@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/internal/parallel"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/births"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/budgets"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/clock"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
@@ -23,6 +24,7 @@ type Tracker struct {
 	now     time.Time
 
 	machines *machines
+	births   *births.Store
 	pods     *podstore.Store
 	replicas replicas.Store
 	jobs     map[lifecycle.Workload]lifecycle.FailedJob
@@ -39,6 +41,7 @@ func New(options lifecycle.Options) *Tracker {
 	return &Tracker{
 		options:  options,
 		machines: newMachines(),
+		births:   births.New(),
 		pods:     podstore.New(),
 		replicas: replicas.New(),
 		jobs:     map[lifecycle.Workload]lifecycle.FailedJob{},
@@ -52,8 +55,8 @@ func New(options lifecycle.Options) *Tracker {
 // Now is the latest time in the evidence.
 func (t *Tracker) Now() time.Time { return t.now }
 
-// HasChanged reports whether TakeChanged has anything to return.
-func (t *Tracker) HasChanged() bool { return len(t.machines.changed) > 0 }
+// HasChanged reports whether TakeChanged or TakeChangedBirths has anything to return.
+func (t *Tracker) HasChanged() bool { return len(t.machines.changed) > 0 || t.births.HasChanged() }
 
 // TakeChanged returns the machines with new evidence since the last call.
 func (t *Tracker) TakeChanged() []lifecycle.Machine {

@@ -41,6 +41,7 @@ func suites() map[string]suite {
 	return map[string]suite{
 		"planned":    {[]string{"nodes"}, plannedScenarios()},
 		"nodes":      {[]string{"nodes"}, nodeScenarios()},
+		"births":     {[]string{"nodes"}, birthScenarios()},
 		"daemonsets": {[]string{"nodes"}, daemonSetScenarios()},
 		"inhibition": {[]string{"inhibition"}, inhibitionScenarios()},
 		"findings":   {[]string{"findings", "info"}, findingScenarios()},

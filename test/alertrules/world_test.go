@@ -65,15 +65,10 @@ func node(name string, exists, notReady, unknown span) []series {
 		return flag(stateMetrics, "kube_node_status_condition",
 			fmt.Sprintf(`node=%q,condition="Ready",status=%q`, name, status), exists, isTrue)
 	}
-	created := exists.from
-	if created == 0 {
-		created = -24 * 60 * minute
-	}
 	return []series{
 		condition("true", func(t int) bool { return !notReady.has(t) && !unknown.has(t) }),
 		condition("false", notReady.has),
 		condition("unknown", unknown.has),
-		constant(stateMetrics, "kube_node_created", fmt.Sprintf(`node=%q`, name), created, exists),
 	}
 }
 
@@ -113,6 +108,19 @@ func plannedNode(name string, during span) []series {
 
 func plannedPod(name string, during span) []series {
 	return []series{constant(nodeobit, "nodeobit_pod_planned_termination", fmt.Sprintf(`namespace="kube-system",pod=%q`, name), 1, during)}
+}
+
+func joiningNode(name string, during span) []series {
+	return []series{constant(nodeobit, "nodeobit_node_joining", fmt.Sprintf(`node=%q`, name), 1, during)}
+}
+
+func joiningPod(name string, during span) []series {
+	return []series{constant(nodeobit, "nodeobit_pod_joining", fmt.Sprintf(`namespace="kube-system",pod=%q`, name), 1, during)}
+}
+
+func stalledBirth(node string, during span) []series {
+	labels := fmt.Sprintf(`node=%q,pool="default",rule="birth-stalled",severity="warning",waiting_on="cni"`, node)
+	return []series{constant(nodeobit, "nodeobit_birth_finding", labels, 1, during)}
 }
 
 func plannedShortfall(during span) []series {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,8 +19,8 @@ import (
 var updateAlertTable = flag.Bool("update-alert-table", false, "write the table in docs/alerts.md")
 
 const (
-	alertsPage           = "../../docs/alerts.md"
-	tableStart, tableEnd = "<!-- table -->\n", "<!-- end of table -->"
+	alertsPage = "../../docs/alerts.md"
+	tableEnd   = "<!-- end of table -->"
 	// inTime is how soon a failure must notify not to count as missed.
 	inTime = 3 * time.Minute
 )
@@ -98,8 +99,14 @@ func alertTable(am *monitoring.Alertmanager, rows [][]incident) string {
 	return table.String()
 }
 
-func assertTableIsCurrent(t *testing.T, table string) {
+// pageMutex keeps two tests from writing their tables over one another.
+var pageMutex sync.Mutex
+
+func assertTableIsCurrent(t *testing.T, name, table string) {
 	t.Helper()
+	pageMutex.Lock()
+	defer pageMutex.Unlock()
+	tableStart := "<!-- table of " + name + " -->\n"
 	page, err := os.ReadFile(alertsPage)
 	require.NoError(t, err)
 	before, rest, _ := strings.Cut(string(page), tableStart)

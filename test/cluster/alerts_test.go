@@ -93,7 +93,7 @@ func TestAlertsAreQuietForPlannedTerminationsOnly(t *testing.T) {
 			}
 		}
 	}
-	assertTableIsCurrent(t, alertTable(s.am, rows))
+	assertTableIsCurrent(t, "terminations", alertTable(s.am, rows))
 }
 
 func (s *alertScene) startNodes() {
@@ -115,14 +115,18 @@ func (s *alertScene) startNodes() {
 	}
 }
 
-func (s *alertScene) startMonitoring() {
+func startAlertmanagerOfEveryWay(t *testing.T) *monitoring.Alertmanager {
 	inhibition, err := os.ReadFile("../../alerts/alertmanager/inhibit.yaml")
-	require.NoError(s.t, err)
-	s.am = monitoring.StartAlertmanager(s.t, monitoring.Routing{
+	require.NoError(t, err)
+	return monitoring.StartAlertmanager(t, monitoring.Routing{
 		// One scrape, and one evaluation of the sources.
 		Routes:     `[{matchers: ['alertname=~"NodeobitPlanned.*"'], receiver: nobody}, {matchers: ['way="inhibition"'], group_wait: 20s}]`,
 		Inhibition: strings.NewReplacer("KubeNodeNotReady", "InhibitedNode", "KubePodNotReady", "InhibitedPod").Replace(string(inhibition)),
 	})
+}
+
+func (s *alertScene) startMonitoring() {
+	s.am = startAlertmanagerOfEveryWay(s.t)
 	run := func(cluster, namespace, kubeconfig string) *rig.Nodeobit {
 		return s.StartNodeobit(rig.Run{Kubeconfig: kubeconfig, Args: []string{
 			"--cluster-name", cluster, "--leader-elect", "--namespace", namespace, "--settle", "5s", "--overstay", shortOverstay.String(),
@@ -204,7 +208,7 @@ func nodeFailure(title string, node *rig.Node) incident {
 		}
 		name := n.Labels["alertname"]
 		return n.Labels["node"] == node.Name &&
-			(strings.HasSuffix(name, "Node") || name == "NodeobitNodeUnknown" || name == "NodeobitNodeLost")
+			(strings.HasSuffix(name, "Node") || name == "NodeobitNodeUnknown" || name == "NodeobitNodeLost" || name == "NodeobitBirthStalled")
 	}}
 }
 

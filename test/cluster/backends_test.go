@@ -73,6 +73,8 @@ service: {telemetry: {metrics: {level: none}}}`, process.FreeAddress(t), address
 		return kept[true] == len(direct.Spans())
 	})
 	assert.Positive(t, kept[true])
+	wait.Until(t, "every birth to pass it", func() bool { return len(backend.Births()) == len(direct.Births()) })
+	assert.NotEmpty(t, backend.Births())
 	assert.Less(t, kept[false], ordinary/10, "other traces are sampled")
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,8 +30,8 @@ type bundle struct {
 
 func bundles() []bundle {
 	return []bundle{
-		{"nodes", "Fast alerts on nodes and DaemonSets that are quiet during a planned termination.",
-			append(nodeAlerts(), daemonSetAlerts()...)},
+		{"nodes", "Fast alerts on nodes and DaemonSets that are quiet while a node joins or is terminated as planned.",
+			slices.Concat(nodeAlerts(), birthAlerts(), daemonSetAlerts())},
 		{"findings", "Findings that are critical or a warning.", findingAlerts()},
 		{"info", "Findings that are only information. Ordinary consolidations raise them: route them to no person.", infoAlerts()},
 		{"health", "Alerts on nodeobit itself.", healthAlerts()},

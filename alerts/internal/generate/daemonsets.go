@@ -7,10 +7,12 @@ func daemonSetPods(matchers ...string) string {
 	return `label_replace(` + info + `, "daemonset", "$1", "created_by_name", "(.+)")`
 }
 
+func excusedPods() string { return either(ours(metric.PodPlanned), ours(metric.PodJoining)) }
+
 // unexplainedPods picks the DaemonSet pods that are in a state, and have no excuse for it. The node's verdict
 // covers a pod that is newer than nodeobit's last scrape, and the pod's own covers one that is not bound.
 func unexplainedPods(inState string, matchers ...string) string {
-	return chain(daemonSetPods(matchers...), and(perPod, inState), unless(perPod, ours(metric.PodPlanned)), unless(perNode, excusedNodes()))
+	return chain(daemonSetPods(matchers...), and(perPod, inState), unless(perPod, excusedPods()), unless(perNode, excusedNodes()))
 }
 
 func unreadyPods(offset string) string {

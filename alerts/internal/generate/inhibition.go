@@ -21,22 +21,26 @@ func inhibitionSources() []alert {
 		return alert{name: name, expr: expr, severity: "none", summary: "Not a fault: this alert only inhibits others.",
 			description: description}
 	}
+	unready := chain(daemonSetPods(), unless(perPod, state("kube_pod_status_ready", `condition="true"`)+" == 1"))
+	// The label "pod" keeps the two kinds apart until they are added up.
+	explained := either(aggregate("max", perDaemonSet, ours(metric.DaemonSetPlanned)),
+		aggregate("max", perDaemonSet+", pod", chain(unready, and(perPod, ours(metric.PodJoining)))))
 	wholeShortfall := chain(
-		aggregate("max", perDaemonSet, ours(metric.DaemonSetPlanned))+"\n  >= "+
+		aggregate("sum", perDaemonSet, explained)+"\n  >= "+
 			aggregate("max", perDaemonSet, state("kube_daemonset_status_number_unavailable")),
-		unless(perDaemonSet, chain(daemonSetPods(), unless(perPod, state("kube_pod_status_ready", `condition="true"`)+" == 1"),
-			unless(perPod, ours(metric.PodPlanned)))),
+		unless(perDaemonSet, chain(unready, unless(perPod, excusedPods()))),
 		unless(perDaemonSet, missingPods("")))
 	// A pod that serves stands in for one that is missing, and explains no more than that.
 	stillShort := aggregate("max", perDeployment, state("kube_deployment_spec_replicas")) + "\n  - " +
 		aggregate("max", perDeployment, state("kube_deployment_status_replicas_available"))
 	surging := aggregate("max", perDeployment, ours(metric.DeploymentSurging)) + "\n  >= " + parenthesized(stillShort)
 	return []alert{
-		source(nodeSource, aggregate("max", perNode, plannedNodes()), "Node {{ $labels.node }} is being terminated as planned."),
-		source(podSource, aggregate("max", perPod, ours(metric.PodPlanned)),
-			"The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is being terminated as planned."),
+		source(nodeSource, aggregate("max", perNode, either(plannedNodes(), joiningNodes())),
+			"Node {{ $labels.node }} is joining, or is being terminated as planned."),
+		source(podSource, aggregate("max", perPod, excusedPods()),
+			"The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is joining, or is being terminated as planned."),
 		source(daemonSetSource, wholeShortfall,
-			"Planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}."),
+			"New nodes and planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}."),
 		source(deploymentSource, surging,
 			"Each pod that Deployment {{ $labels.namespace }}/{{ $labels.deployment }} lacks still serves while it is replaced."),
 	}

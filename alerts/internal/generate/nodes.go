@@ -28,14 +28,11 @@ func readiness(status string) string {
 // plannedNodes ignores a series whose node label the scrape replaced: that would name nodeobit's own node.
 func plannedNodes() string { return ours(metric.NodePlanned, `exported_node=""`) }
 
-// joiningNodes are NotReady until their network is up.
-func joiningNodes() string {
-	return chain("time() - "+state("kube_node_created")+" < 300", unless(perNode, atAnyTimeIn("5m", readiness("true"))+" == 1"))
-}
+func joiningNodes() string { return ours(metric.NodeJoining, `exported_node=""`) }
 
-// excusedNodes need no alert on their pods or targets. An Unknown node has one of its own.
+// excusedNodes need no alert on their pods or targets. A node that is Unknown, or does not turn Ready, has one of its own.
 func excusedNodes() string {
-	return either(plannedNodes(), readiness("unknown")+" == 1", joiningNodes())
+	return either(plannedNodes(), readiness("unknown")+" == 1", chain(stalledBirths(), and(perNode, readiness("false")+" == 1")))
 }
 
 func unexpectedly(status string) string {
@@ -75,7 +72,7 @@ func nodeAlerts() []alert {
 	return []alert{
 		{
 			name: "NodeobitNodeNotReady", pending: afterSkew, keepFiring: overFlap, severity: "warning",
-			expr:        chain(unexpectedly("false"), unless(perNode, joiningNodes())),
+			expr:        chain(unexpectedly("false"), unless(perNode, either(joiningNodes(), stalledBirths()))),
 			summary:     "A node is NotReady, and no planned termination explains it.",
 			description: "Node {{ $labels.node }} is NotReady.", more: map[string]block{"command": whyNode},
 		},
@@ -96,7 +93,8 @@ func nodeAlerts() []alert {
 		{
 			name: "NodeobitNodeTargetDown", pending: afterStartUp, severity: "warning",
 			expr: aggregate("max", perNode+", job, instance",
-				chain(parenthesized(targets)+" == 0", unless(perPod, ours(metric.PodPlanned)), unless(perNode, excusedNodes()))),
+				chain(parenthesized(targets)+" == 0", unless(perPod, excusedPods()), unless(perNode, excusedNodes()),
+					unless(perNode, chain(joiningNodes(), and(perNode, readiness("false")+" == 1"))))),
 			summary:     "A node's scrape target is down, and no planned termination explains it.",
 			description: "The {{ $labels.job }} target {{ $labels.instance }} cannot be scraped.",
 		},

@@ -78,7 +78,7 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	if a.shiftToNow {
-		r.Shift = tracing.ShiftToEndAt(r.Obituaries, time.Now())
+		r.Shift = tracing.ShiftToEndAt(r.Obituaries, r.Births, time.Now())
 	}
 	if err := write(cmd.OutOrStdout(), r); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
@@ -91,6 +91,11 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 	var worst rules.Severity
 	for i := range r.Obituaries {
 		if severity := r.Obituaries[i].Worst(); severity.AtLeast(worst) {
+			worst = severity
+		}
+	}
+	for i := range r.Births {
+		if severity := r.Births[i].Worst(); severity.AtLeast(worst) {
 			worst = severity
 		}
 	}
@@ -112,18 +117,25 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	if a.failOn.isSet() {
 		a.input.unseen = unseen
 	}
-	all, err := a.judge(cmd, paths)
+	all, births, err := a.judge(cmd, paths)
 	for i := range all {
 		unseen.Judged(&all[i])
 	}
-	kept := a.filter.Apply(all, a.input.reader.Now(sinceGap))
+	for i := range births {
+		unseen.Born(&births[i])
+	}
+	now := a.input.reader.Now(sinceGap)
+	kept := a.filter.Apply(all, now)
 	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped),
-		Namespaces: slices.Clone(a.filter.Namespaces), Full: a.full, Redacted: a.redact}
+		Births: a.filter.Births(births, now), Namespaces: slices.Clone(a.filter.Namespaces), Full: a.full, Redacted: a.redact}
 	doubts = append(a.input.losses(), unseen.Faults()...)
 	if !a.redact {
 		return r, doubts, err
 	}
-	redactor := redact.New(all, a.input.listing.met)
+	redactor := redact.New(all, a.input.listing.met, births...)
+	for i := range r.Births {
+		r.Births[i] = redactor.Birth(r.Births[i])
+	}
 	for i := range kept {
 		kept[i] = redactor.Obituary(kept[i])
 	}
@@ -148,8 +160,8 @@ func sendTraces(ctx context.Context, stderr io.Writer, r report.Report) error {
 	}
 	defer sender.Close(ctx)
 	var failures []error
-	for i := range r.Obituaries {
-		name, trace := r.Obituaries[i].Name(), tracing.Whole(&r.Obituaries[i], nil).Shifted(r.Shift)
+	for _, trace := range r.Traces() {
+		name := trace.Name()
 		err := sender.Send(ctx, trace)
 		if err == nil {
 			warn(stderr, "sent the trace of %s as %s", name, trace.ID())

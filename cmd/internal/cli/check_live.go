@@ -67,7 +67,7 @@ func (l lister) listCluster(ctx context.Context, namespace string) error {
 	if err := mayLack("nodes", l.list(ctx, "Node", "", pages(core.Nodes().List))); err != nil {
 		return err
 	}
-	if err := mayLack("nodeclaims", l.listNodeClaims(ctx, l.custom)); err != nil {
+	if err := mayLack("nodeclaims", l.listNodeClaims(ctx, "")); err != nil {
 		return err
 	}
 	if err := l.list(ctx, "Pod", "", pages(core.Pods(namespace).List)); err != nil {
@@ -119,11 +119,11 @@ func (l lister) listOther(ctx context.Context, kind check.OtherKind, namespace s
 
 // listNodeClaims tries every version, since Karpenter 0.37.1 and later declare v1, which fails without their conversion
 // webhook. A cluster that serves none has no Karpenter.
-func (l lister) listNodeClaims(ctx context.Context, client dynamic.Interface) error {
+func (l lister) listNodeClaims(ctx context.Context, fields string) error {
 	var failure error
 	for _, version := range kube.NodeClaimVersions() {
-		claims := client.Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: version, Resource: "nodeclaims"})
-		err := l.list(ctx, "NodeClaim", "", pages(claims.List))
+		claims := l.custom.Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: version, Resource: "nodeclaims"})
+		err := l.list(ctx, "NodeClaim", fields, pages(claims.List))
 		if err == nil {
 			return nil
 		}

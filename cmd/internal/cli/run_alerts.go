@@ -59,8 +59,9 @@ func newAlerting(flags *pflag.FlagSet) *alerting {
 }
 
 func (a *alerting) start(e *enforcer.Enforcer, options enforcer.Options) error {
-	m := alerts.NewMetrics(e.Obituaries, metrics.Registry)
+	m := alerts.NewMetrics(e, metrics.Registry)
 	e.OnClosed(m.Count)
+	e.OnBorn(m.CountBirth)
 	mux := http.NewServeMux()
 	mux.Handle("/metrics", m.Handler())
 	return errors.Join(e.Go(m.Run), e.Serve("metrics", a.metricsAddress, mux), a.startPush(e, m, options), a.startSilences(e, options))
@@ -86,8 +87,8 @@ func (a *alerting) startSilences(e *enforcer.Enforcer, options enforcer.Options)
 	if a.alertmanager.URL == "" {
 		return nil
 	}
-	a.silences.Alertmanager, a.silences.Log, a.silences.Record = a.alertmanager.in(options.Cluster), options.Log, e.NoteAction
-	silencer, err := alerts.NewSilencer(e.Obituaries, metrics.Registry, a.silences)
+	a.silences.Alertmanager, a.silences.Log, a.silences.Record = a.alertmanager.in(options.Cluster), options.Log, e
+	silencer, err := alerts.NewSilencer(e, metrics.Registry, a.silences)
 	if err != nil {
 		return err
 	}

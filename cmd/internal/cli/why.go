@@ -32,6 +32,7 @@ func newWhy() *cobra.Command {
 		Long: `Reads out the stored obituaries of a node, also when the Node and its Events are long gone.
 NAME is a node, NodeClaim, instance ID or trace ID, or else a pod or workload: [namespace/]name.
 A kind says which, as in kubectl: node/NAME, deployment/NAME, svc/NAME, pod/NAME. * matches anything.
+Of a node or NodeClaim that exists now, it also tells how it joined, or what it still waits on.
 
 If you may not read those records, it reads what your namespace was told of its workloads.`,
 		Example: `  nodeobit why ip-10-0-12-34.ec2.internal
@@ -73,14 +74,16 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 		return w.runForTeam(cmd, name, asked)
 	case err != nil:
 		return err
-	case len(s.Obituaries) == 0:
+	}
+	births := w.birthOf(cmd, asked.machine)
+	if len(s.Obituaries)+len(births) == 0 {
 		return noRecordOf(name, s)
 	}
-	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Skipped: s.Skipped, Full: w.full}
+	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Births: births, BirthsAreCurrent: true, Skipped: s.Skipped, Full: w.full}
 	var isAsked func(*lifecycle.Pod) bool
 	// The first reading that any record bears out is the one that was meant.
 	for _, reading := range []func(*lifecycle.Pod) bool{asked.has, asked.replaces} {
-		if len(r.Obituaries) == 0 {
+		if len(r.Obituaries)+len(births) == 0 {
 			isAsked = reading
 			r.Obituaries = slices.DeleteFunc(slices.Clone(s.Obituaries), func(o rules.Obituary) bool { return !hasPod(&o, reading) })
 		}

@@ -34,7 +34,8 @@ func (s scope) checkName(name string) error {
 
 // aboutNodes are the rules and checks whose findings name no object of a namespace.
 var aboutNodes = []rules.Name{
-	rules.VolumeDetachStalled, rules.TerminationStalled, rules.ShortLivedNode, rules.NodeFlapping, "unregistered-node", "node-blocked",
+	rules.VolumeDetachStalled, rules.TerminationStalled, rules.ShortLivedNode, rules.NodeFlapping, rules.BirthStalled,
+	"unregistered-node", "node-blocked",
 }
 
 // canConcern reports whether a finding of that rule or check can be about the namespace.

@@ -72,6 +72,17 @@ func (f *Filter) Matches(o *rules.Obituary, now time.Time) bool {
 		anyOf(f.Findings, func(name string) bool { return hasFinding(o, name) })
 }
 
+// Births returns those that match. A birth has no cause and costs no workload a pod, so those parts keep none.
+func (f *Filter) Births(all []rules.Birth, now time.Time) []rules.Birth {
+	return slices.DeleteFunc(slices.Clone(all), func(b rules.Birth) bool {
+		matched := len(f.Pods)+len(f.Namespaces)+len(f.Causes) == 0 && f.isInPeriod(b.Start, b.End, now) &&
+			anyOf(f.Nodes, func(pattern string) bool { return isNode(b.Subject, b.TraceID, pattern) }) &&
+			anyOf(f.Pools, func(pattern string) bool { return matches(pattern, b.Pool) }) &&
+			anyOf(f.Findings, func(name string) bool { return hasFinding(&rules.Obituary{Findings: b.Findings}, name) })
+		return !matched
+	})
+}
+
 // isInPeriod takes a zero end for what lasts.
 func (f *Filter) isInPeriod(start, end, now time.Time) bool {
 	return (end.IsZero() || !end.Before(f.since.from(now))) && (f.until.text == "" || start.Before(f.until.from(now)))

@@ -63,6 +63,9 @@ func (u *Unseen) Judged(o *rules.Obituary) {
 	}
 }
 
+// Born takes off the birth's trace ID.
+func (u *Unseen) Born(b *rules.Birth) { u.seeNode(b.Subject, b.TraceID) }
+
 func (u *Unseen) seeNode(about lifecycle.Subject, traceID string) {
 	u.nodes = slices.DeleteFunc(u.nodes, func(pattern string) bool { return isNode(about, traceID, pattern) })
 }

@@ -67,6 +67,7 @@ var byField = map[string]handling{
 	"UID": {noun: nounID}, "NodeUID": {noun: nounID}, "ClaimUID": {noun: nounID}, "ProviderID": {noun: nounID}, "Stamp": {noun: nounID},
 	"TraceID": {noun: nounTrace}, "File": {noun: nounFile},
 	"Obstacle.Pod": {noun: nounPod}, "LastPodOn": {noun: nounNode}, "With": {noun: nounNode},
+	"StartingPod.Name": {noun: nounPod}, "Holdup.Name": {noun: nounMessage}, "Holdup.Detail": {noun: nounMessage},
 
 	"Attribution.Reason": {treatment: coded}, "Fact.Detail": {treatment: coded},
 	"FailedJob.Reason": {treatment: coded}, "Obstacle.Detail": {treatment: coded, noun: nounMessage},
@@ -90,6 +91,7 @@ var enumerations = []reflect.Type{
 	reflect.TypeFor[lifecycle.Outcome](), reflect.TypeFor[lifecycle.Phase](), reflect.TypeFor[lifecycle.Relation](),
 	reflect.TypeFor[lifecycle.Role](), reflect.TypeFor[lifecycle.SourceKind](), reflect.TypeFor[lifecycle.StepName](),
 	reflect.TypeFor[lifecycle.ObstacleReason](), reflect.TypeFor[lifecycle.Strategy](),
+	reflect.TypeFor[lifecycle.BirthOutcome](), reflect.TypeFor[lifecycle.Holder](),
 	reflect.TypeFor[rules.WaitReason](), reflect.TypeFor[rules.Name](), reflect.TypeFor[rules.Severity](),
 }
 

@@ -34,8 +34,8 @@ type Redactor struct {
 	began   time.Time
 }
 
-// New learns the names in the obituaries, and those of the files that were read.
-func New(obituaries []rules.Obituary, files []string) *Redactor {
+// New learns the names in the obituaries and births, and those of the files that were read.
+func New(obituaries []rules.Obituary, files []string, births ...rules.Birth) *Redactor {
 	r := &Redactor{nouns: map[string][]noun{}, aliases: map[string]string{}, counts: map[noun]int{}, harmless: map[string]bool{}}
 	var names []string
 	var sentences []func() string
@@ -52,19 +52,24 @@ func New(obituaries []rules.Obituary, files []string) *Redactor {
 	for _, file := range files {
 		handling{noun: nounFile}.eachName(file, learn)
 	}
+	read := func(h handling, text string) string {
+		switch h.treatment {
+		case public:
+			r.harmless[text] = true
+		case named, coded:
+			h.eachName(text, learn)
+		case prose, failure:
+			sentences = append(sentences, func() string { return r.value(h, text) })
+		}
+		return text
+	}
 	for _, o := range obituaries {
 		r.began = cmp.Or(r.began, o.Start)
-		rewrite(reflect.ValueOf(&o).Elem(), handling{}, func(h handling, text string) string {
-			switch h.treatment {
-			case public:
-				r.harmless[text] = true
-			case named, coded:
-				h.eachName(text, learn)
-			case prose, failure:
-				sentences = append(sentences, func() string { return r.value(h, text) })
-			}
-			return text
-		})
+		rewrite(reflect.ValueOf(&o).Elem(), handling{}, read)
+	}
+	for _, b := range births {
+		r.began = cmp.Or(r.began, b.Start)
+		rewrite(reflect.ValueOf(&b).Elem(), handling{}, read)
 	}
 	for _, name := range names {
 		nouns := r.nouns[name]
@@ -98,6 +103,12 @@ func (r *Redactor) replacerOf(phrases []string) *strings.Replacer {
 func (r *Redactor) Obituary(o rules.Obituary) rules.Obituary {
 	rewrite(reflect.ValueOf(&o).Elem(), handling{}, r.value)
 	return o
+}
+
+// Birth does so for one of the births.
+func (r *Redactor) Birth(b rules.Birth) rules.Birth {
+	rewrite(reflect.ValueOf(&b).Elem(), handling{}, r.value)
+	return b
 }
 
 func (r *Redactor) value(h handling, text string) string {

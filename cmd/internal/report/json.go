@@ -31,6 +31,11 @@ func writeJSON(w io.Writer, r Report) error {
 	if err := put(end+",\n  \"patterns\": ", "  ", pattern.Find(r.Obituaries, r.Namespaces...)); err != nil {
 		return err
 	}
+	if len(r.Births) > 0 {
+		if err := put(",\n  \"births\": ", "  ", r.Births); err != nil {
+			return err
+		}
+	}
 	if len(r.Skipped) > 0 {
 		if err := put(",\n  \"skipped\": ", "  ", r.Skipped); err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/nodeobit/nodeobit/internal/plain"
-	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
 
@@ -23,22 +22,27 @@ const (
 
 // writeOTLP writes one request on each line, as OTLP's file format does.
 func writeOTLP(w io.Writer, r Report) error {
-	first := min(len(r.Obituaries), tracesPerLine)
-	if err := writeFirstRequest(w, r.traces(r.Obituaries[:first]), r.Skipped); err != nil {
+	traces := r.Traces()
+	first := min(len(traces), tracesPerLine)
+	if err := writeFirstRequest(w, traces[:first], r.Skipped); err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(r.Obituaries[first:], tracesPerLine) {
-		if err := tracing.WriteJSON(w, r.traces(batch)...); err != nil {
+	for batch := range slices.Chunk(traces[first:], tracesPerLine) {
+		if err := tracing.WriteJSON(w, batch...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r Report) traces(batch []rules.Obituary) []tracing.Trace {
-	traces := make([]tracing.Trace, len(batch))
-	for i := range batch {
-		traces[i] = tracing.Whole(&batch[i], nil).Shifted(r.Shift)
+// Traces returns those of the disruptions, and then those of the births.
+func (r Report) Traces() []tracing.Trace {
+	traces := make([]tracing.Trace, 0, len(r.Obituaries)+len(r.Births))
+	for i := range r.Obituaries {
+		traces = append(traces, tracing.Whole(&r.Obituaries[i], nil).Shifted(r.Shift))
+	}
+	for i := range r.Births {
+		traces = append(traces, tracing.OfBirth(&r.Births[i]).Shifted(r.Shift))
 	}
 	return traces
 }

@@ -15,6 +15,9 @@ import (
 // Report is what a command found.
 type Report struct {
 	Obituaries []rules.Obituary
+	Births     []rules.Birth
+	// BirthsAreCurrent is true if the births were read from the cluster just now.
+	BirthsAreCurrent bool
 	// Namespaces, if any is named, are the only ones that the totals count.
 	Namespaces []string
 	// LeftOut counts the obituaries that a filter dropped.
@@ -36,6 +39,8 @@ type Report struct {
 // nothing explains a report without obituaries.
 func (r Report) nothing() string {
 	switch {
+	case r.BirthsAreCurrent && len(r.Births) > 0:
+		return "No record names a disruption of this node." + skippedCount(r.Skipped)
 	case r.LeftOut > 0:
 		return fmt.Sprintf("Nothing matches: the filters left out %s.", phrase.Count(r.LeftOut, "disruption")) + skippedCount(r.Skipped)
 	case len(r.Skipped) > 0:

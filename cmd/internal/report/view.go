@@ -104,6 +104,11 @@ func summaryViewOf(r Report, patterns pattern.Set) summaryView {
 			v.Series = append(v.Series, view)
 		}
 	}
+	for i := range r.Births {
+		for _, f := range r.Births[i].Findings {
+			v.Series = append(v.Series, seriesView{Label: "birth", Message: f.Message, Names: r.Births[i].Name(), Next: f.Next, Traces: []string{}})
+		}
+	}
 	if len(r.Obituaries) > 1 {
 		v.Tables = append([]tableView{tableOf(poolHeading, patterns.Pools, poolCells)}, summaryTables(patterns.Costs)...)
 	}

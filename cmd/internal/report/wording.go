@@ -31,6 +31,7 @@ func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 		{"symptoms", symptomsOf(o)},
 		{"lease", leaseOf(o)},
 		{"machine", machineOf(o)},
+		{"born", bornOf(o)},
 		{"clock", clockOffsetOf(o)},
 		{"related", relatedTo(o)},
 		{"trace", o.TraceID},

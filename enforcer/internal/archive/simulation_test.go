@@ -106,7 +106,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 	model, log := lifecycle.DefaultOptions(), slog.New(slog.NewJSONHandler(p, nil))
 	model.Settle = c.settle
 	var listed atomic.Bool
-	judge := func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, rules.DefaultSettings()) }
+	judge := ledger.Judge{Settings: rules.DefaultSettings()}
 	live := ledger.New(model, judge, func() error {
 		if !listed.Load() {
 			return errors.New("not listed yet")

@@ -44,7 +44,7 @@ func (fakeAction) Workers() int                              { return 1 }
 func TestAnActionThatHangsOrPanicsDelaysNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(story.Start))
-		judge := func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, rules.DefaultSettings()) }
+		judge := ledger.Judge{Settings: rules.DefaultSettings()}
 		live := ledger.New(lifecycle.DefaultOptions(), judge, func() error { return nil })
 		var leads atomic.Bool
 		c := All(Env{

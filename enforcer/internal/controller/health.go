@@ -7,7 +7,7 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// health owns the times in which the node was NotReady or Unknown.
+// health owns the times in which the node was NotReady or Unknown. [Births] is its other half.
 var health = definition{
 	name: lifecycle.HealthController,
 	actions: []ownAction{{

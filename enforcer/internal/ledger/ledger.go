@@ -46,9 +46,29 @@ type Verdict struct {
 	opened time.Time
 }
 
+// Judge gives the verdicts of one cluster.
+type Judge struct {
+	Settings rules.Settings
+	Cluster  string
+}
+
+// Disruption judges a disruption.
+func (j Judge) Disruption(d lifecycle.Disruption) rules.Obituary {
+	o := rules.Judge(d, j.Settings)
+	o.Cluster = j.Cluster
+	return o
+}
+
+// Birth judges a birth.
+func (j Judge) Birth(b lifecycle.Birth) rules.Birth {
+	judged := rules.JudgeBirth(b, j.Settings)
+	judged.Cluster = j.Cluster
+	return judged
+}
+
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	judge func(lifecycle.Disruption) rules.Obituary
+	judge Judge
 	// Current returns nil while the evidence is up to date. Otherwise nothing is judged, since the
 	// silence of a hung watch would read as a cluster that stands still.
 	Current func() error
@@ -63,15 +83,17 @@ type Ledger struct {
 
 	mutex    sync.RWMutex
 	verdicts map[lifecycle.Machine][]Verdict
+	births   map[string]*rules.Birth
 	released map[string]bool // by trace ID
 	queues   []workqueue.TypedInterface[lifecycle.Machine]
 }
 
 // New returns an empty ledger.
-func New(model lifecycle.Options, judge func(lifecycle.Disruption) rules.Obituary, current func() error) *Ledger {
+func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 	return &Ledger{
 		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
 		inbox: make(chan lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
+		births: map[string]*rules.Birth{},
 	}
 }
 
@@ -124,6 +146,7 @@ func (l *Ledger) Run(ctx context.Context) {
 			time.Sleep(batch)
 			l.update()
 		case <-ticks.C:
+			l.renewBirths()
 			l.renew()
 		case <-prunes.C:
 			if l.update() {
@@ -159,6 +182,7 @@ func (l *Ledger) update() bool {
 	if l.Current() != nil {
 		return false
 	}
+	l.updateBirths()
 	var changed []lifecycle.Machine
 	l.withTracker(func(t *tracker.Tracker) { changed = t.TakeChanged() })
 	for _, m := range changed {
@@ -214,7 +238,7 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 	}
 	var verdicts []Verdict
 	for _, d := range disruptions {
-		v := Verdict{Obituary: new(l.judge(d)), opened: now}
+		v := Verdict{Obituary: new(l.judge.Disruption(d)), opened: now}
 		if i := slices.IndexFunc(before, func(old Verdict) bool { return old.TraceID == d.TraceID }); i >= 0 {
 			v.opened = before[i].opened
 		}

@@ -33,6 +33,15 @@ func fleetDashboard() *dashboard.DashboardBuilder {
 		WithRow(row("How long it takes, in all pools")).
 		WithPanel(latency("Steps", "step", metric.StepDuration)).
 		WithPanel(latency("Whole disruptions", "cause", metric.DisruptionDuration)).
+		WithRow(row("Births")).
+		WithPanel(latency("Births", "pool", metric.BirthDuration, ofPools)).
+		WithPanel(latency("Steps of births", "pool, step", metric.BirthStepDuration, ofPools)).
+		WithPanel(listing{
+			title: "Stalled births", description: "The new nodes that did not join in time, and what they waited on.",
+			expr:   milliseconds(latest("node", "pool, step, waiting_on, object", series(metric.BirthFinding, ofPools))),
+			labels: []string{"node", "pool", "step", "waiting_on", "object"},
+			value:  "last seen", unit: dateUnit, empty: "No birth has stalled",
+		}.panel(24)).
 		WithRow(row("In the time range")).
 		WithPanel(disruptions("Every disruption. Click a node for its story.", ofPools).panel(24).Height(10)).
 		WithPanel(listing{
@@ -55,8 +64,9 @@ func openNow() listing {
 	}
 }
 
-func latency(title, label string, histogram metric.Metric) *timeseries.PanelBuilder {
-	expr := fmt.Sprintf("histogram_quantile(0.95, sum by (le, %s) (rate(%s[$__rate_interval])))", label, named(histogram.Name+"_bucket"))
-	return lines(title+", 95th percentile", "Measured when a disruption closes. Each diamond is an exemplar that leads to its trace.", "s").
+func latency(title, label string, histogram metric.Metric, matchers ...string) *timeseries.PanelBuilder {
+	buckets := named(histogram.Name+"_bucket", matchers...)
+	expr := fmt.Sprintf("histogram_quantile(0.95, sum by (le, %s) (rate(%s[$__rate_interval])))", label, buckets)
+	return lines(title+", 95th percentile", "Measured when each has ended. Each diamond is an exemplar that leads to its trace.", "s").
 		Span(12).ShowPoints(common.VisibilityModeAlways).WithTarget(overTime(expr, legendOf(label)).Exemplar(true))
 }

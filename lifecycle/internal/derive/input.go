@@ -110,6 +110,6 @@ type Cluster interface {
 
 // Launch is a NodeClaim, with the facts that say what it was launched for.
 type Launch struct {
-	Claim     string
+	lifecycle.Subject
 	Replacing lifecycle.Facts
 }

@@ -87,15 +87,26 @@ func choiceOf(d *lifecycle.Disruption) lifecycle.Fact {
 }
 
 func addReplacements(d *draft) {
-	d.Replacements = replacementsOf(d)
+	linkBirth(d, lifecycle.OwnBirth, d.Subject)
+	for _, launch := range replacementsOf(d) {
+		d.Replacements = append(d.Replacements, launch.Claim)
+		linkBirth(d, lifecycle.ReplacementBirth, launch.Subject)
+	}
 	for _, f := range d.Facts.All(lifecycle.Replaces) {
 		d.Links = append(d.Links, lifecycle.Link{Relation: lifecycle.ReplacedNode, TraceID: f.Stamp, Node: f.Detail})
 	}
 }
 
+// linkBirth leaves out a NodeClaim whose UID is not known, since the birth's ID follows from that.
+func linkBirth(d *draft, relation lifecycle.Relation, of lifecycle.Subject) {
+	if id := of.BirthTraceID(); id != "" && (of.Claim == "" || of.ClaimUID != "") {
+		d.BirthLinks = append(d.BirthLinks, lifecycle.Link{Relation: relation, TraceID: id, Node: of.Name()})
+	}
+}
+
 // replacementsOf finds the NodeClaims that were launched for a disruption just after this one was
 // chosen. Nothing that Karpenter writes names the pair.
-func replacementsOf(d *draft) []string {
+func replacementsOf(d *draft) []Launch {
 	choice := choiceOf(d.Disruption)
 	if choice.Kind == "" || d.Cause == lifecycle.CauseEmpty {
 		return nil
@@ -103,7 +114,7 @@ func replacementsOf(d *draft) []string {
 	isForAnother := func(f lifecycle.Fact) bool {
 		return f.Detail != "" && f.Detail != string(d.Cause) || f.Stamp != "" && choice.Stamp != "" && f.Stamp != choice.Stamp
 	}
-	var claims []string
+	var claims []Launch
 	for second := choice.At.Unix(); second <= choice.At.Add(launchTime).Unix() && len(claims) == 0; second++ {
 		launches := d.life.in.Cluster.LaunchedAt(second)
 		if len(launches) > MostInCommand {
@@ -111,10 +122,10 @@ func replacementsOf(d *draft) []string {
 		}
 		for _, launch := range launches {
 			if len(launch.Replacing) > 0 && launch.Claim != d.Claim && !slices.ContainsFunc(launch.Replacing, isForAnother) {
-				claims = append(claims, launch.Claim)
+				claims = append(claims, launch)
 			}
 		}
 	}
-	slices.Sort(claims)
+	slices.SortFunc(claims, func(a, b Launch) int { return cmp.Compare(a.Claim, b.Claim) })
 	return claims
 }

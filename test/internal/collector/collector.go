@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -81,12 +82,25 @@ func (c *Collector) Raw() string {
 	return string(content)
 }
 
-// Spans is every span received so far, in order of arrival and with any repeats.
+// Spans is every span received so far but those of births, in order of arrival and with any repeats.
 func (c *Collector) Spans() []Span {
+	c.t.Helper()
+	return c.spansOf(false)
+}
+
+// Births groups the spans of births by trace.
+func (c *Collector) Births() []Trace {
+	c.t.Helper()
+	traces, err := group(c.spansOf(true))
+	require.NoError(c.t, err)
+	return traces
+}
+
+func (c *Collector) spansOf(births bool) []Span {
 	c.t.Helper()
 	spans, err := parse(c.Raw())
 	require.NoError(c.t, err)
-	return spans
+	return slices.DeleteFunc(spans, func(s Span) bool { return births != (s.Attributes["nodeobit.birth"] == "true") })
 }
 
 // Traces groups the spans by trace. A span that came twice is listed once, and fails the test if the copies differ.
@@ -114,6 +128,20 @@ func (c *Collector) WaitTrace(node string) (found Trace) {
 	wait.Until(c.t, "the trace of "+node, func() bool {
 		for _, found = range c.TracesOf(node) {
 			if found.Root() != nil {
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+// WaitBirth waits for the trace of the node's birth.
+func (c *Collector) WaitBirth(node string) (found Trace) {
+	c.t.Helper()
+	wait.Until(c.t, "the birth of "+node, func() bool {
+		for _, found = range c.Births() {
+			if found.isAbout(node) && found.Root() != nil {
 				return true
 			}
 		}

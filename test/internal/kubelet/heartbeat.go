@@ -25,6 +25,7 @@ const (
 type heartbeat struct {
 	*Machine
 	boot         string
+	networkAt    time.Time
 	registeredAt time.Time
 	emptyAt      time.Time
 	lease        *coordinationv1.Lease
@@ -80,13 +81,16 @@ func (h *heartbeat) register(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Name: h.config.Name, Labels: labels},
 		Spec:       corev1.NodeSpec{ProviderID: h.config.ProviderID, Taints: h.config.Taints},
 	}
-	h.fillStatus(node, readyCondition(corev1.ConditionFalse, "KubeletNotReady", "container runtime network not ready: NetworkReady=false"))
+	h.fillStatus(node, networkNotReady())
 	_, err := h.fleet.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	return err
 }
 
 func (h *heartbeat) postStatus(ctx context.Context, node *corev1.Node, state state) error {
 	want, event := readyCondition(corev1.ConditionTrue, "KubeletReady", "kubelet is posting ready status"), "NodeReady"
+	if time.Now().Before(h.networkAt) {
+		want, event = networkNotReady(), "NodeNotReady"
+	}
 	if state == shuttingDown {
 		want, event = readyCondition(corev1.ConditionFalse, "KubeletNotReady", "node is shutting down"), "NodeNotReady"
 	}
@@ -160,6 +164,10 @@ func (h *heartbeat) renewLease(ctx context.Context, node *corev1.Node) (err erro
 
 func readyCondition(status corev1.ConditionStatus, reason, message string) corev1.NodeCondition {
 	return corev1.NodeCondition{Type: corev1.NodeReady, Status: status, Reason: reason, Message: message}
+}
+
+func networkNotReady() corev1.NodeCondition {
+	return readyCondition(corev1.ConditionFalse, "KubeletNotReady", "container runtime network not ready: NetworkReady=false")
 }
 
 func nodeCondition(node *corev1.Node, kind corev1.NodeConditionType) corev1.NodeCondition {

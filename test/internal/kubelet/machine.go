@@ -26,6 +26,8 @@ type Config struct {
 	Old bool
 	// Linger is how long the kubelet goes on rejecting pods after a shutdown has stopped the last one. The default is 8 seconds.
 	Linger time.Duration
+	// NetworkTime is how long after a boot its network is not ready. The node is NotReady meanwhile, and its pods Pending.
+	NetworkTime time.Duration
 	// ClockOffset is how far its clock is ahead.
 	ClockOffset time.Duration
 }
@@ -57,12 +59,13 @@ type Machine struct {
 	fleet  *Fleet
 	wake   chan struct{}
 
-	mu       sync.Mutex
-	state    state
-	bootID   string
-	cutPower context.CancelFunc
-	pods     map[types.UID]*podRun
-	faults   map[string]Fault
+	mu        sync.Mutex
+	state     state
+	bootID    string
+	networkAt time.Time
+	cutPower  context.CancelFunc
+	pods      map[types.UID]*podRun
+	faults    map[string]Fault
 }
 
 func newMachine(fleet *Fleet, config Config) *Machine {
@@ -78,7 +81,8 @@ func (m *Machine) Boot() {
 	m.cutPower()
 	ctx, cancel := context.WithCancel(m.fleet.ctx)
 	m.state, m.bootID, m.cutPower, m.pods = running, string(uuid.NewUUID()), cancel, map[types.UID]*podRun{}
-	go (&heartbeat{Machine: m, boot: m.bootID}).run(ctx)
+	m.networkAt = time.Now().Add(m.config.NetworkTime)
+	go (&heartbeat{Machine: m, boot: m.bootID, networkAt: m.networkAt}).run(ctx)
 	m.fleet.resync(m.config.Name)
 }
 

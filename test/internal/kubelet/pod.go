@@ -40,6 +40,8 @@ type podRun struct {
 	restarts  int32
 	fault     Fault
 	rejected  bool
+	// networkAt is when its containers can start.
+	networkAt time.Time
 	// readyAt is after the initial delay of its readiness probe.
 	readyAt time.Time
 	// stopsAt is zero until the pod is told to stop.
@@ -95,7 +97,7 @@ func (m *Machine) advance(pod *corev1.Pod) (_ podRun, again time.Duration) {
 		run.byShutdown = true
 		m.stop(pod, run, min(shutdownGrace, seconds(pod.Spec.TerminationGracePeriodSeconds)))
 	}
-	again = max(time.Until(run.readyAt), 0)
+	again = max(time.Until(run.readyAt), time.Until(run.networkAt), 0)
 	if !run.stopsAt.IsZero() {
 		again = time.Until(run.stopsAt)
 	}
@@ -108,6 +110,7 @@ func (m *Machine) admit(pod *corev1.Pod) *podRun {
 		return &podRun{startedAt: m.now().Rfc3339Copy(), rejected: true}
 	}
 	run := &podRun{startedAt: m.now().Rfc3339Copy(), fault: cmp.Or(m.faults[pod.Labels["app"]], Fault(pod.Annotations[FaultAnnotation]))}
+	run.networkAt = m.networkAt
 	if probe := pod.Spec.Containers[0].ReadinessProbe; probe != nil {
 		run.readyAt = time.Now().Add(time.Duration(probe.InitialDelaySeconds) * time.Second)
 	}

@@ -70,6 +70,8 @@ func (r *podRun) state(stopsAt metav1.Time) (phase corev1.PodPhase, state corev1
 		return corev1.PodFailed, exited(137, "Error", stopsAt), "PodFailed"
 	case r.stopped():
 		return corev1.PodSucceeded, exited(0, "Completed", stopsAt), "PodCompleted"
+	case time.Now().Before(r.networkAt):
+		return corev1.PodPending, waiting("ContainerCreating"), "ContainersNotReady"
 	case r.fault == StayPending:
 		return corev1.PodPending, waiting("ImagePullBackOff"), "ContainersNotReady"
 	case r.fault == CrashLoop:

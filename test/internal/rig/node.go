@@ -35,7 +35,7 @@ func (c *Cluster) BootNode(name string) *Node {
 func (c *Cluster) BootNodes(configs ...kubelet.Config) (nodes []*Node) {
 	c.t.Helper()
 	for _, config := range configs {
-		node := &Node{Machine: c.fleet.Add(config), Name: config.Name, c: c}
+		node := c.AddNode(config)
 		node.Boot()
 		nodes = append(nodes, node)
 	}
@@ -43,6 +43,11 @@ func (c *Cluster) BootNodes(configs ...kubelet.Config) (nodes []*Node) {
 		node.WaitReady()
 	}
 	return nodes
+}
+
+// AddNode adds a machine that is switched off.
+func (c *Cluster) AddNode(config kubelet.Config) *Node {
+	return &Node{Machine: c.fleet.Add(config), Name: config.Name, c: c}
 }
 
 // Object returns the Node as it is now, or nil if there is none.
