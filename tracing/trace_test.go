@@ -148,7 +148,7 @@ func TestAStalledTraceWithNoFinishedStepStillHasASpan(t *testing.T) {
 
 func TestALinkPointsAtTheOtherTracesRoot(t *testing.T) {
 	a, b := judged(consolidation()), judged(story.New().At(time.Hour).Unknown())
-	a.Links = []lifecycle.Link{{Relation: lifecycle.ReplacedBy, TraceID: b.TraceID}}
+	a.Links, a.BirthLinks = []lifecycle.Link{{Relation: lifecycle.ReplacedBy, TraceID: b.TraceID}}, nil
 	for _, shift := range []time.Duration{0, time.Hour} {
 		target := spansOf(t, tracing.Whole(b, nil).Shifted(shift))["node disruption"]
 		assert.Equal(t, []struct{ TraceID, SpanID string }{{target.TraceID, target.SpanID}}, spansOf(t, tracing.Whole(a, nil).Shifted(shift))["node disruption"].Links)

@@ -49,6 +49,7 @@ func evidenceOf(t *testing.T, cases ...string) (files []string) {
 
 type jsonReport struct {
 	Disruptions []rules.Obituary
+	Births      []rules.Birth
 	Patterns    pattern.Set
 }
 
@@ -144,6 +145,12 @@ func secretsOf(t *testing.T, files []string, r jsonReport) map[string]bool {
 		}
 		for _, name := range names {
 			secrets[name] = true
+		}
+	}
+	for _, b := range r.Births {
+		secrets[b.Node], secrets[b.Claim], secrets[b.TraceID] = true, true, true
+		for _, p := range b.DaemonSetPods {
+			secrets[p.Name], secrets[p.Owner] = true, true
 		}
 	}
 	for _, o := range r.Disruptions {

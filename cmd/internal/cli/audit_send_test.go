@@ -25,7 +25,7 @@ func sendTwoTraces(t *testing.T, first func(http.ResponseWriter)) (audited, []ti
 		}
 	}))
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
-	result := runAudit(t, append(evidenceOf(t, "watch-consolidation", "watch-drift"), "--send")...)
+	result := runAudit(t, append(evidenceOf(t, "watch-consolidation", "watch-drift"), "--send", "--cause", "underutilized,drifted")...)
 	server.Close()
 	return result, arrivals
 }

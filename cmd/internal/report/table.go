@@ -20,7 +20,7 @@ func Table(w io.Writer, r Report) error {
 	} else {
 		p.summary(r)
 	}
-	p.births(r, r.BirthsAreCurrent)
+	p.births(r, r.BirthsAreCurrent || r.Full)
 	p.caveats(r)
 	return p.Flush()
 }

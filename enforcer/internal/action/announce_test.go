@@ -35,6 +35,8 @@ func TestAnnounce(t *testing.T) {
 			require.Equal(t, []string{"PATCH nodes/node-1/status", "POST events", "POST events"}, w.writes)
 			assert.Contains(t, w.bodies[1], `"kind":"StatefulSet","namespace":"shop","name":"db","uid":"db-uid"`)
 			assert.Contains(t, w.bodies[2], `"kind":"Pod","namespace":"shop","name":"solo"`)
+			require.NotEmpty(t, w.told)
+			assert.Equal(t, "db", w.told[0].Workload.Name)
 			assert.Len(t, w.actions, 2, "the Events are recorded as one")
 		},
 		"tells the pod if its owner is another API group's": func(t *testing.T, w *world) {

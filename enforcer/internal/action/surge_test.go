@@ -220,7 +220,11 @@ func TestSurgeWrites(t *testing.T) {
 				isChosen bool
 			}{{surged(), 1, true}, {surged(), 0, false}, {single().EditPod("old", story.Surged(time.Minute)), 1, false}} {
 				w.objects["replicasets/web-5d8f"] = &appsv1.ReplicaSet{Status: appsv1.ReplicaSetStatus{ReadyReplicas: c.ready}}
-				w.play(c.story)
+				w.play(c.story.EditPod("old", func(p *corev1.Pod) {
+					hold, _ := kube.HoldOf(p)
+					hold.ReplicaSet, hold.ReplicaSetUID = "web-5d8f", "web-5d8f"
+					p.Annotations[kube.HoldAnnotation] = hold.String()
+				}))
 				held, _ := clusterstate.HeldPodOf(w.objects["pods/old"].(*corev1.Pod))
 				request, err := w.handBack(held, "surge is off").Confirm(t.Context())
 				require.NoError(t, err)

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -17,11 +18,13 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
@@ -49,6 +52,7 @@ type world struct {
 	writes  []string // "METHOD resource/name"
 	bodies  []string
 	actions []string // "result: detail"
+	told    []*v1alpha1.WorkloadDisruption
 }
 
 // inWorld runs each case as a subtest, in a world of its own.
@@ -64,6 +68,7 @@ func newWorld(t *testing.T, a func(Env) Action) *world {
 	require.NoError(t, err)
 	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: clusterstate.New(clusterstate.Scope{}), Settings: rules.DefaultSettings()}
 	w.Lookups, w.Paused, w.Keeper = &w.lookups, func() string { return w.paused }, KeeperPod{Namespace: "nodeobit", Image: "waits"}
+	w.Records = w
 	w.Path = &write.Path{
 		Log: slog.New(slog.DiscardHandler), Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry()),
 		WhyNot: func(node string) string { return w.Index.Excluded(node) + w.paused },
@@ -84,6 +89,15 @@ func (w *world) Of(m lifecycle.Machine) (verdicts []ledger.Verdict) {
 
 func (w *world) PodsOn(node string) []lifecycle.Pod { return w.tracker.PodsOn(node) }
 func (w *world) HasAttachments(node string) bool    { return w.tracker.HasAttachments(node) }
+
+func (w *world) UIDOf(_ context.Context, traceID string) (types.UID, error) {
+	return types.UID(traceID), nil
+}
+
+func (w *world) ApplyWorkload(_ context.Context, d *v1alpha1.WorkloadDisruption, _ types.UID) error {
+	w.told = append(w.told, d)
+	return nil
+}
 
 func (w *world) InProgress(m lifecycle.Machine) bool {
 	return slices.ContainsFunc(w.Of(m), func(d ledger.Verdict) bool { return d.Outcome == lifecycle.OutcomeInProgress })

@@ -19,14 +19,14 @@ func observePods(l *Ledger, node string, count int) {
 }
 
 func TestAWatchDoesNotWaitForAJudgement(t *testing.T) {
-	l := New(lifecycle.DefaultOptions(), nil, nil)
+	l := New(lifecycle.DefaultOptions(), Judge{}, nil)
 	l.withTracker(func(*tracker.Tracker) { observePods(l, "node", inboxSize) })
 	assert.Len(t, l.wake, 1)
 	l.withTracker(func(store *tracker.Tracker) { assert.Len(t, store.PodsOn("node"), inboxSize) })
 }
 
 func TestAFullInboxLosesNothingAndKeepsTheOrder(t *testing.T) {
-	l := New(lifecycle.DefaultOptions(), nil, nil)
+	l := New(lifecycle.DefaultOptions(), Judge{}, nil)
 	var watching sync.WaitGroup
 	l.withTracker(func(*tracker.Tracker) {
 		observePods(l, "node", inboxSize)
