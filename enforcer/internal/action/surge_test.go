@@ -223,7 +223,7 @@ func TestSurgeWrites(t *testing.T) {
 				w.play(c.story.EditPod("old", func(p *corev1.Pod) {
 					hold, _ := kube.HoldOf(p)
 					hold.ReplicaSet, hold.ReplicaSetUID = "web-5d8f", "web-5d8f"
-					p.Annotations[kube.HoldAnnotation] = hold.String()
+					p.Annotations[kube.HoldAnnotation], p.OwnerReferences = hold.String(), ownedBy("Deployment", "web")
 				}))
 				held, _ := clusterstate.HeldPodOf(w.objects["pods/old"].(*corev1.Pod))
 				request, err := w.handBack(held, "surge is off").Confirm(t.Context())
