@@ -42,6 +42,8 @@ type Disruption struct {
 	// Replacements names the NodeClaims that were launched to replace the node.
 	Replacements []string `json:"replacements,omitempty"`
 	Links        []Link   `json:"links,omitempty"`
+	// NotJoined names those of the replacements that had not joined when the disruption was cancelled.
+	NotJoined []string `json:"notJoined,omitempty"`
 	// BirthLinks lead to the node's own birth, and to those of its replacements.
 	BirthLinks []Link `json:"birthLinks,omitempty"`
 

@@ -179,9 +179,8 @@ func (f *feed) show(o *rules.Obituary) error {
 			return err
 		}
 	}
-	step, waiting := o.Waiting()
-	gist := fmt.Sprint(o.Cause, o.Outcome, step.Name, o.Worst(), len(o.Findings), o.Closed && f.output == "json",
-		waiting && current && f.forPeople())
+	_, waiting := o.Waiting()
+	gist := fmt.Sprint(report.Gist(o), o.Closed && f.output == "json", waiting && current && f.forPeople())
 	if f.shown[o.TraceID] == gist {
 		return nil
 	}

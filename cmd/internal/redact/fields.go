@@ -60,7 +60,7 @@ type handling struct {
 // byField is keyed by "Type.Field" or, for every type, by "Field".
 var byField = map[string]handling{
 	"Cluster": {noun: "cluster"}, "Pool": {noun: "pool"}, "Region": {noun: "region"}, "Zone": {noun: "zone"},
-	"Node": {noun: nounNode}, "Claim": {noun: nounClaim}, "Replacements": {noun: nounClaim},
+	"Node": {noun: nounNode}, "Claim": {noun: nounClaim}, "Replacements": {noun: nounClaim}, "NotJoined": {noun: nounClaim},
 	"Namespace": {noun: nounNamespace}, "Pod.Name": {noun: nounPod}, "Owner": {noun: nounWorkload}, "Budget": {noun: nounBudget},
 	"Volume.Name": {noun: nounAttachment}, "PersistentVolume": {noun: nounVolume}, "Finalizers": {noun: nounFinalizer},
 	"Disruptor": {noun: nounActor}, "Actor": {noun: nounActor},

@@ -2,7 +2,10 @@ package report
 
 import (
 	"io"
+	"strconv"
+	"strings"
 
+	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -31,7 +34,7 @@ func (f *Feed) Write(o *rules.Obituary, current bool) error {
 	}
 	cells := []cell{
 		{faint, stamp(o.Start)}, {bold, o.Name()}, {normal, string(o.Cause)}, {normal, string(o.Outcome)}, findingsCell(o),
-		{normal, joinSet("; ", notLost(o), waitingOn(o), lastSeenAt(lastSeen))},
+		{normal, joinSet("; ", notLost(o), whyCancelled(o), waitingOn(o), comeback(o), lastSeenAt(lastSeen))},
 	}
 	for i, c := range cells {
 		f.widths[i] = max(f.widths[i], min(columnsOf(c.text), widestColumn))
@@ -42,4 +45,41 @@ func (f *Feed) Write(o *rules.Obituary, current bool) error {
 	}
 	p.gridLine(f.widths, cells)
 	return p.Flush()
+}
+
+// Gist is the part of a row of the [Feed] that the clock does not move.
+func Gist(o *rules.Obituary) string {
+	step, _ := o.Waiting()
+	gist := []string{string(o.Cause), string(o.Outcome), string(step.Name), string(o.Worst()), strconv.Itoa(len(o.Findings)), comeback(o)}
+	if o.DrainWait != nil {
+		for _, b := range o.DrainWait.Blockers {
+			gist = append(gist, b.Pod.Namespace, b.Pod.Name, string(b.Reason))
+		}
+	}
+	return strings.Join(gist, " ")
+}
+
+// comeback says how the displaced workloads stand, once none is awaited any more or while any is down.
+func comeback(o *rules.Obituary) string {
+	var down, missing []string
+	awaited := o.DrainWait != nil
+	for i := range o.Impact {
+		switch impact := &o.Impact[i]; {
+		case impact.Followed() && impact.IsDown():
+			down = append(down, impact.Key())
+		case impact.Followed():
+			awaited = true
+		case !impact.Recovered:
+			missing = append(missing, impact.Key())
+		}
+	}
+	switch {
+	case len(down) > 0:
+		return "down: " + phrase.SomeOf(down)
+	case awaited || len(o.Impact) == 0:
+		return ""
+	case len(missing) > 0:
+		return "not seen to be back: " + phrase.SomeOf(missing)
+	}
+	return "its workloads are back"
 }

@@ -41,7 +41,7 @@ func (p *page) summary(r Report) {
 		if waiting := waitingOn(o); waiting != "" {
 			line.note = "waiting " + waiting
 		}
-		line.note = joinSet("; ", notLost(o), line.note, lastSeenAt(r.lastSeen(o)))
+		line.note = joinSet("; ", notLost(o), whyCancelled(o), line.note, lastSeenAt(r.lastSeen(o)))
 		return line
 	})
 	p.series(patterns)

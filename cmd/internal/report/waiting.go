@@ -8,6 +8,7 @@ import (
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
+	"github.com/nodeobit/nodeobit/rules/surge"
 )
 
 // waitingOn says what an open disruption waits on, and for how long it has.
@@ -52,7 +53,28 @@ func waitingOn(o *rules.Obituary) string {
 	if len(names) > 0 {
 		text += ": " + phrase.SomeOf(names)
 	}
-	return text
+	return joinSet("; ", text, timeLeft(o))
+}
+
+// timeLeft is how long a node that still runs pods has until a deadline or a spot notice ends it.
+func timeLeft(o *rules.Obituary) string {
+	if step, _ := o.Waiting(); step.Name != lifecycle.StepTaint && step.Name != lifecycle.StepDrain {
+		return ""
+	}
+	departure := surge.DepartureOf(&o.Disruption)
+	end, what := departure.Deadline, "the deadline"
+	// The deletion of a spot node is only taken for a notice, to be safe.
+	if reclaim := departure.Noticed.Add(departure.Notice); o.Cause == lifecycle.CauseSpotInterruption && !departure.Noticed.IsZero() &&
+		lifecycle.Precedes(reclaim, end) {
+		end, what = reclaim, "the end of the spot notice"
+	}
+	switch {
+	case end.IsZero():
+		return ""
+	case end.After(o.AsOf):
+		return phrase.Span(end.Sub(o.AsOf)) + " left until " + what
+	}
+	return what + " was " + phrase.Span(o.AsOf.Sub(end)) + " ago"
 }
 
 // waitingAsOf keeps a wait from reading as going on now, where that is not known.

@@ -24,6 +24,7 @@ const verdictField = "verdict"
 func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 	return slices.DeleteFunc([]field{
 		{"why", whyOf(o)},
+		{"cancelled", whyCancelled(o)},
 		{verdictField, verdictOf(o)},
 		{"waiting", waitingAsOf(o, lastSeen)},
 		{"next", wayOut(o)},
@@ -239,10 +240,16 @@ func machineOf(o *rules.Obituary) string {
 
 func relatedTo(o *rules.Obituary) string {
 	var parts []string
+	replaced := "replaced by "
+	if o.Outcome == lifecycle.OutcomeCancelled {
+		replaced = "was to be replaced by "
+	} else if o.Outcome == lifecycle.OutcomeInProgress {
+		replaced = "to be replaced by "
+	}
 	for _, group := range []struct {
 		relation lifecycle.Relation
 		words    string
-	}{{lifecycle.ReplacedNode, "replaces "}, {lifecycle.ReplacedBy, "replaced by "}, {lifecycle.SameCommand, "taken with "}} {
+	}{{lifecycle.ReplacedNode, "replaces "}, {lifecycle.ReplacedBy, replaced}, {lifecycle.SameCommand, "taken with "}} {
 		var nodes []string
 		for _, l := range o.Links {
 			if l.Relation == group.relation {

@@ -112,4 +112,7 @@ type Cluster interface {
 type Launch struct {
 	lifecycle.Subject
 	Replacing lifecycle.Facts
+	// Watched is true if Initialized is zero only for a NodeClaim that was not.
+	Watched     bool
+	Initialized time.Time
 }

@@ -91,6 +91,9 @@ func addReplacements(d *draft) {
 	for _, launch := range replacementsOf(d) {
 		d.Replacements = append(d.Replacements, launch.Claim)
 		linkBirth(d, lifecycle.ReplacementBirth, launch.Subject)
+		if d.Outcome == lifecycle.OutcomeCancelled && launch.Watched && !lifecycle.Precedes(launch.Initialized, d.End) {
+			d.NotJoined = append(d.NotJoined, launch.Claim)
+		}
 	}
 	for _, f := range d.Facts.All(lifecycle.Replaces) {
 		d.Links = append(d.Links, lifecycle.Link{Relation: lifecycle.ReplacedNode, TraceID: f.Stamp, Node: f.Detail})
