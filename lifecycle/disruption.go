@@ -19,6 +19,8 @@ type Disruption struct {
 	End time.Time `json:"end,omitzero"`
 	// AsOf is the "now" that it was derived for.
 	AsOf time.Time `json:"asOf"`
+	// RelativeTimes is true if the evidence has only ages. Every time then counts back from [Undated].
+	RelativeTimes bool `json:"relativeTimes,omitempty"`
 	// Closed means that nothing more is awaited.
 	Closed bool `json:"closed"`
 

@@ -70,7 +70,7 @@ func (d *Disruption) DrainCut() time.Time {
 
 // RebootsInPlace reports whether Karpenter repairs the node by a reboot, and has not turned to replacing it.
 func (d *Disruption) RebootsInPlace() bool {
-	return d.Facts.Has(RebootRequested, RebootCalled) && d.Deleted().Kind == ""
+	return d.Facts.First(RebootRequested, RebootCalled).Actor == Karpenter && d.Deleted().Kind == ""
 }
 
 // Emptied is when the last pod that the drain awaited left by itself; zero if that is not shown. It can be

@@ -35,6 +35,7 @@ const (
 	Booted          FactKind = "booted"           // the kubelet found that the machine had started anew
 	Shutdown        FactKind = "shutdown"         // the kubelet announced it
 	NodePresent     FactKind = "node-present"     // an Event shows that the Node still existed
+	NodeUnnamed     FactKind = "node-unnamed"     // the NodeClaim had a Node, which no evidence names
 	NodeGone        FactKind = "node-gone"
 	ClaimGone       FactKind = "claim-gone"
 	LeaseGone       FactKind = "lease-gone"

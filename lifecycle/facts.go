@@ -15,7 +15,7 @@ var usualOrder = []FactKind{
 	Warned, InstanceDown, Interrupted, Cordoned, Tainted, Chosen, RebootRequested, ClaimDeleted, NodeDeleted, Deadline,
 	Draining, EvictionHeld, PodEvicted, DrainFinished, VolumesAwaited, VolumesDetached, TerminateCalled, RebootCalled,
 	Shutdown, Booted, NotReady, Ready, Unknown, RebootSucceeded, Abandoned,
-	NodePresent, NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
+	NodeUnnamed, NodePresent, NodeGone, ClaimGone, LeaseGone, LeaseOwnerless, Unobserved,
 }
 
 // Sort puts the oldest first.

@@ -50,3 +50,16 @@ func Precedes(a, b time.Time) bool {
 }
 
 func isWhole(t time.Time) bool { return t.Nanosecond() == 0 }
+
+// Undated is the moment that ages count back from when nothing gives them a date. It lies before any cluster's
+// time, so that it cannot be taken for one.
+var Undated = time.Date(1971, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// OldestAge keeps such times within 1970. An older Event counts as that old.
+const OldestAge = 364 * 24 * time.Hour
+
+// AgeOf returns how long before [Undated] the time lies, and whether it is such a relative time. A deadline can lie after it.
+func AgeOf(t time.Time) (age time.Duration, isRelative bool) {
+	age = Undated.Sub(t)
+	return age, age <= OldestAge && age >= -OldestAge
+}

@@ -1,6 +1,7 @@
 package disruptor
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ const (
 	azureSpotPriority = "kubernetes.azure.com/scalesetpriority"
 )
 
-// azure is spot preemption, and AKS's own drains for scheduled events and upgrades.
+// azure is spot preemption, AKS's own drains for scheduled events and upgrades, and its node auto-repair.
 func azure() Disruptor {
 	return Disruptor{
 		Name: azureName,
@@ -27,13 +28,60 @@ func azure() Disruptor {
 			{Taint: azureRemediation, When: labelled(azureSpotPriority, "spot"), Cause: lifecycle.CauseSpotInterruption},
 			{Taint: azureRemediation, Cause: lifecycle.CauseCloudMaintenance},
 		},
-		ReadEvent: func(e Event) (lifecycle.Observation, bool) {
-			if e.Component != "upgrader" || e.Reason != "Drain" {
-				return nothing()
-			}
-			return e.states(lifecycle.Fact{Kind: lifecycle.Warned, Actor: azureName, Cause: lifecycle.CauseReplaced})
-		},
+		ReadEvent: readAzureEvent,
 	}
+}
+
+var (
+	// The Event for a repair's end is left out: it can trail the node's return.
+	autoRepair = regexp.MustCompile(`^Node(Reboot|Reimage|Redeploy)Start$`)
+	// The node problem detector has a reason for each kind of scheduled event, and one more for its condition.
+	scheduledEvent = regexp.MustCompile(`\b(Preempt|Reboot|Redeploy|Terminate) ?Scheduled\b`)
+)
+
+func readAzureEvent(e Event) (lifecycle.Observation, bool) {
+	if e.Kind != lifecycle.ObjectNode {
+		return nothing()
+	}
+	if e.Reason == "Drain" && (e.Component == "upgrader" || e.Component == "" && strings.HasPrefix(e.Message, "Draining node: ")) {
+		return e.states(notice(azureName, lifecycle.CauseReplaced))
+	}
+	if m := autoRepair.FindStringSubmatch(e.Reason); m != nil && strings.Contains(e.Message, "auto-repair") {
+		return readAutoRepair(e, m[1])
+	}
+	if cause := scheduledCause(e); cause != "" {
+		return e.states(notice(azureName, cause))
+	}
+	return nothing()
+}
+
+// readAutoRepair takes the start of a repair for proof that the node is down, since AKS repairs no other.
+func readAutoRepair(e Event, action string) (lifecycle.Observation, bool) {
+	repair := notice(azureName, lifecycle.CauseRepair)
+	repair.Detail = action
+	if e.Watched {
+		return e.states(repair)
+	}
+	return e.states(repair, lifecycle.Fact{Kind: lifecycle.NotReady, Inferred: true})
+}
+
+// scheduledCause is empty for a freeze, which only pauses the machine, and for an event that is over.
+func scheduledCause(e Event) lifecycle.Cause {
+	text := e.Reason
+	switch {
+	case strings.Contains(e.Message, "SpotRebalanceRecommendation"):
+		return ""
+	case e.Reason == "VMEventScheduled", e.Reason == "SpotEvictionIncoming":
+		text = e.Message
+	}
+	m := scheduledEvent.FindStringSubmatch(text)
+	switch {
+	case m == nil:
+		return ""
+	case m[1] == "Preempt":
+		return lifecycle.CauseSpotInterruption
+	}
+	return lifecycle.CauseCloudMaintenance
 }
 
 // notOnlyAdvised tells a preemption from a rebalance advisory, which sets the same condition and reason.

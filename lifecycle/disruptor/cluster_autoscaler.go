@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
@@ -23,7 +25,7 @@ func clusterAutoscaler() Disruptor {
 	}
 }
 
-func unixSeconds(value string) time.Time {
+func unixSeconds(_ *corev1.Node, value string) time.Time {
 	seconds, err := strconv.ParseUint(value, 10, 32)
 	if err != nil || seconds == 0 {
 		return time.Time{}
@@ -40,7 +42,7 @@ func readAutoscalerEvent(e Event) (lifecycle.Observation, bool) {
 	case e.Reason != "ScaleDown" && e.Reason != "ScaleDownEmpty":
 		return nothing()
 	case e.Kind == lifecycle.ObjectPod: // sent before the eviction, which a budget may refuse
-		return e.tellsOfPod(lifecycle.Pod{AliveUntil: e.First})
+		return e.tellsOfPodAndNode(lifecycle.Pod{AliveUntil: e.First}, chosen)
 	case strings.Contains(e.Message, "marked the node as toBeDeleted"):
 		return e.states(chosen)
 	case strings.Contains(e.Message, "removed by cluster autoscaler"):
@@ -56,4 +58,20 @@ func readAutoscalerEvent(e Event) (lifecycle.Observation, bool) {
 		return node.states(removed)
 	}
 	return node.states(chosen)
+}
+
+// Older releases call the taint ToBeDeletedTaint, and newer ones can name several taints at once.
+var autoscalerSentences = []sentence{
+	says(`Successfully added \S*ToBeDeleted\S* on node (\S+)`,
+		lifecycle.Fact{Kind: lifecycle.Tainted, Actor: autoscaler, Cause: lifecycle.CauseScaleDown}),
+	says(`Scale-down: removing (?:empty )?node "?([^\s",]+)`,
+		lifecycle.Fact{Kind: lifecycle.Chosen, Actor: autoscaler, Cause: lifecycle.CauseScaleDown}),
+	says(`All pods removed from (\S+)`, lifecycle.Fact{Kind: lifecycle.DrainFinished, Actor: autoscaler}),
+	says(`Successfully released \S*ToBeDeleted\S* on node (\S+)`, lifecycle.Fact{Kind: lifecycle.Abandoned, Actor: autoscaler}),
+	says(`Scale-down: couldn't delete node "([^"]+)"`, lifecycle.Fact{Kind: lifecycle.Abandoned, Actor: autoscaler}),
+}
+
+// ReadAutoscalerLine reads Cluster Autoscaler's log. Only the Events that it logs tell of its terminate call.
+func ReadAutoscalerLine(line LogLine) (Statement, bool) {
+	return readSentences(autoscalerSentences, line)
 }

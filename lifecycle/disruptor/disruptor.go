@@ -1,4 +1,4 @@
-// Package disruptor knows the programs that take nodes away by the markers and Events that they
+// Package disruptor knows the programs that take nodes away by the markers, Events and log lines that they
 // leave. Each has one file.
 package disruptor
 
@@ -33,6 +33,7 @@ func BuiltIn() Set {
 		eks(),
 		clusterAPI(),
 		kured(),
+		openShift(),
 		lifecycleConditions(),
 	}
 }
@@ -52,8 +53,8 @@ type Marker struct {
 	Standing bool
 	// Cordons marks a standing one that keeps pods off the node, so that an eviction under it is a drain.
 	Cordons bool
-	// Since, if set, reads the time of marking from the marker's value.
-	Since func(value string) time.Time
+	// Since, if set, reads the time of marking from the Node or the marker's value.
+	Since func(node *corev1.Node, value string) time.Time
 }
 
 // Sample returns the Node's Tainted and Flagged levels, without their time.
@@ -117,7 +118,7 @@ func (m Marker) on(node *corev1.Node) (since time.Time, found bool) {
 		}
 	}
 	if found && m.Since != nil {
-		since = cmp.Or(m.Since(value), since)
+		since = cmp.Or(m.Since(node, value), since)
 	}
 	return since.UTC(), found && (want == "" || value == want) && (m.When == nil || m.When(node))
 }

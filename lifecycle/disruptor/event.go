@@ -1,6 +1,7 @@
 package disruptor
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -14,6 +15,8 @@ type Event struct {
 	Reason, Message      string
 	// Component reported it, from Host if it is a kubelet.
 	Component, Host string
+	// Node is where its pod ran, if the evidence says so.
+	Node string
 	// First and Last are the times of its first and latest occurrence.
 	First, Last time.Time
 	// Watched is true if the state of every Node, NodeClaim and Pod arrives beside it.
@@ -53,7 +56,18 @@ func (e Event) tellsOfPod(p lifecycle.Pod) (lifecycle.Observation, bool) {
 	if p.Node == "" && e.Component == "kubelet" {
 		p.Node = e.Host
 	}
+	p.Node = cmp.Or(p.Node, e.Node)
 	return lifecycle.Observation{Pod: &p}, e.Kind == lifecycle.ObjectPod
+}
+
+// tellsOfPodAndNode also states a fact of the pod's node, if that is known.
+func (e Event) tellsOfPodAndNode(p lifecycle.Pod, f lifecycle.Fact) (lifecycle.Observation, bool) {
+	o, ok := e.tellsOfPod(p)
+	if ok && e.Node != "" {
+		f.At = e.First
+		o.About, o.Facts = lifecycle.Subject{Node: e.Node}, []lifecycle.Fact{f}
+	}
+	return o, ok
 }
 
 func nothing() (lifecycle.Observation, bool) { return lifecycle.Observation{}, false }

@@ -3,6 +3,7 @@ package disruptor
 import "github.com/nodeobit/nodeobit/lifecycle"
 
 const (
+	gkeName        = "gke"
 	gkeSpot        = "cloud.google.com/gke-spot"
 	gkePreemptible = "cloud.google.com/gke-preemptible"
 )
@@ -11,7 +12,7 @@ const (
 func gke() Disruptor {
 	const impending = "cloud.google.com/impending-node-termination"
 	return Disruptor{
-		Name: "gke",
+		Name: gkeName,
 		Markers: []Marker{
 			{Label: "cloud.google.com/active-node-maintenance", Value: "ONGOING", Cause: lifecycle.CauseCloudMaintenance},
 			{Taint: impending, When: labelled(gkeSpot, "true"), Cause: lifecycle.CauseSpotInterruption},

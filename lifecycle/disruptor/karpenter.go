@@ -102,7 +102,8 @@ func readKarpenterEvent(e Event) (lifecycle.Observation, bool) {
 	case "Evicted":
 		// The kubelet's Event of this name is about node pressure.
 		if strings.HasPrefix(e.Message, "Evicted pod") {
-			return e.tellsOfPod(lifecycle.Pod{Fate: lifecycle.Fate{Evicted: e.First, EvictedFor: KarpenterCause(afterColon)}})
+			evicted := lifecycle.Pod{Fate: lifecycle.Fate{Evicted: e.First, EvictedFor: KarpenterCause(afterColon)}}
+			return e.tellsOfPodAndNode(evicted, lifecycle.Fact{Kind: lifecycle.Draining, Actor: lifecycle.Karpenter, Inferred: true})
 		}
 	case "Disrupted":
 		return readDisrupted(e)
@@ -162,5 +163,5 @@ func readDisrupted(e Event) (lifecycle.Observation, bool) {
 		p.Deleted.Granted, p.Deleted.Known = granted, err == nil
 		p.Grace, _ = strconv.ParseInt(grace[2], 10, 32) // absent in 1.2, which prints an address
 	}
-	return e.tellsOfPod(p)
+	return e.tellsOfPodAndNode(p, lifecycle.Fact{Kind: lifecycle.Draining, Actor: lifecycle.Karpenter, Inferred: true})
 }

@@ -42,9 +42,9 @@ func readNodeEvent(e Event) (lifecycle.Observation, bool) {
 	case "NodeReady":
 		return e.states(lifecycle.Fact{Kind: lifecycle.Ready})
 	case "NodeNotReady":
-		// The node controller uses the kubelet's words for Unknown.
-		if e.Component == "kubelet" {
-			return e.states(lifecycle.Fact{Kind: lifecycle.NotReady})
+		// The node controller uses the kubelet's words for Unknown. With no source, only the UID tells them apart.
+		if e.Component == "kubelet" || e.Component == "" && e.subject().NodeUID == "" {
+			return e.states(lifecycle.Fact{Kind: lifecycle.NotReady, Inferred: e.Component == ""})
 		}
 		return e.states(lifecycle.Fact{Kind: lifecycle.Unknown})
 	case "NodeNotSchedulable", "NodeSchedulable":
@@ -62,4 +62,23 @@ func readPodEvent(e Event) (lifecycle.Observation, bool) {
 		return e.tellsOfPod(lifecycle.Pod{Fate: lifecycle.Fate{Rejected: true, Gone: e.First}})
 	}
 	return nothing()
+}
+
+// The node controllers' messages, as sentences and as they are since structured logging.
+var controllerSentences = []sentence{
+	says(`^Controller observed a Node deletion(?:: (\S+))?`, lifecycle.Fact{Kind: lifecycle.NodeGone, Inferred: true}),
+	says(`Removing Node (\S+) from Controller`, lifecycle.Fact{Kind: lifecycle.NodeGone, Inferred: true}),
+	says(`Recording status change NodeNotReady event message for node (\S+)`, lifecycle.Fact{Kind: lifecycle.Unknown}),
+	says(`^Node (?:(\S+) )?is unresponsive`, lifecycle.Fact{Kind: lifecycle.Unknown, Inferred: true}),
+	says(`^Node (?:(\S+) )?is healthy again`, lifecycle.Fact{Kind: lifecycle.Ready, Inferred: true}),
+	says(`deleting node since it is no longer present in cloud provider(?:: (\S+))?`,
+		lifecycle.Fact{Kind: lifecycle.NodeDeleted, Actor: "cloud-node-lifecycle-controller"}),
+}
+
+// ReadControllerLine reads the logs of kube-controller-manager and of a cloud's controller manager.
+func ReadControllerLine(line LogLine) (Statement, bool) {
+	if line.Message == "Recording status change event message for node" && line.Status == "NodeNotReady" {
+		return Statement{Node: line.Node, Facts: []lifecycle.Fact{{Kind: lifecycle.Unknown}}}, true
+	}
+	return readSentences(controllerSentences, line)
 }

@@ -28,7 +28,7 @@ func TestKured(t *testing.T) {
 			cause: "reboot", by: "kured", steps: taintedAndDrained, serious: []rules.Name{rules.ShutdownBeforeDrain}},
 
 		"only the annotation shows it": {story: shutDown(drained(later(marked(waiting), 30*mnt))), cause: "reboot", by: "kured",
-			steps: onlyDrained, quiet: true},
+			steps: taintedAndDrained, quiet: true},
 		"waiting for the lock": {story: later(marked(waiting), 30*mnt)},
 		"dying while it waits": {story: silent(marked(waiting)), cause: "unknown", steps: steps("Unknown"),
 			serious: []rules.Name{rules.NodeLost}},

@@ -2,6 +2,8 @@ package disruptor
 
 import (
 	"bytes"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,4 +44,24 @@ func cordonedBy(manager string) func(*corev1.Node) bool {
 
 func labelled(key, value string) func(*corev1.Node) bool {
 	return func(node *corev1.Node) bool { return node.Labels[key] == value }
+}
+
+func cordonedByNobodyKnown(node *corev1.Node) bool {
+	return cordoned(node) && len(CordonManagers(node)) == 0
+}
+
+// cordonedSince is zero if the Node does not say.
+func cordonedSince(node *corev1.Node, _ string) time.Time {
+	for _, t := range node.Spec.Taints {
+		if t.Key == corev1.TaintNodeUnschedulable && t.TimeAdded != nil {
+			return t.TimeAdded.Time
+		}
+	}
+	return time.Time{}
+}
+
+func isReady(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
 }

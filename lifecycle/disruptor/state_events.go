@@ -29,8 +29,10 @@ func readStateEvent(e Event) (lifecycle.Observation, bool) {
 		if m := assigned.FindStringSubmatch(e.Message); m != nil {
 			return e.tellsOfPod(lifecycle.Pod{Node: m[1], Created: e.First})
 		}
-	case "Started", "NodeNotReady":
+	case "Started":
 		return e.tellsOfPod(lifecycle.Pod{AliveUntil: e.Last})
+	case "NodeNotReady":
+		return e.tellsOfPodAndNode(lifecycle.Pod{AliveUntil: e.Last}, lifecycle.Fact{Kind: lifecycle.NotReady, Inferred: true})
 	case "Killing":
 		if strings.HasPrefix(e.Message, "Stopping container") { // and not a restart after a failed probe
 			return e.tellsOfPod(lifecycle.Pod{AliveUntil: e.First, Fate: lifecycle.Fate{Deleted: lifecycle.Stop{At: e.First}}})

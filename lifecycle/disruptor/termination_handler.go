@@ -1,6 +1,8 @@
 package disruptor
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -28,23 +30,66 @@ func terminationHandler() Disruptor {
 // readTerminationHandlerEvent reads only the notices. The handler announces each pod's eviction before
 // it tries, and the drain's end while pods still stop.
 func readTerminationHandlerEvent(e Event) (lifecycle.Observation, bool) {
-	if e.Component != terminationHandlerName {
-		return nothing()
-	}
-	// In queue mode every notice has one reason, unless the log format is version 2.
-	says := func(reason, queued string) bool {
-		return e.Reason == reason || e.Reason == "SQSTermination" && strings.HasPrefix(e.Message, queued)
-	}
-	notice := lifecycle.Fact{Kind: lifecycle.Warned, Actor: terminationHandlerName}
+	var cause lifecycle.Cause
 	switch {
-	case says("SpotInterruption", "Spot Interruption"):
-		notice.Cause = lifecycle.CauseSpotInterruption
-	case says("ScheduledEvent", "AWS Health"):
-		notice.Cause = lifecycle.CauseCloudMaintenance
-	case says("ASGLifecycle", "ASG Lifecycle") && !strings.Contains(e.Message, "Launch"):
-		notice.Cause = lifecycle.CauseScaleDown
-	default: // a recommendation is no notice, and a state change follows the act
+	case e.Component == terminationHandlerName:
+		cause = noticeCause(e.Reason, e.Message)
+	case e.Component == "" && slices.Contains(noticeReasons, e.Reason): // a table with no source
+		cause = noticeCause("", e.Message)
+	}
+	if cause == "" {
 		return nothing()
 	}
-	return e.states(notice)
+	return e.states(notice(terminationHandlerName, cause))
+}
+
+var noticeReasons = []string{"SpotInterruption", "ScheduledEvent", "ASGLifecycle", "SQSTermination"}
+
+// noticeCause reads a notice by an Event's reason or a log line's kind. In queue mode all have one of those, unless
+// the log format is version 2, so the description decides. A recommendation is no notice, and a state change follows the act.
+func noticeCause(kind, description string) lifecycle.Cause {
+	begins := func(words string) bool { return strings.HasPrefix(description, words) }
+	switch {
+	case begins("ASG Lifecycle Launch"):
+		return ""
+	case kind == "SpotInterruption", kind == "SPOT_ITN", begins("Spot Interruption"), begins("Spot ITN"):
+		return lifecycle.CauseSpotInterruption
+	case kind == "ScheduledEvent", kind == "SCHEDULED_EVENT", begins("AWS Health"), strings.Contains(description, " will occur between "):
+		return lifecycle.CauseCloudMaintenance
+	case kind == "ASGLifecycle", kind == "ASG_LIFECYCLE", begins("ASG Lifecycle"), strings.Contains(description, "target lifecycle state"):
+		return lifecycle.CauseScaleDown
+	}
+	return ""
+}
+
+// oldDrainEnd is from before the handler's log had keys.
+var oldDrainEnd = regexp.MustCompile(`^Node "([^"]+)" successfully (?:cordoned and )?drained`)
+
+// ReadTerminationHandlerLine reads the handler's log. A line that tells of no disruption gives no facts.
+func ReadTerminationHandlerLine(line LogLine) (Statement, bool) {
+	if m := oldDrainEnd.FindStringSubmatch(line.Message); m != nil {
+		line.Message, line.Node = "Node successfully cordoned and drained", m[1]
+	}
+	s, cause := Statement{Node: line.Node}, noticeCause(line.Notice, line.Description)
+	if cause == "" && strings.HasPrefix(line.Description, "Rebalance recommendation") && strings.HasSuffix(line.Message, "drained") {
+		cause = lifecycle.CauseSpotInterruption // it was told to act on one
+	}
+	switch line.Message {
+	case "Adding new event to the event store", "Requesting instance drain":
+		if cause != "" {
+			s.Facts = []lifecycle.Fact{notice(terminationHandlerName, cause)}
+		}
+	case "Draining the node":
+		s.Facts = drainBegun(terminationHandlerName, "")
+	case "Node successfully cordoned":
+		s.Facts = []lifecycle.Fact{{Kind: lifecycle.Cordoned, Actor: terminationHandlerName}}
+	case "Node successfully cordoned and drained": // the line of the drain's start can be missing
+		s.Facts = []lifecycle.Fact{
+			{Kind: lifecycle.Draining, Actor: terminationHandlerName, Cause: cause, Inferred: true},
+			{Kind: lifecycle.DrainFinished, Actor: terminationHandlerName, Inferred: true},
+		}
+	default:
+		return s, false
+	}
+	return s, true
 }

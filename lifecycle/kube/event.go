@@ -28,12 +28,20 @@ func (t Translator) event(c Change, e *corev1.Event) (lifecycle.Observation, boo
 		Kind: lifecycle.Object(about.Kind), Namespace: about.Namespace, Name: about.Name, UID: string(about.UID),
 		Reason: e.Reason, Message: strings.TrimPrefix(e.Message, "(combined from similar events): "),
 		Component: cmp.Or(e.Source.Component, e.ReportingController), Host: cmp.Or(e.Source.Host, e.ReportingInstance),
-		First: first, Last: last, Watched: c.Source.Watched,
+		Node: relatedNode(c, e), First: first, Last: last, Watched: c.Source.Watched,
 	})
 	if !ok {
 		return workloadEvent(e, first, last)
 	}
 	return o, true
+}
+
+// relatedNode is left out under a watch, which shows the pod itself.
+func relatedNode(c Change, e *corev1.Event) string {
+	if c.Source.Watched || e.Related == nil || e.Related.Kind != string(lifecycle.ObjectNode) {
+		return ""
+	}
+	return e.Related.Name
 }
 
 // isAboutForeign is true of an Event about, say, Longhorn's Node, which has both the kind and the name of a node.

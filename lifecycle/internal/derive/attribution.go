@@ -31,6 +31,9 @@ func attributionOf(d *lifecycle.Disruption, opener lifecycle.Fact) lifecycle.Att
 		}
 		return a
 	}
+	if opener.Kind == lifecycle.Booted && !d.Facts.Has(lifecycle.LeftDrained) { // a crash looks the same as `reboot`
+		return lifecycle.Attribution{Cause: lifecycle.CauseUnknown}
+	}
 	return inferCause(d)
 }
 
@@ -136,14 +139,14 @@ func inferCause(d *lifecycle.Disruption) lifecycle.Attribution {
 	return lifecycle.Attribution{Cause: lifecycle.CauseUnknown, Planned: taint.Kind != "" && seenReady(d, taint.At), Disruptor: taint.Actor}
 }
 
-// mayBeChosenUnseen is true of a marked node that was first seen while being deleted. Karpenter before 1.2
-// leaves no sign of its choice then; the condition Drained shows a later one.
+// mayBeChosenUnseen is true of a node that was first seen while being deleted, if it is marked or only dumped. Karpenter before 1.2
+// leaves no sign of its choice then, and can have dropped its mark; the condition Drained shows a later one.
 func mayBeChosenUnseen(d *lifecycle.Disruption, taint lifecycle.Fact) bool {
 	marked := markOf(d, lifecycle.Drifted).Kind != "" || markOf(d, lifecycle.Consolidatable).Kind != ""
 	saysDrained := slices.ContainsFunc(d.Facts, func(f lifecycle.Fact) bool {
 		return f.Kind == lifecycle.Draining && stillSaysSo(f) || f.Kind == lifecycle.DrainFinished && f.Source.Kind == lifecycle.FromState
 	})
-	return marked && (taint.Inferred || !d.Coverage.Node) && !saysDrained && !nodeDeletedFirst(d)
+	return (marked || !d.Coverage.Watched) && (taint.Inferred || !d.Coverage.Node) && !saysDrained && !nodeDeletedFirst(d)
 }
 
 // mayBeReclaimed is true if it all began with the deletion of a spot NodeClaim. Karpenter does just that for a spot notice,

@@ -33,9 +33,11 @@ func (l *life) cut() []*draft {
 	w.podsAtStart = sync.OnceValue(func() *podSweep { return newPodSweep(l.pods()) })
 	for _, f := range facts {
 		w.leaveDrained(f.At)
+		w.leaveRebooted(f.At.Add(-joinTime))
 		w.step(f)
 	}
 	w.leaveDrained(now)
+	w.leaveRebooted(now)
 	if w.open != nil {
 		w.done = append(w.done, w.open)
 	}

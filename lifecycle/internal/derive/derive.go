@@ -20,7 +20,7 @@ func Disruptions(in *Input) []*lifecycle.Disruption {
 				stage(d)
 			}
 			// A NodeClaim that never had a Node is a disruption only if it timed out.
-			if d.Node != "" || d.Cause == lifecycle.CauseRegistrationTimeout {
+			if d.Node != "" || d.Cause == lifecycle.CauseRegistrationTimeout || l.facts.Has(lifecycle.NodeUnnamed) {
 				found = append(found, d.Disruption)
 			}
 		}

@@ -117,7 +117,9 @@ func (l *stepList) addReadiness() {
 	isJoining := bornNotReady(l.Disruption)
 	for _, f := range l.Facts {
 		isReadiness := f.Kind == lifecycle.Ready || f.Kind == lifecycle.NotReady || f.Kind == lifecycle.Unknown
-		if isReadiness && f.Kind != current.Kind && !isJoining(f) && (l.End.IsZero() || !f.At.After(l.End)) {
+		// Some Events only say that the node is down, which is no news of one that is Unknown.
+		isVague := f.Kind == lifecycle.NotReady && f.Inferred && f.Source.Kind == lifecycle.FromEvent && current.Kind == lifecycle.Unknown
+		if isReadiness && !isVague && f.Kind != current.Kind && !isJoining(f) && (l.End.IsZero() || !f.At.After(l.End)) {
 			finish(f)
 			current = f
 		}

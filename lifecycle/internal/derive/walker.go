@@ -37,6 +37,8 @@ type progress struct {
 	choice                                         lifecycle.Fact
 	// drainedBy is when it counts as drained if nothing more happens. It is zero if it cannot.
 	drainedBy time.Time
+	// booted is when the kubelet found that its machine had started anew.
+	booted time.Time
 }
 
 func (w *walker) step(f lifecycle.Fact) {
@@ -66,6 +68,7 @@ func (w *walker) start(opener lifecycle.Fact) {
 		Subject: w.Subject, Traits: w.traits, Outcome: lifecycle.OutcomeInProgress, Start: opener.At, AsOf: w.now, Superseded: w.superseded,
 		Facts: make(lifecycle.Facts, 0, w.room),
 	}}
+	_, w.open.RelativeTimes = lifecycle.AgeOf(opener.At)
 	w.progress = progress{}
 	setScene(w.scene, opener.At, w.add)
 	if opener.Kind != lifecycle.PodEvicted || !w.in.Watch.HasPods {
@@ -91,8 +94,10 @@ func (w *walker) add(f lifecycle.Fact) {
 // advance moves the open disruption towards its outcome.
 func (w *walker) advance(f lifecycle.Fact, withdrawn bool) {
 	switch {
-	case f.IsDown() && w.down, f.Kind == lifecycle.Booted:
+	case f.IsDown() && w.down:
 		w.wentDown = true
+	case f.Kind == lifecycle.Booted:
+		w.wentDown, w.booted = true, f.At
 	case f.Kind == lifecycle.RebootRequested, f.Kind == lifecycle.RebootCalled:
 		w.rebooting = true
 	case f.Kind == lifecycle.RebootSucceeded: // it may have been too quick for the Node to show
@@ -107,6 +112,7 @@ func (w *walker) advance(f lifecycle.Fact, withdrawn bool) {
 	case f.Kind == lifecycle.ClaimGone:
 		w.deleted = true
 	case withdrawn:
+		w.wentDown = w.wentDown || w.isBackFromReboot(f)
 		w.chosen, w.rebooting = false, w.rebooting && f.Kind != lifecycle.Abandoned
 		w.endIfOver(f)
 	case f.Kind == lifecycle.Ready && w.wentDown:
@@ -155,6 +161,8 @@ func (w *walker) opener(f lifecycle.Fact) (lifecycle.Fact, bool) {
 		return f, len(w.done) == 0 || f.Source.Kind != lifecycle.FromState || f.At.After(w.done[len(w.done)-1].End)
 	case lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown:
 		return f, w.down
+	case lifecycle.Booted:
+		return f, w.isUnexplainedBoot(f)
 	case lifecycle.PodEvicted:
 		return f, w.cordoned
 	case lifecycle.Cordoned:
@@ -202,7 +210,8 @@ func (w *walker) isAnotherMachine(f lifecycle.Fact) bool {
 // dropsChoice picks the sign that Karpenter forgot the command that its log tells of. It does so at a
 // restart, and then logs nothing.
 func (w *walker) dropsChoice(f lifecycle.Fact) bool {
-	if w.choice.Source.Kind != lifecycle.FromLog || w.deleted || w.wentDown || w.open.Outcome != lifecycle.OutcomeInProgress || w.draining {
+	isLogged := w.choice.Source.Kind == lifecycle.FromLog && w.choice.Actor == lifecycle.Karpenter
+	if !isLogged || w.deleted || w.wentDown || w.open.Outcome != lifecycle.OutcomeInProgress || w.draining {
 		return false
 	}
 	later := f.At.Sub(w.choice.At)
