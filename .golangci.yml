@@ -23,6 +23,7 @@ linters:
             - go.yaml.in/yaml/v3
             - golang.org/x/text
             - github.com/cespare/xxhash/v2
+            - github.com/go-logfmt/logfmt
             - github.com/nodeobit/nodeobit/internal/parallel
             - github.com/nodeobit/nodeobit/internal/phrase
             - github.com/nodeobit/nodeobit/lifecycle

@@ -55,7 +55,7 @@ func TestALastLineThatIsCutOff(t *testing.T) {
 	for _, last := range []string{"Thanks", "Any idea why?", "```", strings.TrimSpace(shutdown(0))} {
 		assert.Empty(t, lossIn(removal(0, 1)+last), last)
 	}
-	assert.Contains(t, lossIn(zipped(removal(0, 1))+removal(2, 3)), "what follows the end of a gzip file")
+	assert.Contains(t, lossIn(zipped(removal(0, 1))+removal(2, 3)), "what follows the end of an archive or a gzip file")
 }
 
 func TestAnObjectWithoutItsEndStillTellsWhatItHas(t *testing.T) {
@@ -77,7 +77,7 @@ func TestNoRecordIsPassedOver(t *testing.T) {
 		assert.Equal(t, newAudit().of(t, removal(0, 9)).stories(), newAudit().of(t, content).stories(), name)
 	}
 	for content, want := range map[string]string{
-		"I0101 00:00:00.000000 1 static_autoscaler.go:1] Scale-down\n":                  "a program whose log is not read",
+		"I0101 00:00:00.000000 1 reflector.go:1] Watch close\n":                         "a program whose log is not read",
 		"Mar 11 16:22:09 n kured[7]: Rebooting\n":                                       "a program whose log is not read",
 		klog(0, `"Shutdown manager processing shutdown event"`):                         "a node that it never names",
 		"time,name,reason,message\n" + stamp(0) + ",n,NodeNotReady,Node is not ready\n": "the kind of its object",

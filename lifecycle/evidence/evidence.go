@@ -39,32 +39,52 @@ type Reader struct {
 	Observe    func(lifecycle.Observation)
 	// Obituary, if set, is lent the JSON of each one that nodeobit logged or stored, and returns its time.
 	Obituary func([]byte) (time.Time, error)
+	// Sketch, if set, is given what nodeobit's own Events and log lines say of a disruption whose obituary may be missing.
+	Sketch func(lifecycle.Disruption)
 	// Year and Zone, if set, complete the times that are written without them.
 	Year int
 	Zone *time.Location
 	// Today gives a kubelet log its year when neither Year nor any evidence does, and tells which times are yet to come.
 	Today time.Time
 
+	// Archived has the name of each file that was read from an archive.
+	Archived []string
+
 	collected *collect.Evidence
 }
 
-// Read reads one file, and returns what it could not use, also beside [ErrNothingUsable].
+// Read reads one file, or each file of an archive. It returns what it could not use, also beside [ErrNothingUsable].
+// Content that is also an [io.ReaderAt] with a Size lets a zip file be of any size.
 func (r *Reader) Read(name string, content io.Reader) ([]Skipped, error) {
-	file := r.evidence().Open(name)
-	text, err := frame.Text(content)
+	all := archive{name: name}
+	err := frame.Unpack(content, func(part frame.Part) error {
+		partName := name
+		if part.Path != "" {
+			partName += "/" + part.Path
+			r.Archived = append(r.Archived, partName)
+		}
+		skipped, usable, err := r.readPart(partName, part)
+		if err != nil && part.Path != "" {
+			return fmt.Errorf("%s: %w", part.Path, err)
+		}
+		all.add(part, skipped, usable)
+		return err
+	})
 	if err != nil {
-		file.Skip(err, 1, nil)
-		skipped, _ := file.Close()
-		return skipped, fmt.Errorf("%s: %w: %w", name, ErrNothingUsable, err)
-	}
-	if err := frame.Scan(text, format.For(file), file); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	skipped, usable := file.Close()
-	if !usable {
-		return skipped, fmt.Errorf("%s: %w: %s", name, ErrNothingUsable, skipped.Explain())
+	return all.result()
+}
+
+func (r *Reader) readPart(name string, part frame.Part) (skipped skip.List, usable bool, err error) {
+	file := r.evidence().Open(name)
+	if part.Fault != nil {
+		file.Skip(part.Fault, 1, nil)
+	} else if err := frame.Scan(part.Text, format.For(file), file); err != nil {
+		return nil, false, err
 	}
-	return skipped, nil
+	skipped, usable = file.Close()
+	return skipped, usable, nil
 }
 
 // Finish observes what only all files together can date or name. It returns a sentence for each
@@ -79,10 +99,14 @@ func (r *Reader) Finish() (notes []string, skipped []Skipped) {
 // of no node, counts only if it is no more than that distance after the rest.
 func (r *Reader) Now(distance time.Duration) time.Time { return r.evidence().Now(distance) }
 
+// Blindness says why finding no disruption would not show that there was none. It is empty if it would.
+func (r *Reader) Blindness() string { return r.evidence().Blindness() }
+
 func (r *Reader) evidence() *collect.Evidence {
 	if r.collected == nil {
 		r.collected = &collect.Evidence{Settings: collect.Settings{
-			Translator: r.Translator, Observe: r.Observe, Obituary: r.Obituary, Year: r.Year, Zone: r.Zone, Today: r.Today,
+			Translator: r.Translator, Observe: r.Observe, Obituary: r.Obituary, Sketch: r.Sketch,
+			Year: r.Year, Zone: r.Zone, Today: r.Today,
 		}}
 	}
 	return r.collected

@@ -38,11 +38,13 @@ type audit struct {
 	obituaries []rules.Obituary
 	skipped    []evidence.Skipped
 	notes      []string
+	sketches   []lifecycle.Disruption
 }
 
 func newAudit() *audit {
 	a := &audit{store: tracker.New(lifecycle.DefaultOptions())}
 	a.Translator, a.Observe = kube.Translator{Disruptors: disruptor.BuiltIn()}, a.store.Observe
+	a.Sketch = func(d lifecycle.Disruption) { a.sketches = append(a.sketches, d) }
 	a.Today = time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)
 	return a
 }

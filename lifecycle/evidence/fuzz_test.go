@@ -1,7 +1,9 @@
 package evidence_test
 
 import (
+	"maps"
 	"math/rand/v2"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,9 +24,10 @@ func fuzz(f *testing.F, seeds []string) {
 // Pastes are cut, doubled and joined at any byte.
 func TestDamagedFilesAreJudgedOrRefused(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	seeds := slices.Concat(karpenterSeeds(t), kubeletSeeds(t), wrapperSeeds(), dumpSeeds(t), auditSeeds(t))
+	seeds := slices.Concat(karpenterSeeds(t), kubeletSeeds(t), wrapperSeeds(), dumpSeeds(t), auditSeeds(t),
+		describeSeeds(t), agedRowSeeds(t), pairsSeeds(t), controllerSeeds(t), cloudSeeds(t))
 	slices.Sort(seeds)
-	for range 3000 {
+	for range 5000 {
 		a, b := seeds[random.IntN(len(seeds))], seeds[random.IntN(len(seeds))]
 		cut := random.IntN(len(a) + 1)
 		glue := []string{"", "\n", `"`, "}", "[", ",", ":", " ", b[random.IntN(len(b)+1):], "\n" + b + "\n"}
@@ -35,6 +38,9 @@ func TestDamagedFilesAreJudgedOrRefused(t *testing.T) {
 func judgedOrRefused(t *testing.T, content string) {
 	a := newAudit()
 	skipped, err := a.Read("file", strings.NewReader(content))
+	if len(a.Archived) > 0 { // FuzzArchives has those
+		return
+	}
 	if err != nil && !strings.HasPrefix(content, "\x1f\x8b") {
 		require.ErrorIs(t, err, evidence.ErrNothingUsable)
 	}
@@ -95,4 +101,59 @@ func auditSeeds(t testing.TB) []string {
 			`,"requestObject":{"spec":{"taints":[]},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`),
 		request(1, "bob", "create", "/api/v1/namespaces/a/pods/b/eviction",
 			`,"responseStatus":{"code":429,"details":{"causes":[{"message":"The disruption budget c needs"}]}}`))
+}
+
+func FuzzDescribe(f *testing.F) { fuzz(f, describeSeeds(f)) }
+
+func describeSeeds(t testing.TB) []string {
+	return []string{sample(t, "paste-describe/nodeclaim.txt"), describedNode(silentNode, nodeWentSilent),
+		describedNode(drainingNode, karpenterDrains), describedPod(terminatingPod, podEvicted), describedPod(killedPod, "")}
+}
+
+func FuzzAgedRows(f *testing.F) { fuzz(f, agedRowSeeds(f)) }
+
+func agedRowSeeds(t testing.TB) []string {
+	seeds := []string{sample(t, "paste-ages-table/events.txt"), karpenterDrains, chosen(0, "empty") + removal(1, 9) + takenAndGone}
+	return slices.AppendSeq(seeds, maps.Values(agedTables))
+}
+
+func FuzzLogfmtAndZerolog(f *testing.F) { fuzz(f, pairsSeeds(f)) }
+
+func pairsSeeds(t testing.TB) []string {
+	return append(linesOf(t, "paste-alloy-events/events.log", ""), sample(t, "paste-nth-log/nth.log"),
+		sample(t, "paste-kured-log/kured-previous.log"), ownLog)
+}
+
+func FuzzControllerLogs(f *testing.F) { fuzz(f, controllerSeeds(f)) }
+
+func controllerSeeds(t testing.TB) []string {
+	return append(linesOf(t, "paste-autoscaler-log/cluster-autoscaler.log", ""),
+		sample(t, "paste-controller-manager-log/logs-insights-results.csv"))
+}
+
+func FuzzCloudRecords(f *testing.F) { fuzz(f, cloudSeeds(f)) }
+
+func cloudSeeds(t testing.TB) []string {
+	return []string{sample(t, "paste-aws-records/karpenter.log") + sample(t, "paste-aws-records/cloudtrail.json"),
+		sample(t, "paste-gke-audit/audit.json"), sample(t, "paste-datadog/search.json"), sample(t, "paste-azure-kubeevents/query_data.csv"),
+		cleanedUp + eventBridge("EC2 Spot Instance Interruption Warning", `"instance-id":"i-1"`)}
+}
+
+// An archive can also stop the audit: by a wrong checksum, or at a limit.
+func FuzzArchives(f *testing.F) {
+	files := []string{"a/karpenter.log", chosen(0, "empty"), "a/kubelet.log.gz", zipped(shutdown(9))}
+	for _, seed := range []string{tarOf(files...), zipOf(files...), zipped(tarOf("in.zip", zipOf(files...)))} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		a := newAudit()
+		if _, err := a.Read("file", strings.NewReader(content)); err != nil {
+			require.ErrorContains(t, err, "file: ")
+		}
+		for _, name := range a.Archived {
+			require.Equal(t, path.Clean(name), name)
+			require.True(t, strings.HasPrefix(name, "file/"), name)
+		}
+		a.judge()
+	})
 }

@@ -19,7 +19,8 @@ func TestNothingUsable(t *testing.T) {
 		`{"items":[],"kind":"List"}`: "has no entries",
 		"time,reason,message\n2025-03-11T16:20:07Z,Pulled,\n": "a table's row that has neither",
 		"Dear diary\n":                                           `first at line 1 ("Dear diary")`,
-		"PK\x03\x04\x00\x00\x08\x00":                             "not text",
+		"PK\x03\x04\x00\x00\x08\x00":                             "a zip file that is cut off",
+		"\xfd7zXZ\x00\x00\x04\xe6\x00":                           "not text",
 		"{\x00\"\x00a\x00":                                       "save text as UTF-8",
 		"\x1f\x8b\x08":                                           "gzip header",
 		`{"name":"package"}`:                                     "no log line or API object",
@@ -32,8 +33,8 @@ func TestNothingUsable(t *testing.T) {
 		strings.Repeat(`{"a":`, 500):                                  "nested more than 200 deep",
 		strings.Repeat(`{"log":`, 20) + "1" + strings.Repeat("}", 20): "more than 8 wrappers",
 
-		"LAST SEEN   TYPE     REASON    OBJECT   MESSAGE\n5m          Normal   Evicted   pod/a    Evicted pod\n": "kubectl get events -A -o json",
-		"│  Warning  FailedDraining  2m (x533 over 18h)  karpenter  Failed to drain node │\n":                    "kubectl get events -A -o json",
+		"NAME   STATUS     ROLES    AGE   VERSION\nn      NotReady   <none>   5d    v1.33.0\n": "kubectl get events -A -o json",
+		"Name:  web\nNamespace:  shop\nSelector:  app=web\nEvents:  <none>\n":                  "a description of no Node",
 	} {
 		_, err := newAudit().Read("notes.txt", strings.NewReader(content))
 		require.ErrorIs(t, err, evidence.ErrNothingUsable, content)

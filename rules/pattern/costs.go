@@ -72,6 +72,9 @@ func CostsOf(obituaries []rules.Obituary, namespaces []string) Costs {
 			count(byNamespace, scoped{o.Cluster, name}, total.Cost)
 		}
 		date := o.Start.UTC().Format(time.DateOnly)
+		if o.RelativeTimes {
+			date = "undated"
+		}
 		count(byDay, date, whole)
 		leaving[date] += o.Leaving()
 	}

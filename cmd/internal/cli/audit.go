@@ -31,8 +31,8 @@ func newAudit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit PATH...",
 		Short: "Judge the disruptions in files",
-		Long: `Reads recordings, Karpenter and kubelet logs, kubectl's JSON and YAML, and API server audit logs,
-plain or gzip, and gives each disruption in them the verdict that run would.
+		Long: `Reads recordings, the logs of disruptors and kubelets, kubectl's output, audit logs and cloud records,
+plain or in gzip, tar or zip, and gives each disruption in them the verdict that run would.
 PATH is a file, a folder, or - for standard input.
 
 Exits 0; 1 if --fail-on matches a finding; 2 for input that it cannot use. With --fail-on it also
@@ -118,7 +118,7 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	}
 	kept := a.filter.Apply(all, a.input.reader.Now(sinceGap))
 	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped),
-		Namespaces: slices.Clone(a.filter.Namespaces), Full: a.full, Redacted: a.redact}
+		Namespaces: slices.Clone(a.filter.Namespaces), Full: a.full, Redacted: a.redact, Limits: a.input.limits()}
 	doubts = append(a.input.losses(), unseen.Faults()...)
 	if !a.redact {
 		return r, doubts, err
@@ -130,6 +130,7 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	for i, name := range r.Namespaces {
 		r.Namespaces[i] = redactor.Namespace(name)
 	}
+	r.Limits.Blindness = redactor.Message(r.Limits.Blindness)
 	for _, sentences := range [][]string{r.Skipped, doubts} {
 		for i := range sentences {
 			sentences[i] = redactor.Message(sentences[i])

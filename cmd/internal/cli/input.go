@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
+	"github.com/nodeobit/nodeobit/cmd/internal/report"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-var formatsRead = "It reads these, plain or gzip: " + strings.Join(evidence.Formats(), "; ") + "."
+var formatsRead = "It reads these, plain or in gzip, tar or zip: " + strings.Join(evidence.Formats(), "; ") + "."
 
 // input is the files that a command reads evidence from.
 type input struct {
@@ -39,11 +40,13 @@ type omission struct {
 	sentence string
 	// lost is true if no gate may pass without it.
 	lost bool
+	// telling counts its entries that speak of a disruption.
+	telling int
 }
 
 func newInput(flags *pflag.FlagSet) *input {
 	var in input
-	flags.IntVar(&in.year, "log-year", 0, "the `year` in which the kubelet logs end (default: from the other evidence)")
+	flags.IntVar(&in.year, "log-year", 0, "the `year` in which the kubelets' and the controllers' logs end (default: from the other evidence)")
 	flags.StringVar(&in.zone, "log-zone", "",
 		"the `zone` of times without one, such as Asia/Kolkata or +05:30 (default: from the other evidence, or UTC)")
 	return &in
@@ -63,8 +66,9 @@ func (in *input) read(cmd *cobra.Command, paths []string, translator kube.Transl
 		return err
 	}
 	in.reader = evidence.Reader{Translator: translator, Observe: observe, Year: in.year, Zone: zone, Today: time.Now()}
+	sketched := sketches{}
 	if in.logged != nil {
-		in.reader.Obituary = in.logged.add
+		in.reader.Obituary, in.reader.Sketch = in.logged.add, sketched.add
 	}
 	if in.unseen != nil {
 		in.reader.Translator.Inspect = in.unseen.Inspect
@@ -73,10 +77,13 @@ func (in *input) read(cmd *cobra.Command, paths []string, translator kube.Transl
 			observe(o)
 		}
 	}
-	if err := in.readFiles(cmd); err != nil {
+	err = in.readFiles(cmd)
+	in.listing.met = append(in.listing.met, in.reader.Archived...)
+	if err != nil {
 		return err
 	}
 	notes, skipped := in.reader.Finish()
+	in.logged.addSketches(sketched)
 	in.skip(cmd, omissionsOf(skipped)...)
 	for _, note := range notes {
 		warn(cmd.ErrOrStderr(), "%s", note)
@@ -124,15 +131,28 @@ func (in *input) losses() []string {
 	return sentencesOf(slices.DeleteFunc(slices.Clone(in.skipped), func(o omission) bool { return !o.lost }))
 }
 
+// limits says what the evidence cannot be trusted for.
+func (in *input) limits() report.Limits {
+	limits := report.Limits{Blindness: in.reader.Blindness()}
+	for _, o := range in.skipped {
+		limits.Unread += o.telling
+	}
+	return limits
+}
+
 func omissionsOf(skipped []evidence.Skipped) (all []omission) {
 	for _, s := range skipped {
-		all = append(all, omission{sentence: s.File + ": " + s.String(), lost: s.Lost})
+		all = append(all, omission{sentence: s.File + ": " + s.String(), lost: s.Lost, telling: s.Telling})
 	}
 	return all
 }
 
 func nothingUsable(err error, skipped []evidence.Skipped) omission {
-	return omission{sentence: err.Error(), lost: slices.ContainsFunc(skipped, func(s evidence.Skipped) bool { return s.Lost })}
+	all := omission{sentence: err.Error()}
+	for _, s := range skipped {
+		all.lost, all.telling = all.lost || s.Lost, all.telling+s.Telling
+	}
+	return all
 }
 
 func sentencesOf(all []omission) (sentences []string) {
@@ -166,14 +186,35 @@ type openError struct{ error }
 func (e openError) Unwrap() error { return e.error }
 
 func readFile(cmd *cobra.Command, reader *evidence.Reader, name string, meter *progress) ([]evidence.Skipped, error) {
-	content := cmd.InOrStdin()
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, openError{err}
-		}
-		defer file.Close()
-		content = file
+	if name == "-" {
+		return reader.Read(name, metered{cmd.Context(), cmd.InOrStdin(), meter})
 	}
-	return reader.Read(name, metered{cmd.Context(), content, meter})
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, openError{err}
+	}
+	defer file.Close()
+	content := metered{cmd.Context(), file, meter}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return reader.Read(name, meteredFile{content, file, info.Size()})
+	}
+	return reader.Read(name, content)
+}
+
+// meteredFile can also be read at any place, as a zip file must be.
+type meteredFile struct {
+	metered
+	file *os.File
+	size int64
+}
+
+func (m meteredFile) Size() int64 { return m.size }
+
+func (m meteredFile) ReadAt(p []byte, offset int64) (int, error) {
+	if err := m.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := m.file.ReadAt(p, offset)
+	m.meter.add(n, time.Now())
+	return n, err
 }

@@ -105,7 +105,7 @@ func inert(text string) string {
 }
 
 func csvTime(t time.Time) string {
-	if t.IsZero() {
+	if _, isRelative := lifecycle.AgeOf(t); t.IsZero() || isRelative {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339)

@@ -51,7 +51,7 @@ func (p *page) latest(sentences []string, noun string, s style) {
 
 // fateOfWorkload has nothing to say of a workload that the disruption left alone.
 func fateOfWorkload(o *rules.Obituary, w lifecycle.Workload, cost rules.Cost) []string {
-	occasion := fmt.Sprintf("From %s UTC, as the node %s was disrupted (%s): %s ", stamp(o.Start), o.Name(), o.Cause, w.Kind)
+	occasion := fmt.Sprintf("From %s, as the node %s was disrupted (%s): %s ", stampUTC(o.Start), o.Name(), o.Cause, w.Kind)
 	if i := slices.IndexFunc(o.Harms, func(h rules.Harm) bool { return h.Workload == w }); i >= 0 {
 		return []string{occasion + o.Harms[i].Message + " " + o.Harms[i].Next}
 	}
@@ -71,25 +71,24 @@ func fateOf(o *rules.Obituary, p *lifecycle.Pod) string {
 	case p.Rejected:
 		return "was rejected by a kubelet that was shutting down"
 	case !p.ForcedBy.IsZero():
-		fate = "was deleted for the node's deadline at " + stamp(p.Deleted.At)
+		fate = "was deleted for the node's deadline at " + stampUTC(p.Deleted.At)
 	case !p.Killed.At.IsZero():
-		fate = "was killed by the node's shutdown at " + stamp(p.Killed.At)
+		fate = "was killed by the node's shutdown at " + stampUTC(p.Killed.At)
 	case !p.Evicted.IsZero():
-		fate = "was evicted at " + stamp(p.Evicted)
+		fate = "was evicted at " + stampUTC(p.Evicted)
 	case p.Collected:
 		return "never reported its end, and was removed after its node"
 	case !p.Deleted.At.IsZero():
-		fate = "was deleted at " + stamp(p.Deleted.At)
+		fate = "was deleted at " + stampUTC(p.Deleted.At)
 	case !p.Finished.IsZero():
-		return "finished at " + stamp(p.Finished) + " UTC"
+		return "finished at " + stampUTC(p.Finished)
 	case !p.Gone.IsZero():
-		return "was gone by " + stamp(p.Gone) + " UTC; how it went was not seen"
+		return "was gone by " + stampUTC(p.Gone) + "; how it went was not seen"
 	case o.Outcome == lifecycle.OutcomeTerminated:
 		return "was not stopped before its node went"
 	default:
 		return "was left where it was"
 	}
-	fate += " UTC"
 	if !p.Finished.IsZero() && !p.Stopped().IsZero() {
 		fate += ", and stopped " + phrase.Span(p.Finished.Sub(p.Stopped())) + " later"
 	}

@@ -36,6 +36,11 @@ func writeJSON(w io.Writer, r Report) error {
 			return err
 		}
 	}
+	if caution := r.caution(); caution != "" {
+		if err := put(",\n  \"caution\": ", "  ", caution); err != nil {
+			return err
+		}
+	}
 	if r.Doubt != "" {
 		if err := put(",\n  \"doubt\": ", "  ", r.Doubt); err != nil {
 			return err

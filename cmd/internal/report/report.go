@@ -21,6 +21,7 @@ type Report struct {
 	LeftOut int
 	// Skipped has one sentence for each part of the evidence that was not used.
 	Skipped []string
+	Limits  Limits
 	// Current has the trace IDs of the open obituaries that are known to be true now. Any other open one was last seen at its AsOf.
 	Current map[string]bool
 	// Doubt says why open obituaries may be out of date.
@@ -38,6 +39,8 @@ func (r Report) nothing() string {
 	switch {
 	case r.LeftOut > 0:
 		return fmt.Sprintf("Nothing matches: the filters left out %s.", phrase.Count(r.LeftOut, "disruption")) + skippedCount(r.Skipped)
+	case r.Limits.Blindness != "":
+		return r.Limits.Blindness + skippedCount(r.Skipped)
 	case len(r.Skipped) > 0:
 		return "No disruption was found in what could be read." + skippedCount(r.Skipped)
 	}

@@ -15,6 +15,7 @@ import (
 // Table writes one row for each obituary, and then the patterns and totals.
 func Table(w io.Writer, r Report) error {
 	p := newPage(w)
+	p.unread(r)
 	if len(r.Obituaries) == 0 {
 		p.paragraph(normal, "", normal, r.nothing())
 	} else {

@@ -21,6 +21,7 @@ const (
 // [Report.Full] is not set, the [Table].
 func Text(w io.Writer, r Report) error {
 	p := newPage(w)
+	p.unread(r)
 	switch {
 	case len(r.Obituaries) == 0:
 		p.paragraph(normal, "", normal, r.nothing())

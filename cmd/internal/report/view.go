@@ -95,6 +95,7 @@ func summaryViewOf(r Report, patterns pattern.Set) summaryView {
 	if len(r.Obituaries) > 0 {
 		v.Headline = headline(r)
 	}
+	v.Headline = joinSet(" ", r.Limits.unread(), v.Headline)
 	for _, kind := range seriesKinds(patterns) {
 		for _, s := range kind.all {
 			view := seriesView{Label: kind.label, Message: s.Message, Names: membersOf(kind.label, s), Next: s.Next}

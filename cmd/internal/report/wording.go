@@ -32,6 +32,7 @@ func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 		{"lease", leaseOf(o)},
 		{"machine", machineOf(o)},
 		{"clock", clockOffsetOf(o)},
+		{"times", timesOf(o)},
 		{"related", relatedTo(o)},
 		{"trace", o.TraceID},
 	}, func(f field) bool { return f.Text == "" })
@@ -97,8 +98,6 @@ func joinSet(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }
 
-func stamp(t time.Time) string { return t.UTC().Format(time.DateTime) }
-
 // took is how long the disruption lasted, or has so far.
 func took(o *rules.Obituary) time.Duration { return max(cmp.Or(o.End, o.AsOf).Sub(o.Start), 0) }
 
@@ -113,13 +112,14 @@ func rulesOf(o *rules.Obituary, floor rules.Severity) []string {
 	return names
 }
 
-func clock(t time.Time) string { return t.UTC().Format(time.TimeOnly) }
-
 func lastSeenAt(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return "last seen at " + stamp(t) + " UTC"
+	if age, isRelative := lifecycle.AgeOf(t); isRelative {
+		return "last seen " + relative(age)
+	}
+	return "last seen at " + stampUTC(t)
 }
 
 // statusOf says how the disruption ended or stands, and after how long.
@@ -138,9 +138,9 @@ func statusOf(o *rules.Obituary, lastSeen time.Time) string {
 func outcomeOf(o *rules.Obituary, lastSeen time.Time) string {
 	switch {
 	case o.Outcome != lifecycle.OutcomeInProgress:
-		return statusOf(o, lastSeen) + ", from " + stamp(o.Start) + " UTC"
+		return statusOf(o, lastSeen) + ", from " + stampUTC(o.Start)
 	case lastSeen.IsZero():
-		return statusOf(o, lastSeen) + ", since " + stamp(o.Start) + " UTC"
+		return statusOf(o, lastSeen) + ", since " + stampUTC(o.Start)
 	}
 	return statusOf(o, lastSeen)
 }

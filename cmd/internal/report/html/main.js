@@ -108,7 +108,7 @@ byID('skipped').hidden = !summary.skipped;
 document.querySelector('main').hidden = !all.length;
 if (all.length) {
   const [from, to] = extent(all).map(stamp);
-  const period = `${from.slice(0, 16)} to ${to.slice(from.slice(0, 10) === to.slice(0, 10) ? 11 : 0, 16)} UTC`;
+  const period = isRelative(extent(all)[0]) ? 'relative times' : `${from.slice(0, 16)} to ${to.slice(from.slice(0, 10) === to.slice(0, 10) ? 11 : 0, 16)} UTC`;
   byID('period').textContent = `nodeobit · ${period}` + (summary.redacted ? ' · redacted' : '');
   document.title = `Node disruptions, ${period}`;
   byID('patterns').append(...[...Map.groupBy(summary.series ?? [], s => s.label).values()].map(seriesPanel), el('div', 'tables', (summary.tables ?? []).map(t => t.rows.length && el('div', 'panel', figures(t)))));

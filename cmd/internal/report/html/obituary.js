@@ -93,7 +93,7 @@ function markdown(d) {
   const literal = text => visible(text).replace(/[\\`*_[\]<>|&~@#]/g, '\\$&');
   const text = s => s.split('`').map((part, i, parts) => (i % 2 && i + 1 < parts.length ? '`' + visible(part) + '`' : literal(part))).join('');
   const item = f => `- **${f.name}:** ${text(f.text)}`;
-  const lines = [`### ${literal(d.name)}`, '', `${d.status}, from ${stamp(d.start)} UTC`, '', ...d.fields.map(item), ...d.notes.map(item)];
+  const lines = [`### ${literal(d.name)}`, '', `${d.status}, from ${stamp(d.start)}${isRelative(d.start) ? '' : ' UTC'}`, '', ...d.fields.map(item), ...d.notes.map(item)];
   if (d.steps.length) {
     lines.push('', '| UTC | Step | Took |', '|---|---|---|', ...d.steps.map(s => `| ${clock(s.start)} | ${literal(`${s.name} ${s.pod ?? ''}`.trim())} | ${literal(s.took)} |`));
   }

@@ -17,8 +17,15 @@ function visible(text) {
 
 const withProperties = Object.assign;
 const byID = id => document.getElementById(id);
-const stamp = ms => new Date(ms).toISOString().slice(0, 19).replace('T', ' ');
-const clock = ms => stamp(ms).slice(11);
+// Evidence that has only ages counts back from lifecycle.Undated. Such a time is never written as a date.
+const undated = Date.UTC(1971, 0, 1);
+const isRelative = ms => Math.abs(ms - undated) <= 364 * 86400000;
+function age(ms) {
+  const seconds = Math.max(Math.round((undated - ms) / 1000), 0), two = n => String(Math.floor(n)).padStart(2, '0');
+  return `-${Math.floor(seconds / 3600)}:${two(seconds / 60 % 60)}:${two(seconds % 60)}`;
+}
+const stamp = ms => (isRelative(ms) ? age(ms) : new Date(ms).toISOString().slice(0, 19).replace('T', ' '));
+const clock = ms => (isRelative(ms) ? age(ms) : stamp(ms).slice(11));
 const button = (text, onclick) => withProperties(el('button', '', text), {type: 'button', onclick});
 const linkTo = (trace, className, ...children) => withProperties(el('a', className, ...children), {href: '#' + encodeURIComponent(trace)});
 
@@ -39,6 +46,7 @@ class Scale {
     this.first = Math.ceil(from / this.tick) * this.tick;
     const oneDay = stamp(from).slice(0, 10) === stamp(to).slice(0, 10);
     this.format = ms => (this.tick >= day ? stamp(ms).slice(0, 10) : stamp(ms).slice(oneDay || this.tick < 60000 ? 11 : 5, this.tick < 60000 ? 19 : 16));
+    if (isRelative(from)) this.format = stamp;
   }
 
   percent(ms) { return Math.min(Math.max((ms - this.from) / this.length * 100, 0), 100); }

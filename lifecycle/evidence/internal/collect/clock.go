@@ -57,9 +57,9 @@ func (f *File) Begin(line int) {
 	f.clock.line, f.timeFault = line, nil
 }
 
-// Saw counts an entry of a known format, whether or not it tells of a disruption.
+// Saw counts an entry of a log that tells of nodes, whether or not that entry does.
 func (f *File) Saw(at time.Time) {
-	f.usable = true
+	f.MarkUsable()
 	f.admit(at)
 }
 
@@ -263,6 +263,9 @@ func (e *Evidence) Now(distance time.Duration) time.Time {
 		if sure.IsZero() || f.clock.end.Sub(sure) <= distance {
 			now = lifecycle.Latest(now, f.clock.end)
 		}
+	}
+	if now.IsZero() && e.hasUndated {
+		return lifecycle.Undated
 	}
 	return now.UTC()
 }

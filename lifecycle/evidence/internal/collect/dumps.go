@@ -50,6 +50,7 @@ type dumped struct {
 // the earliest that it can have been captured. In a stream, so is every stamp before it.
 func (f *File) AddState(change kube.Change, line int, listed bool) error {
 	object := change.Object
+	f.sight.noteObject(object)
 	key, stamp := keyOf(object), period.ToMillis(change.Seen)
 	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64) // a masked one decides nothing
 	uid := uint32(xxhash.Sum64String(string(object.GetUID())))

@@ -16,6 +16,7 @@ type Settings struct {
 	Translator kube.Translator
 	Observe    func(lifecycle.Observation)
 	Obituary   func([]byte) (time.Time, error)
+	Sketch     func(lifecycle.Disruption)
 	Year       int
 	Zone       *time.Location
 	Today      time.Time
@@ -25,12 +26,20 @@ type Settings struct {
 type Evidence struct {
 	Settings
 
-	files    []*File
-	names    names
-	dumps    dumps
-	atFinish []func(latest time.Time)
-	notes    []string
-	noted    map[string]bool
+	files []*File
+	names names
+	sight sight
+	notes []string
+	noted map[string]bool
+	// hasUndated is true if any ages could not be dated.
+	hasUndated bool
+
+	// These wait for the other files, and are settled in this order.
+	dumps       dumps
+	described   []func()
+	atFinish    []func(latest time.Time)
+	ofInstances []instanceRecord
+	pastes      []*Paste
 }
 
 // AtFinish puts off what needs the other files. The function is given the latest time in them.
@@ -40,11 +49,17 @@ func (e *Evidence) AtFinish(finish func(latest time.Time)) { e.atFinish = append
 func (e *Evidence) Finish() (notes []string, skipped []skip.Skipped) {
 	e.settleTimes()
 	e.finishDumps()
+	for _, emit := range e.described {
+		emit()
+	}
 	latest := e.Now(StrayAfter)
 	for _, finish := range e.atFinish {
 		finish(latest)
 	}
-	e.atFinish = nil
+	e.described, e.atFinish = nil, nil
+	e.settleTimes()
+	e.finishInstances()
+	e.finishPastes()
 	e.settleTimes()
 	e.finishNames()
 	for _, f := range e.files {

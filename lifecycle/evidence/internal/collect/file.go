@@ -4,7 +4,10 @@ import (
 	"errors"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/stamp"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -37,8 +40,17 @@ func (f *File) Close() (skipped skip.List, usable bool) {
 	return skipped, f.usable
 }
 
-// MarkUsable counts an entry of a known format whose time is not known yet.
-func (f *File) MarkUsable() { f.usable = true }
+// MarkUsable counts an entry of a log that tells of nodes, whose time is not known yet.
+func (f *File) MarkUsable() { f.usable, f.sight.ofNodes = true, true }
+
+// SawAside counts an entry of a known format that could show no disruption by itself.
+func (f *File) SawAside(at time.Time) {
+	f.usable = true
+	f.admit(at)
+}
+
+// NeedsWholeObjects is true if the caller reads more of each object than kubectl prints for people.
+func (f *File) NeedsWholeObjects() bool { return f.Translator.InspectJSON != nil }
 
 // Source cites a line of a log.
 func (f *File) Source(line int) lifecycle.Source {
@@ -47,15 +59,21 @@ func (f *File) Source(line int) lifecycle.Source {
 
 // Skip counts an entry that is not used. If it has no time because its time was refused, that is the reason given.
 func (f *File) Skip(why error, line int, text []byte) {
-	if f.timeFault != nil && (errors.Is(why, skip.ErrNoTime) || errors.Is(why, skip.ErrRelative)) {
+	if f.timeFault != nil && errors.Is(why, skip.ErrNoTime) {
 		why = f.timeFault
 	}
-	f.skipped.For(why, f.Name, line, text).Count++
+	skipped := f.skipped.For(why, f.Name, line, text)
+	skipped.Count++
+	if skip.IsTelling(why, text) {
+		skipped.Telling++
+	}
 }
 
-// SkipLines counts several lines at once.
-func (f *File) SkipLines(why error, first, count int) {
-	f.skipped.For(why, f.Name, first, nil).Count += count
+// SkipLines counts several lines at once, of which some speak of a disruption.
+func (f *File) SkipLines(why error, first, count, telling int) {
+	skipped := f.skipped.For(why, f.Name, first, nil)
+	skipped.Count += count
+	skipped.Telling += telling
 }
 
 // RefusedTime reports whether [File.Instant] has refused a time of the current entry.
@@ -77,6 +95,14 @@ func (f *File) Instant(s stamp.Stamp) time.Time {
 	return stamp.InZone(s.Time, s.Year(), f.Zone)
 }
 
+// Understands reports whether the Event says anything of a machine or a pod, so that it is worth keeping until it has a time.
+func (f *File) Understands(e *corev1.Event) bool {
+	dated := *e
+	dated.LastTimestamp.Time = lifecycle.Undated
+	o, _ := kube.Translator{Disruptors: f.Translator.Disruptors}.Translate(kube.Change{Seen: lifecycle.Undated, Object: &dated})
+	return len(o.Facts) > 0 || o.Pod != nil
+}
+
 // EmitChange observes what a change of an API object says.
 func (f *File) EmitChange(change kube.Change, line int) error {
 	change.Source.File, change.Source.Line = f.Name, line
@@ -84,7 +110,22 @@ func (f *File) EmitChange(change kube.Change, line int) error {
 	if err != nil {
 		return err
 	}
-	f.Saw(o.Seen)
+	f.sight.ofNodes = f.sight.ofNodes || change.Source.Watched
+	f.sight.noteObject(change.Object)
+	f.sketch(change)
+	f.SawAside(o.Seen)
 	f.Emit(o)
 	return nil
+}
+
+// sketch hands on the verdict in one of nodeobit's own Events.
+func (f *File) sketch(change kube.Change) {
+	e, isEvent := change.Object.(*corev1.Event)
+	if !isEvent || change.Source.Watched || f.Sketch == nil {
+		return
+	}
+	if d, ok := disruptor.ReadAnnouncement(e.Reason, e.Message); ok {
+		d.Start, d.AsOf = change.Seen.UTC(), change.Seen.UTC()
+		f.Sketch(d)
+	}
 }

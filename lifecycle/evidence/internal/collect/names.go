@@ -2,13 +2,10 @@ package collect
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
@@ -21,10 +18,10 @@ var mask = regexp.MustCompile(`(?i)[*<\[…]|\.\.\.|redacted|(^|[-.])x{3,}($|[-.
 
 // names joins what the files call by different names.
 type names struct {
-	// ends has every node, with the span of the evidence about its end.
-	ends map[string]Span
-	// instances has each NodeClaim's provider ID, and is empty for one that named its Node.
-	instances map[string]string
+	nodes  map[string]knownNode
+	claims map[string]knownClaim
+	// hasPods is true once any evidence has told of a pod.
+	hasPods bool
 	// aliases has, for a masked name, the others that a line gave the same node.
 	aliases map[string][]string
 	masked  []lifecycle.Observation
@@ -35,11 +32,8 @@ type names struct {
 	forced    []lifecycle.Observation
 }
 
-// Span is a stretch of time.
-type Span struct{ From, To time.Time }
-
 // EndOf is the span of the evidence about a node's end. It is whole only once every file is read.
-func (e *Evidence) EndOf(node string) Span { return e.names.ends[node] }
+func (e *Evidence) EndOf(node string) Span { return e.names.nodes[node].end }
 
 func isMasked(name string) bool {
 	suspect := strings.Contains(name, "xxx") || strings.Contains(name, "...") || strings.Contains(name, "redacted") ||
@@ -67,6 +61,7 @@ func (e *Evidence) Alias(a, b string) {
 // observe is the way out for every observation.
 func (e *Evidence) observe(o lifecycle.Observation) {
 	e.names.learn(&o)
+	e.sight.noteSign(&o)
 	if isMasked(o.About.ProviderID[strings.LastIndexByte(o.About.ProviderID, '/')+1:]) {
 		o.About.ProviderID = "" // it would join every machine that was masked alike
 	}
@@ -88,34 +83,29 @@ func nodeOf(o *lifecycle.Observation) string {
 }
 
 func (n *names) learn(o *lifecycle.Observation) {
-	if n.ends == nil {
-		n.ends, n.instances, n.deadlines = map[string]Span{}, map[string]string{}, map[int64]string{}
+	if n.nodes == nil {
+		n.nodes, n.claims, n.deadlines = map[string]knownNode{}, map[string]knownClaim{}, map[int64]string{}
 	}
+	n.hasPods = n.hasPods || o.Pod != nil
 	if p := o.Pod; p != nil && p.Node == "" && !p.ForcedBy.IsZero() && !o.Source.Watched {
 		n.forced = append(n.forced, *o)
 	}
-	if claim := o.About.Claim; claim != "" && !o.Source.Watched {
-		if _, known := n.instances[claim]; o.About.Node != "" {
-			n.instances[claim] = ""
-		} else if !known && o.About.ProviderID != "" {
-			n.instances[claim] = o.About.ProviderID
-		}
+	if name := o.About.Claim; name != "" {
+		claim := n.claims[name]
+		claim.note(o)
+		n.claims[name] = claim
 	}
 	if o.About.Node == "" {
 		return
 	}
-	end := n.ends[o.About.Node]
+	node := n.nodes[o.About.Node]
+	node.note(o)
+	n.nodes[o.About.Node] = node
 	for i := range o.Facts {
-		f := &o.Facts[i]
-		switch f.Kind {
-		case lifecycle.Chosen, lifecycle.ClaimDeleted, lifecycle.NodeDeleted, lifecycle.Draining, lifecycle.TerminateCalled,
-			lifecycle.Shutdown, lifecycle.Unknown, lifecycle.NodeGone, lifecycle.ClaimGone:
-			end = Span{lifecycle.Earliest(end.From, f.At), lifecycle.Latest(end.To, f.At)}
-		case lifecycle.Deadline:
+		if f := &o.Facts[i]; f.Kind == lifecycle.Deadline {
 			n.learnDeadline(f.Until.Unix(), o.About.Node)
 		}
 	}
-	n.ends[o.About.Node] = end
 }
 
 func (n *names) learnDeadline(second int64, node string) {
@@ -127,12 +117,12 @@ func (n *names) learnDeadline(second int64, node string) {
 
 // find returns the node of that name, or the only one whose name starts with it and a dot.
 func (n *names) find(host string) string {
-	if _, known := n.ends[host]; known {
+	if _, known := n.nodes[host]; known {
 		return host
 	}
 	if n.hosts == nil {
-		n.hosts = make(map[string]string, len(n.ends))
-		for node := range n.ends {
+		n.hosts = make(map[string]string, len(n.nodes))
+		for node := range n.nodes {
 			short, _, _ := strings.Cut(node, ".")
 			if _, taken := n.hosts[short]; taken {
 				node = ""
@@ -154,15 +144,8 @@ func (e *Evidence) NodeOfHost(host string) string {
 func (e *Evidence) finishNames() {
 	n := &e.names
 	n.hosts = nil
-	// A NodeClaim that never registered names no Node, but a Node can be named after its instance.
-	for _, claim := range slices.Sorted(maps.Keys(n.instances)) {
-		if id := n.instances[claim]; id != "" {
-			if node := n.find(path.Base(id)); node != "" {
-				e.observe(lifecycle.Observation{About: lifecycle.Subject{Node: node, Claim: claim}})
-				e.Note("joined the NodeClaim %s to the node %s, which is named as its instance is", claim, node)
-			}
-		}
-	}
+	e.joinByInstance()
+	e.pairClaims()
 	for _, o := range n.forced {
 		pod := *o.Pod
 		pod.Node = n.deadlines[pod.ForcedBy.Unix()]

@@ -45,16 +45,18 @@ type auditEvent struct {
 		Namespace   string `json:"namespace"`
 		Name        string `json:"name"`
 	} `json:"objectRef"`
-	Status struct {
-		Code    int `json:"code"`
-		Details struct {
-			Causes []struct {
-				Message string `json:"message"`
-			} `json:"causes"`
-		} `json:"details"`
-	} `json:"responseStatus"`
-	Received time.Time `json:"requestReceivedTimestamp"`
-	Answered time.Time `json:"stageTimestamp"`
+	Status   auditStatus `json:"responseStatus"`
+	Received time.Time   `json:"requestReceivedTimestamp"`
+	Answered time.Time   `json:"stageTimestamp"`
+}
+
+type auditStatus struct {
+	Code    int `json:"code"`
+	Details struct {
+		Causes []struct {
+			Message string `json:"message"`
+		} `json:"causes"`
+	} `json:"details"`
 }
 
 const firstFailureStatus, statusRefusedEviction = 300, 429
@@ -64,8 +66,9 @@ type auditUser struct {
 }
 
 var (
-	auditDecoder = loosejson.NewDecoder[auditEvent]()
-	patchDecoder = loosejson.NewDecoder[corev1.Node]()
+	auditDecoder  = loosejson.NewDecoder[auditEvent]()
+	statusDecoder = loosejson.NewDecoder[auditStatus]()
+	patchDecoder  = loosejson.NewDecoder[corev1.Node]()
 
 	auditedKinds = map[string]string{"nodes": "Node", "nodeclaims": "NodeClaim", "pods": "Pod", "leases": "Lease", "events": "Event",
 		"poddisruptionbudgets": "PodDisruptionBudget", "volumeattachments": "VolumeAttachment"}
@@ -74,7 +77,7 @@ var (
 	resourcePath = regexp.MustCompile(`/v1(?:beta1)?/(?:namespaces/([^/]+)/)?([a-z]+)(?:/([^/]+))?(?:/([a-z]+))?$`)
 	budgetName   = regexp.MustCompile(`disruption budget (\S+) `)
 	// machinery removes nodes as the last step of something else, or is a disruptor.
-	machinery = regexp.MustCompile(`^(system|eks|aks):|^aksService$|karpenter|cloud-controller|autoscaler`)
+	machinery = regexp.MustCompile(`^(system|eks|aks):|^aksService$|karpenter|cloud-controller|autoscaler|@container-engine-robot\.`)
 )
 
 // request is one successful write, or a refused eviction.
@@ -99,10 +102,14 @@ func (f auditLog) readAuditEvent(entry frame.Entry, from frame.Origin) error {
 	if q.Received.IsZero() {
 		q.Received = f.Instant(entry.Stamp().Within(from.Stamp))
 	}
+	return q.read(from)
+}
+
+func (q *request) read(from frame.Origin) error {
 	if q.Received.IsZero() {
 		return skip.ErrNoTime
 	}
-	f.Saw(q.Received)
+	q.file.Saw(q.Received)
 	writes := slices.Contains([]string{"create", "update", "patch", "delete"}, q.Verb)
 	if !q.completeObject() || !writes || q.Stage != "" && q.Stage != "ResponseComplete" {
 		return nil

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,68 +20,89 @@ import (
 
 var errNoKind = skip.Lost("a row of Events that does not say the kind of its object: add the column KIND:.involvedObject.kind")
 
-// The rows of `kubectl get events` and `kubectl describe`, and the headers of their tables.
-var relativeAge = regexp.MustCompile(`(?:Normal|Warning)\s+\w+\s+(?:\d+[smhd]|<unknown>)|\d[smhd]\)?\s+(?:Normal|Warning)\s|` +
-	`^(?:NAME|LAST SEEN)\b.*\s(?:AGE|REASON)\b|^(?:API Version|Roles):\s\s`)
-
-// wordsOfAges has one word of each of those.
-var wordsOfAges = bytes.Fields([]byte("Normal Warning NAME LAST API Roles"))
-
-// eventTable reads the rows of `kubectl get events -o custom-columns`.
-type eventTable struct{ *collect.File }
+// eventTable reads the rows of `kubectl get events -o custom-columns`, of Azure's KubeEvents, and any like them.
+type eventTable struct {
+	*collect.File
+	// aged has the rows that have ages.
+	aged *collect.Paste
+}
 
 func newEventTable(file *collect.File) frame.Format {
-	return frame.Format{Entry: eventTable{file}.readEventRow, Text: refuseAges}
+	return frame.Format{Entry: (&eventTable{File: file}).readEventRow}
 }
 
-func refuseAges(line []byte, from frame.Origin) error {
-	const searched = 2048
-	line = line[:min(len(line), searched)]
-	// The pattern is slow, and a log can have millions of lines of stack traces.
-	isInLine := func(word []byte) bool { return bytes.Contains(line, word) }
-	if from.Program == "" && slices.ContainsFunc(wordsOfAges, isInLine) && relativeAge.Match(line) {
-		return skip.ErrRelative
-	}
-	return frame.ErrOtherFormat
-}
-
-// inOneWord lets "Last Seen", LAST_SEEN and last-seen all name the column lastSeen.
-func inOneWord(entry frame.Entry) frame.Entry {
+// inOneWord lets "Last Seen", LAST_SEEN and last-seen all name the column lastSeen. Azure's portal writes "LastSeen [UTC]".
+func inOneWord(entry frame.Entry) (_ frame.Entry, isUTC bool) {
 	entry.Members = slices.Clone(entry.Members)
 	for i, m := range entry.Members {
-		entry.Members[i].Key = bytes.Join(bytes.FieldsFunc(m.Key, func(c rune) bool { return strings.ContainsRune(" _-", c) }), nil)
+		name, zone, _ := bytes.Cut(m.Key, []byte("["))
+		isUTC = isUTC || bytes.EqualFold(zone, []byte("UTC]"))
+		entry.Members[i].Key = bytes.Join(bytes.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" _-", c) }), nil)
 	}
-	return entry
+	return entry, isUTC
 }
 
-func (f eventTable) readEventRow(entry frame.Entry, from frame.Origin) error {
+var (
+	firstColumns = []string{"firstSeen", "firstTimestamp", "first"}
+	lastColumns  = []string{"lastSeen", "lastTimestamp", "last", "time", "timestamp", "@timestamp", "eventTime", "timeGenerated", "age"}
+)
+
+func (f *eventTable) readEventRow(entry frame.Entry, from frame.Origin) error {
 	if !entry.Has("reason") || !entry.Has("message") || !entry.Has("object", "name", "node", "kind", "type", "from") {
 		return frame.ErrOtherFormat
 	}
-	entry = inOneWord(entry)
-	at := func(keys ...string) metav1.Time {
-		return metav1.NewTime(f.Instant(stamp.Parse([]byte(entry.Text(keys...)))))
+	entry, isUTC := inOneWord(entry)
+	e := eventOfRow(entry)
+	noteSourceless(f.File, e)
+	if ages := ageCell.FindStringSubmatch(entry.Text(lastColumns...)); ages != nil {
+		return f.readAged(agedRow{e, cmp.Or(ages[2], ageCell.FindString(entry.Text(firstColumns...))), ages[1]}, from)
 	}
-	e := &corev1.Event{
-		Reason: entry.Text("reason"), Message: entry.Text("message"),
-		Source:         corev1.EventSource{Component: entry.Text("source", "from", "component"), Host: entry.Text("host")},
-		FirstTimestamp: at("firstSeen", "firstTimestamp", "first"),
-		LastTimestamp:  at("lastSeen", "lastTimestamp", "last", "time", "timestamp", "@timestamp"),
-		InvolvedObject: corev1.ObjectReference{Kind: entry.Text("kind"), Namespace: entry.Text("namespace"),
-			Name: entry.Text("object", "name", "node")},
+	at := func(keys []string) metav1.Time {
+		written := stamp.Parse([]byte(entry.Text(keys...)))
+		written.Zoned = written.Zoned || isUTC && written.Fault == nil
+		return metav1.NewTime(f.Instant(written))
 	}
-	if kind, name, ok := strings.Cut(e.InvolvedObject.Name, "/"); ok {
-		e.InvolvedObject.Kind, e.InvolvedObject.Name = kind, name
-	} else if !entry.Has("object", "name") {
-		e.InvolvedObject.Kind = cmp.Or(e.InvolvedObject.Kind, "Node")
-	}
-	e.InvolvedObject.Kind = apijson.SpellKind(e.InvolvedObject.Kind)
+	e.FirstTimestamp, e.LastTimestamp = at(firstColumns), at(lastColumns)
 	seen := latestOf(stampsOf(e))
 	switch {
 	case seen.IsZero() || f.RefusedTime():
-		return skip.ErrRelative
+		return skip.ErrNoTime
 	case e.InvolvedObject.Kind == "":
 		return errNoKind
 	}
 	return f.EmitChange(kube.Change{Seen: seen, Type: watch.Added, Object: e}, from.Line)
+}
+
+func eventOfRow(entry frame.Entry) *corev1.Event {
+	// -o wide has the host after the component.
+	component, host, _ := strings.Cut(entry.Text("source", "from", "component", "sourceComponent", "reportingComponent"), ", ")
+	about := corev1.ObjectReference{Kind: entry.Text("kind", "objectKind"), Namespace: entry.Text("namespace"),
+		Name: entry.Text("object", "name", "node")}
+	if kind, name, ok := strings.Cut(about.Name, "/"); ok {
+		about.Kind, about.Name = kind, name
+	} else if entry.Has("node") && !entry.Has("object", "name") {
+		about.Kind = cmp.Or(about.Kind, "Node")
+	}
+	about.Kind = apijson.SpellKind(about.Kind)
+	return &corev1.Event{InvolvedObject: about, Reason: entry.Text("reason"), Message: entry.Text("message"),
+		Source: corev1.EventSource{Component: component, Host: cmp.Or(host, entry.Text("host", "computer"))}}
+}
+
+func (f *eventTable) readAged(row agedRow, from frame.Origin) error {
+	if about := &row.InvolvedObject; about.Name == "" {
+		about.Kind, about.Name = kindOfRow(row.Event), collect.Unnamed
+	} else if about.Kind == "" {
+		return errNoKind
+	}
+	if f.aged == nil {
+		f.aged = f.NewPaste()
+	}
+	return row.addTo(f.aged, f.File, from.Line)
+}
+
+func noteSourceless(f *collect.File, e *corev1.Event) {
+	if e.Reason == "NodeNotReady" && e.InvolvedObject.Kind == "Node" && e.Source.Component == "" {
+		f.Note("%s: the Events have no source, so a node that went silent reads as NotReady, and not as lost; "+
+			"`kubectl get events -o wide` has the source", f.Name)
+	}
 }

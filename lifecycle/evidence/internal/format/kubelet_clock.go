@@ -110,11 +110,11 @@ func (k *kubelet) calendar(entries []kubeletEntry, latest time.Time) func(stamp.
 		}
 	}
 	end := f.EndOf(cmp.Or(shutdown.node, k.nodeAt(0)))
-	near, yearFrom := k.year(end, latest)
+	near, yearFrom := k.clock.year(f.File, k.last.at, cmp.Or(end.To, latest))
 	zone, zoneFrom := k.zone(shutdown.at, near, end)
 	if slices.ContainsFunc(entries, func(e kubeletEntry) bool { return !e.at.Zoned }) {
 		year := nearest(cmp.Or(shutdown.at, k.last.at).Time, zone, near).In(zone).Year()
-		f.Note("%s: klog writes no year or zone; took %d %s, and %s %s", f.Name, year, yearFrom, zone, zoneFrom)
+		noteCalendar(f.File, year, yearFrom, zone, zoneFrom)
 	}
 	return func(s stamp.Stamp) time.Time {
 		if s.Zoned {
@@ -127,17 +127,22 @@ func (k *kubelet) calendar(entries []kubeletEntry, latest time.Time) func(stamp.
 	}
 }
 
-func (k *kubelet) year(end collect.Span, latest time.Time) (near time.Time, from string) {
+func noteCalendar(f *collect.File, year int, yearFrom string, zone *time.Location, zoneFrom string) {
+	f.Note("%s: klog writes no year or zone; took %d %s, and %s %s", f.Name, year, yearFrom, zone, zoneFrom)
+}
+
+// year returns a date near the log's last line. The other evidence's time may be zero.
+func (c *wallClock) year(f *collect.File, last stamp.Stamp, other time.Time) (near time.Time, from string) {
 	const halfYear = 182 * 24 * time.Hour
 	switch {
-	case k.file.Year != 0:
-		return stamp.InZone(k.last.at.Time, k.file.Year, time.UTC), "from --log-year"
-	case !k.clock.near.IsZero():
-		return k.clock.near, "from the dates in the file"
-	case !end.To.IsZero() || !latest.IsZero():
-		return cmp.Or(end.To, latest), "from the other evidence"
+	case f.Year != 0:
+		return stamp.InZone(last.Time, f.Year, time.UTC), "from --log-year"
+	case !c.near.IsZero():
+		return c.near, "from the dates in the file"
+	case !other.IsZero():
+		return other, "from the other evidence"
 	}
-	return k.file.Today.Add(-halfYear), "as the latest that is past (set --log-year if not)"
+	return f.Today.Add(-halfYear), "as the latest that is past (set --log-year if not)"
 }
 
 func (k *kubelet) zone(shutdown stamp.Stamp, near time.Time, end collect.Span) (zone *time.Location, from string) {

@@ -22,12 +22,15 @@ type kubeletLog struct {
 	processes map[process]*kubelet
 	// others counts the klog lines of each process that may not be a kubelet.
 	others map[process]*otherLines
+	// controllers is offered those lines.
+	controllers controllerLog
 }
 
-type otherLines struct{ first, count int }
+type otherLines struct{ first, count, telling int }
 
 func newKubeletLog(file *collect.File) frame.Format {
 	f := &kubeletLog{File: file, processes: map[process]*kubelet{}, others: map[process]*otherLines{}}
+	f.controllers = controllerLog{file, map[process]*controller{}}
 	return frame.Format{Klog: f.readKlog, Entry: f.readEntry, Text: f.readBare, End: f.skipOtherPrograms}
 }
 
@@ -37,7 +40,7 @@ var (
 	missingNode  = regexp.MustCompile(`nodes "([^"]+)" not found`)
 )
 
-// kubeletLine has the fields that are read of a kubelet's log.
+// kubeletLine has the fields that are read of a kubelet's log, and of a controller's.
 type kubeletLine struct {
 	// at has no year unless it is zoned.
 	at                    stamp.Stamp
@@ -49,6 +52,10 @@ type kubeletLine struct {
 	condition             string
 	grace                 int64
 	hasGrace              bool
+
+	// body is all after the header. The rest are keys that only controllers write.
+	body, status string
+	keys         eventKeys
 }
 
 // isKubelets tells its lines from those of the other programs that use klog.
@@ -61,7 +68,7 @@ func (l *kubeletLine) isKubelets() bool {
 
 // readKlog takes every line, since only the other lines of its process may show that it is a kubelet's.
 func (f *kubeletLog) readKlog(line frame.KlogLine, from frame.Origin) error {
-	l := kubeletLine{at: stamp.Stamp{Time: line.Wall}, pid: line.PID, caller: line.Caller}
+	l := kubeletLine{at: stamp.Stamp{Time: line.Wall}, pid: line.PID, caller: line.Caller, body: line.Body}
 	l.readBody(line.Body)
 	f.addKubeletLine(&l, from)
 	return nil
@@ -77,7 +84,7 @@ func (f *kubeletLog) readBare(line []byte, from frame.Origin) error {
 		if strings.Contains(from.Program, "kubelet") { // a further line of one of its messages
 			return nil
 		}
-		return frame.ErrOtherFormat
+		return f.controllers.readBare(line, from)
 	}
 	l.at = stamp.At(f.Instant(from.Stamp))
 	if l.at.IsZero() {
@@ -143,6 +150,10 @@ func (l *kubeletLine) set(key, value string) {
 	case "gracePeriod":
 		grace, err := strconv.ParseInt(strings.TrimRight(value, `"|`), 10, 32)
 		l.grace, l.hasGrace = grace, err == nil
+	case "status":
+		l.status = value
+	default:
+		l.keys.set(key, value)
 	}
 }
 

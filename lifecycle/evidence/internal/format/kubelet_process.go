@@ -54,7 +54,7 @@ type kubeletEntry struct {
 
 func (f *kubeletLog) addKubeletLine(l *kubeletLine, from frame.Origin) {
 	if !l.isKubelets() {
-		f.addOtherLine(process{from.Host, l.pid}, from)
+		f.addOtherLine(l, from)
 		return
 	}
 	f.MarkUsable()
@@ -87,21 +87,30 @@ func (f *kubeletLog) addKubeletLine(l *kubeletLine, from frame.Origin) {
 }
 
 // addOtherLine counts a line that only its process's other lines can show to be a kubelet's.
-func (f *kubeletLog) addOtherLine(p process, from frame.Origin) {
+func (f *kubeletLog) addOtherLine(l *kubeletLine, from frame.Origin) {
 	if strings.Contains(from.Program, "kubelet") {
 		f.MarkUsable()
 		return
 	}
+	p := process{from.Host, l.pid}
 	if f.others[p] == nil {
 		f.others[process{p.host, strings.Clone(p.pid)}] = &otherLines{first: from.Line}
 	}
+	if f.controllers.read(l, from) {
+		return
+	}
 	f.others[p].count++
+	if f.processes[p] == nil && skip.SpeaksOfDisruption([]byte(cmp.Or(l.body, l.message))) {
+		f.others[p].telling++
+	}
 }
 
 func (f *kubeletLog) skipOtherPrograms() {
-	for p, lines := range f.others {
-		if f.processes[p] == nil {
-			f.SkipLines(skip.ErrOtherProgram, lines.first, lines.count)
+	byFirstLine := func(a, b process) int { return cmp.Compare(f.others[a].first, f.others[b].first) }
+	for _, p := range slices.SortedFunc(maps.Keys(f.others), byFirstLine) {
+		lines, isKubelet := f.others[p], f.processes[p] != nil
+		if isController := f.controllers.end(p, isKubelet); !isController && !isKubelet && lines.count > 0 {
+			f.SkipLines(skip.ErrOtherProgram, lines.first, lines.count, lines.telling)
 		}
 	}
 	f.others = nil

@@ -17,12 +17,7 @@ func newObituaries(file *collect.File) frame.Format {
 
 func (f obituaries) read(entry frame.Entry, _ frame.Origin) error {
 	obituary := entry.Get("obituary")
-	switch {
-	case f.Obituary == nil:
-		return frame.ErrOtherFormat
-	case obituary == nil && entry.Has("traceID") && entry.Has("step") && entry.Has("controller"): // progress, which the obituary repeats
-		return nil
-	case obituary == nil:
+	if f.Obituary == nil || obituary == nil {
 		return frame.ErrOtherFormat
 	}
 	closed, err := f.Obituary(obituary)

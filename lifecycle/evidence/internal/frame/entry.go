@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strings"
 
@@ -85,6 +86,11 @@ func (s *scanner) readObject(entry Entry, from Origin) error {
 	// CloudWatch's whole line says more than the fields that a query picked from it.
 	if entry.Has("@message") {
 		return s.readEnvelope(entry, from)
+	}
+	if line := rejoined(entry); line != nil {
+		from.Stamp, from.Host = entry.Stamp().Within(from.Stamp), cmp.Or(entry.host(), from.Host)
+		s.unwrap(line, from)
+		return nil
 	}
 	err := offer(s.formats, func(format *Format) Handler[Entry] { return format.Entry }, entry, from)
 	if errors.Is(err, ErrOtherFormat) {

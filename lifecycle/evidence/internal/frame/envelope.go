@@ -11,7 +11,7 @@ import (
 // Monitor, Datadog, Elasticsearch, Splunk and eventrouter.
 var (
 	contentKeys = []string{"log", "@message", "message", "line", "textPayload", "content", "body", "msg", "_raw",
-		"jsonPayload", "log_processed", "data", "_source", "properties", "attributes", "event", "result"}
+		"jsonPayload", "log_processed", "data", "_source", "properties", "attributes", "event", "result", "CloudTrailEvent"}
 	timeKeys = []string{"time", "@timestamp", "timestamp", "__REALTIME_TIMESTAMP", "stime", "tsNs", "ts", "date", "_time", "TimeGenerated"}
 	hostKeys = []string{"node_name", "nodename", "_HOSTNAME", "hostname", "host", "node"}
 )
@@ -26,6 +26,9 @@ func (s *scanner) readEnvelope(entry Entry, from Origin) error {
 	// A shipper's host is the subject of a kubelet's lines alone, and only they look at it.
 	from.Host = cmp.Or(entry.host(), from.Host)
 	from.Program = cmp.Or(entry.Text("SYSLOG_IDENTIFIER", "_COMM", "systemd_unit"), from.Program)
+	if labels := entry.Get("fields", "labels"); labels != nil {
+		from.Namespace = cmp.Or(string(loosejson.Text(loosejson.Member(labels, "namespace"))), from.Namespace)
+	}
 	switch content[0] {
 	case '"':
 		content = loosejson.Text(content)
@@ -34,6 +37,19 @@ func (s *scanner) readEnvelope(entry Entry, from Origin) error {
 	}
 	s.unwrap(content, from)
 	return nil
+}
+
+// rejoined undoes what Datadog does to a line of JSON: it keeps the message beside the line's other fields, not among them.
+func rejoined(entry Entry) []byte {
+	fields := entry.Get("attributes")
+	if fields == nil || fields[0] != '{' || !entry.Has("message") || !entry.Has("service", "tags", "status") {
+		return nil
+	}
+	pairs := [][]byte{pairOf("message", entry.Get("message"))}
+	for _, m := range entryOf(fields, nil).Members {
+		pairs = append(pairs, pairOf(string(m.Key), m.Value))
+	}
+	return objectOf(pairs)
 }
 
 // Stamp is the time that the entry has under one of the usual keys.

@@ -2,7 +2,8 @@
 //
 //	bytes ─> text ─> lines ─┬─> JSON, YAML, a table's row ─> Format.Entry
 //	gzip,    window         ├─> klog ──────────────────────> Format.Klog
-//	UTF-16                  ├─> zap's console ─────────────> Format.Console
+//	tar, zip,               ├─> zap's console ─────────────> Format.Console
+//	UTF-16                  ├─> logfmt, zerolog's console ─> Format.Pairs
 //	                        └─> any other line ────────────> Format.Text
 //
 // A wrapper, be it a prefix, an envelope or a table's cell, hands its content back to the lines. So each format works in each wrapper.
@@ -28,8 +29,13 @@ type Format struct {
 	Entry   Handler[Entry]
 	Klog    Handler[KlogLine]
 	Console Handler[ConsoleLine]
+	// Pairs gets a line of keys and values.
+	Pairs Handler[Entry]
 	// Text gets a line in none of the other syntaxes.
 	Text Handler[[]byte]
+	// Printed is for what kubectl prints for people, whose lines can look like any syntax. It gets the start of each line
+	// of the file itself before that is parsed, and reports whether it has read it.
+	Printed func([]byte, Origin) bool
 
 	// JSONLine is a short way for a format that comes by the gigabyte. It gets a line that looks like one JSON object before
 	// anything is parsed, and reports whether it has read it. If not, the line goes the long way, to Entry.
@@ -99,6 +105,15 @@ func (s *scanner) offerJSONLine(line []byte, from Origin) bool {
 	}
 	for i := range s.formats {
 		if read := s.formats[i].JSONLine; read != nil && read(line, from) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scanner) offerPrinted(line []byte, from Origin) bool {
+	for i := range s.formats {
+		if read := s.formats[i].Printed; read != nil && read(line, from) {
 			return true
 		}
 	}

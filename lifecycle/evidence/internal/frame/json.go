@@ -8,10 +8,10 @@ import (
 
 const space = " \t\r\n"
 
-// listKeys lead to the entries of an export: kubectl's, CloudWatch's, Loki's, Azure's, Elasticsearch's.
+// listKeys lead to the entries of an export: kubectl's, CloudWatch's, Loki's, Azure's, Elasticsearch's, CloudTrail's.
 var listKeys = map[string]bool{
 	"items": true, "events": true, "results": true, "logEvents": true, "result": true, "values": true, "streams": true,
-	"records": true, "hits": true, "entries": true, "data": true,
+	"records": true, "hits": true, "entries": true, "data": true, "Records": true, "Events": true, "Messages": true,
 }
 
 // readJSON reads the values that follow one another from here, over any number of lines. After a
@@ -90,7 +90,8 @@ func (o *Origin) learn(m Member) {
 		o.APIVersion = string(loosejson.Text(m.Value))
 	case "stream":
 		if bytes.HasPrefix(m.Value, []byte("{")) {
-			o.Host = entryOf(m.Value, nil).host()
+			labels := entryOf(m.Value, nil)
+			o.Host, o.Namespace = labels.host(), labels.Text("namespace")
 		}
 	}
 }

@@ -31,6 +31,8 @@ func (s *scanner) scan(w *window, outer Origin) {
 		// The short way does not look at a line's end, so it would not see that the last one is cut off.
 		case len(text) == 0, text[0] == '{' && !isLast(w, line) && s.offerJSONLine(text, from):
 			w.skipPeeked(line)
+		case outer.wrappers == 0 && s.offerPrinted(line, from):
+			w.skipPeeked(line)
 		case stamp.IsAlone(text) && !isLast(w, line): // as when a log viewer's rows are copied
 			from.Stamp = stamp.Last(text).Within(outer.Stamp)
 			w.skipLine()
@@ -73,7 +75,12 @@ func (s *scanner) readLine(w *window, from Origin) {
 		head = head[:json]
 	}
 	klog, console := klogStart(head), consoleStart(head)
-	if json >= 0 && klog < 0 && console < 0 {
+	if s.readPairs(w, firstOf(len(head), klog, console), from) {
+		return
+	}
+	line = w.peekLine(chunk) // the window may have moved
+	head = line[:min(len(line), len(head))]
+	if json >= 0 && klog < 0 && console < 0 && len(line) > json {
 		from = s.behind(head, from)
 		if !s.readQuotedJSON(w, json, from) {
 			w.advance(json)
@@ -83,7 +90,7 @@ func (s *scanner) readLine(w *window, from Origin) {
 		return
 	}
 	line = w.peekLine(maxEntry)
-	if len(line) < len(head) {
+	if len(line) == 0 || len(line) < len(head) {
 		return
 	}
 	var err error
@@ -105,6 +112,16 @@ func (s *scanner) readLine(w *window, from Origin) {
 		s.skip(err, from, line)
 	}
 	w.skipLine()
+}
+
+// firstOf returns the first of the starts that were found, or else the end.
+func firstOf(end int, starts ...int) int {
+	for _, start := range starts {
+		if start >= 0 {
+			end = min(end, start)
+		}
+	}
+	return end
 }
 
 // readJSONOfLine also reads the entries behind further prefixes, as when a paste has lost its newlines.

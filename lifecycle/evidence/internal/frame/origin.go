@@ -13,6 +13,8 @@ type Origin struct {
 	Stamp stamp.Stamp
 	// Host and Program wrote the line, according to the journal or a log shipper.
 	Host, Program string
+	// Namespace is Loki's label of that name.
+	Namespace string
 	// Listed is true for an item of a Kubernetes list. Kind and APIVersion are what the list says of its items.
 	Listed           bool
 	Kind, APIVersion string
@@ -38,6 +40,10 @@ type writer struct {
 // behind adds what a prefix says.
 func (s *scanner) behind(prefix []byte, from Origin) Origin {
 	from.Stamp = stamp.Last(prefix).Within(from.Stamp)
+	if _, label, found := bytes.Cut(prefix, []byte(` namespace="`)); found {
+		namespace, _, _ := bytes.Cut(label, []byte(`"`))
+		from.Namespace = string(namespace)
+	}
 	if !bytes.Contains(prefix, []byte(": ")) {
 		return from
 	}

@@ -25,7 +25,7 @@ var (
 )
 
 var (
-	columnName  = regexp.MustCompile(`^[@_A-Za-z][\w .@/()-]{0,79}$`)
+	columnName  = regexp.MustCompile(`^[@_A-Za-z][\w .@/()\[\]-]{0,79}$`)
 	eventReason = regexp.MustCompile(`^[A-Z][a-zA-Z]*[a-z]`)
 	columnBreak = regexp.MustCompile(`\s{2,}`)
 )
@@ -63,7 +63,7 @@ func (s *scanner) readTable(w *window, from Origin) bool {
 	var pairs [][]byte
 	for i, cell := range cells {
 		if strings.Trim(cell, "-: ") != "" && cell != "<none>" && cell != "<nil>" {
-			pairs = append(pairs, slices.Concat(quoted(s.table.columns[i]), []byte(":"), quoted(cell)))
+			pairs = append(pairs, pairOf(s.table.columns[i], quoted(cell)))
 		}
 	}
 	if pairs != nil {

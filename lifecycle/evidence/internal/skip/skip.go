@@ -15,7 +15,7 @@ const mostReasons = 20
 var (
 	ErrUnreadable = errors.New("text in no format that is read")
 	ErrNoTime     = Lost("an entry with no date and time")
-	ErrRelative   = errors.New("kubectl's output for people, whose ages cannot be dated: " +
+	ErrForPeople  = errors.New("kubectl's output for people, which leaves out what is needed here: " +
 		"run `kubectl get events -A -o json` and `kubectl get nodes,nodeclaims -o json` instead")
 	ErrOtherProgram = errors.New("lines of a program whose log is not read")
 )
@@ -42,14 +42,23 @@ type Skipped struct {
 	Sample string
 	// Lost is true if it was evidence that is cut off, broken, too large or in doubt. A verdict without it proves nothing.
 	Lost bool
+	// Telling counts those of them that speak of a disruption.
+	Telling int
 }
 
 func (s Skipped) String() string {
-	text := fmt.Sprintf("skipped %d, first at line %d", s.Count, s.FirstLine)
+	text := fmt.Sprint("skipped ", s.Count)
+	if s.FirstLine > 0 { // whole files have no line
+		text += fmt.Sprint(", first at line ", s.FirstLine)
+	}
 	if s.Sample != "" {
 		text += fmt.Sprintf(" (%q)", s.Sample) // --redact drops what is quoted
 	}
-	return text + ": " + s.Reason
+	text += ": " + s.Reason
+	if s.Telling > 0 {
+		text += fmt.Sprintf("; a disruption is spoken of in %d of them", s.Telling)
+	}
+	return text
 }
 
 // List is what was skipped of one file.
