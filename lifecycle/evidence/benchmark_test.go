@@ -32,6 +32,10 @@ func BenchmarkKarpenterLogOfOnlyDisruptions(b *testing.B) {
 	benchmark(b, "report-01-multi-node-consolidation/karpenter.log", "ip-", "shared-", "batch-")
 }
 
+func BenchmarkKarpenterConsoleLog(b *testing.B) {
+	benchmark(b, "report-02-console-log-leaked-lease/karpenter.log", "ip-")
+}
+
 func BenchmarkRecording(b *testing.B) {
 	benchmark(b, "watch-consolidation/watch.jsonl.gz", "ip-", "default-", `"uid":"`, "shop")
 }

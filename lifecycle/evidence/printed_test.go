@@ -165,6 +165,7 @@ func TestWhatKubectlPrintsForPeople(t *testing.T) {
 		"ages that nothing dates":  {files: []string{takenAndGone, karpenter(0, "registered nodeclaim", both)}, skipped: "only an age"},
 		"ages of another node": {files: []string{strings.ReplaceAll(takenAndGone, "node/n", "node/m") + removal(0, 60)}, relative: true,
 			want: "m empty terminated; n unknown! terminated"},
+		"a row of Longhorn's": {files: []string{strings.ReplaceAll(takenAndGone, "node/", "node.longhorn.io/")}},
 		"Longhorn's node": {files: []string{"Name:  n\nAPI Version:  longhorn.io/v1beta2\nKind:  Node\nEvents:\n" + nodeWentSilent},
 			skipped: "no Node, NodeClaim or pod"},
 	} {

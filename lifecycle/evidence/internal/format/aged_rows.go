@@ -47,12 +47,28 @@ type agedRow struct {
 	first, last string
 }
 
+// openingOf is what a line has before its first colon. In a log that is the start of a time, so little is left to search.
+func openingOf(line []byte) []byte {
+	const farthest = 160
+	opening, _, _ := bytes.Cut(line[:min(len(line), farthest)], []byte(":"))
+	return opening
+}
+
 // mayBeRow spares the patterns nearly every line of a log.
 func mayBeRow(line []byte) bool {
-	const farthest = 128
-	head := line[:min(len(line), farthest)]
-	return bytes.Contains(head, []byte("ormal")) || bytes.Contains(head, []byte("arning")) ||
-		bytes.Contains(head, []byte("NORMAL")) || bytes.Contains(head, []byte("WARNING"))
+	opening := openingOf(line)
+	return bytes.Contains(opening, []byte("ormal")) || bytes.Contains(opening, []byte("arning")) ||
+		bytes.Contains(opening, []byte("ORMAL")) || bytes.Contains(opening, []byte("ARNING"))
+}
+
+// objectOfKind takes a kind as kubectl writes it, such as node or nodeclaim.karpenter.sh.
+func objectOfKind(written string) corev1.ObjectReference {
+	kind, group, _ := strings.Cut(written, ".")
+	about := corev1.ObjectReference{Kind: apijson.SpellKind(kind)}
+	if group != "" {
+		about.APIVersion = group + "/"
+	}
+	return about
 }
 
 func parseListedRow(line string) (agedRow, bool) {
@@ -60,8 +76,8 @@ func parseListedRow(line string) (agedRow, bool) {
 	if m == nil {
 		return agedRow{}, false
 	}
-	kind, _, _ := strings.Cut(m[5], ".")
-	about := corev1.ObjectReference{Kind: apijson.SpellKind(kind), Namespace: m[1], Name: m[6]}
+	about := objectOfKind(m[5])
+	about.Namespace, about.Name = m[1], m[6]
 	row := agedRow{&corev1.Event{InvolvedObject: about, Reason: m[4], Message: m[7]}, m[3], m[2]}
 	if wide := wideEnd.FindStringSubmatch(row.Message); wide != nil {
 		row.first = wide[1]

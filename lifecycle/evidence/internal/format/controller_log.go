@@ -59,7 +59,7 @@ func (f *controllerLog) read(l *kubeletLine, from frame.Origin) bool {
 	if line.at.After(c.last.at.Time) {
 		c.last = line
 	}
-	source, _, _ := strings.Cut(path.Base(l.caller), ":")
+	source := l.sourceFile()
 	statement, states := statementIn(l)
 	c.isKnown = c.isKnown || states || slices.Contains(controllerFiles, source)
 	c.watchesNodes = c.watchesNodes || source == "node_lifecycle_controller.go" || source == "controller_utils.go"
@@ -70,6 +70,11 @@ func (f *controllerLog) read(l *kubeletLine, from frame.Origin) bool {
 	}
 	c.lines = append(c.lines, line)
 	return true
+}
+
+func (l *kubeletLine) sourceFile() string {
+	file, _, _ := strings.Cut(path.Base(l.caller), ":")
+	return file
 }
 
 func statementIn(l *kubeletLine) (disruptor.Statement, bool) {

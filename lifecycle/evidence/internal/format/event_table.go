@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/frame"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/stamp"
-	"github.com/nodeobit/nodeobit/lifecycle/internal/apijson"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -43,6 +43,8 @@ func inOneWord(entry frame.Entry) (_ frame.Entry, isUTC bool) {
 }
 
 var (
+	kindName = regexp.MustCompile(`^[\w.-]+$`)
+
 	firstColumns = []string{"firstSeen", "firstTimestamp", "first"}
 	lastColumns  = []string{"lastSeen", "lastTimestamp", "last", "time", "timestamp", "@timestamp", "eventTime", "timeGenerated", "age"}
 )
@@ -76,14 +78,14 @@ func (f *eventTable) readEventRow(entry frame.Entry, from frame.Origin) error {
 func eventOfRow(entry frame.Entry) *corev1.Event {
 	// -o wide has the host after the component.
 	component, host, _ := strings.Cut(entry.Text("source", "from", "component", "sourceComponent", "reportingComponent"), ", ")
-	about := corev1.ObjectReference{Kind: entry.Text("kind", "objectKind"), Namespace: entry.Text("namespace"),
-		Name: entry.Text("object", "name", "node")}
-	if kind, name, ok := strings.Cut(about.Name, "/"); ok {
-		about.Kind, about.Name = kind, name
+	kind, name := entry.Text("kind", "objectKind"), entry.Text("object", "name", "node")
+	if before, after, ok := strings.Cut(name, "/"); ok {
+		kind, name = before, after
 	} else if entry.Has("node") && !entry.Has("object", "name") {
-		about.Kind = cmp.Or(about.Kind, "Node")
+		kind = cmp.Or(kind, "Node")
 	}
-	about.Kind = apijson.SpellKind(about.Kind)
+	about := objectOfKind(kindName.FindString(kind))
+	about.Namespace, about.Name = entry.Text("namespace"), name
 	return &corev1.Event{InvolvedObject: about, Reason: entry.Text("reason"), Message: entry.Text("message"),
 		Source: corev1.EventSource{Component: component, Host: cmp.Or(host, entry.Text("host", "computer"))}}
 }

@@ -93,6 +93,9 @@ func (f *kubeletLog) addOtherLine(l *kubeletLine, from frame.Origin) {
 		return
 	}
 	p := process{from.Host, l.pid}
+	if f.processes[p] != nil && !slices.Contains(controllerFiles, l.sourceFile()) { // k3s has the controllers in its kubelet's process
+		return
+	}
 	if f.others[p] == nil {
 		f.others[process{p.host, strings.Clone(p.pid)}] = &otherLines{first: from.Line}
 	}
@@ -100,7 +103,7 @@ func (f *kubeletLog) addOtherLine(l *kubeletLine, from frame.Origin) {
 		return
 	}
 	f.others[p].count++
-	if f.processes[p] == nil && skip.SpeaksOfDisruption([]byte(cmp.Or(l.body, l.message))) {
+	if skip.SpeaksOfDisruption([]byte(cmp.Or(l.body, l.message))) {
 		f.others[p].telling++
 	}
 }

@@ -52,9 +52,8 @@ func newPrinted(file *collect.File) frame.Format {
 }
 
 func (f *printed) readLine(raw []byte, from frame.Origin) bool {
-	const farthest = 64
-	head := raw[:min(len(raw), farthest)]
-	if f.open == nil && !mayBeRow(raw) && !bytes.Contains(head, []byte("Name:")) && !bytes.Contains(head, []byte("Events:")) {
+	opening := openingOf(raw)
+	if f.open == nil && !bytes.HasSuffix(opening, []byte("Name")) && !bytes.HasSuffix(opening, []byte("Events")) && !mayBeRow(opening) {
 		return false
 	}
 	text := strings.Trim(string(raw), borders)

@@ -37,7 +37,7 @@ var noticeDecoder = loosejson.NewDecoder[handlerNotice]()
 
 // readJSON takes only the messages that it knows: any other could be a log shipper's envelope.
 func (f *terminationHandlerLog) readJSON(entry frame.Entry, from frame.Origin) error {
-	if !entry.Has("level", "node_name", "event") {
+	if !entry.Has("level", "node_name", "event") || entry.Has("logger") {
 		return frame.ErrOtherFormat
 	}
 	return f.read(entry, from, false)

@@ -45,7 +45,11 @@ func rejoined(entry Entry) []byte {
 	if fields == nil || fields[0] != '{' || !entry.Has("message") || !entry.Has("service", "tags", "status") {
 		return nil
 	}
-	pairs := [][]byte{pairOf("message", entry.Get("message"))}
+	message := entry.Get("message")
+	if head := message[:min(len(message), longestPrefix)]; klogStart(head) >= 0 || JSONStart(head) >= 0 { // it is a whole line
+		return nil
+	}
+	pairs := [][]byte{pairOf("message", message)}
 	for _, m := range entryOf(fields, nil).Members {
 		pairs = append(pairs, pairOf(string(m.Key), m.Value))
 	}

@@ -11,7 +11,7 @@ import (
 
 var (
 	yamlOpening = regexp.MustCompile(`^([ >]*)(- +)?` +
-		`"?(?:apiVersion|kind|items|metadata|action|count|object|status|conditions|type)"?:(?:\s|$)`)
+		`"?(?:apiVersion|kind|items|metadata|action|count|object|status|conditions|type|insertId)"?:(?:\s|$)`)
 	yamlKey   = regexp.MustCompile(`^"?([a-z][A-Za-z]*)"?:(?:\s|$)`)
 	yamlItems = regexp.MustCompile(`^"?items"?:\s*(#.*\s*)?$`)
 	// To YAML a value masked with stars is an alias, and a line of dots the end of the document.
