@@ -81,7 +81,7 @@ func isTaking(f *lifecycle.Fact) bool {
 
 func (n *knownNode) note(o *lifecycle.Observation) {
 	n.reused = n.reused || n.uid != "" && o.About.NodeUID != "" && n.uid != o.About.NodeUID
-	n.providerID, n.uid = max(n.providerID, o.About.ProviderID), max(n.uid, o.About.NodeUID)
+	n.providerID, n.uid = max(n.providerID, o.About.ProviderID), cmp.Or(n.uid, o.About.NodeUID)
 	n.claimed = n.claimed || o.About.Claim != ""
 	for i := range o.Facts {
 		f := &o.Facts[i]
@@ -116,13 +116,16 @@ func (c *knownClaim) note(o *lifecycle.Observation) {
 }
 
 // milestonesOf returns those of a node or a NodeClaim, and whether the files have named it.
-func (n *names) milestonesOf(s lifecycle.Subject) (milestones, bool) {
-	claim, known := n.claims[s.Claim]
-	if node, named := n.nodes[cmp.Or(s.Node, claim.node)]; named {
-		for i, at := range node.milestones {
-			claim.milestones[i] = cmp.Or(at, claim.milestones[i])
-		}
-		return claim.milestones, true
+func (n *names) milestonesOf(s lifecycle.Subject) (all milestones, known bool) {
+	if claim := n.claims[s.Claim]; claim != nil {
+		all, known, s.Node = claim.milestones, true, cmp.Or(s.Node, claim.node)
 	}
-	return claim.milestones, known
+	node := n.nodes[s.Node]
+	if node == nil {
+		return all, known
+	}
+	for i, at := range node.milestones {
+		all[i] = cmp.Or(at, all[i])
+	}
+	return all, true
 }

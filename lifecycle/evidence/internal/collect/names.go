@@ -18,8 +18,8 @@ var mask = regexp.MustCompile(`(?i)[*<\[…]|\.\.\.|redacted|(^|[-.])x{3,}($|[-.
 
 // names joins what the files call by different names.
 type names struct {
-	nodes  map[string]knownNode
-	claims map[string]knownClaim
+	nodes  map[string]*knownNode
+	claims map[string]*knownClaim
 	// hasPods is true once any evidence has told of a pod.
 	hasPods bool
 	// aliases has, for a masked name, the others that a line gave the same node.
@@ -33,12 +33,24 @@ type names struct {
 }
 
 // EndOf is the span of the evidence about a node's end. It is whole only once every file is read.
-func (e *Evidence) EndOf(node string) Span { return e.names.nodes[node].end }
+func (e *Evidence) EndOf(node string) Span {
+	if known := e.names.nodes[node]; known != nil {
+		return known.end
+	}
+	return Span{}
+}
 
+// isMasked is asked of every observation, so it finds in one pass the few names that are worth the pattern.
 func isMasked(name string) bool {
-	suspect := strings.Contains(name, "xxx") || strings.Contains(name, "...") || strings.Contains(name, "redacted") ||
-		strings.ContainsFunc(name, func(r rune) bool { return r < '-' || r > '9' && r < 'a' || r > 'z' })
-	return suspect && mask.MatchString(name)
+	for i := range len(name) {
+		b := name[i]
+		isOdd := b < '-' || b > '9' && b < 'a' || b > 'z'
+		isRepeated := (b == 'x' || b == '.') && i > 0 && name[i-1] == b
+		if isOdd || isRepeated || b == 'd' && strings.HasSuffix(name[:i], "redacte") {
+			return mask.MatchString(name)
+		}
+	}
+	return false
 }
 
 // Alias notes that one line used both names for one node.
@@ -84,28 +96,33 @@ func nodeOf(o *lifecycle.Observation) string {
 
 func (n *names) learn(o *lifecycle.Observation) {
 	if n.nodes == nil {
-		n.nodes, n.claims, n.deadlines = map[string]knownNode{}, map[string]knownClaim{}, map[int64]string{}
+		n.nodes, n.claims, n.deadlines = map[string]*knownNode{}, map[string]*knownClaim{}, map[int64]string{}
 	}
 	n.hasPods = n.hasPods || o.Pod != nil
 	if p := o.Pod; p != nil && p.Node == "" && !p.ForcedBy.IsZero() && !o.Source.Watched {
 		n.forced = append(n.forced, *o)
 	}
 	if name := o.About.Claim; name != "" {
-		claim := n.claims[name]
-		claim.note(o)
-		n.claims[name] = claim
+		entryOf(n.claims, name).note(o)
 	}
 	if o.About.Node == "" {
 		return
 	}
-	node := n.nodes[o.About.Node]
-	node.note(o)
-	n.nodes[o.About.Node] = node
+	entryOf(n.nodes, o.About.Node).note(o)
 	for i := range o.Facts {
 		if f := &o.Facts[i]; f.Kind == lifecycle.Deadline {
 			n.learnDeadline(f.Until.Unix(), o.About.Node)
 		}
 	}
+}
+
+func entryOf[T any](all map[string]*T, name string) *T {
+	entry := all[name]
+	if entry == nil {
+		entry = new(T)
+		all[name] = entry
+	}
+	return entry
 }
 
 func (n *names) learnDeadline(second int64, node string) {

@@ -83,8 +83,9 @@ func (p *Paste) Describe(change kube.Change, line int) {
 	f := p.file
 	f.usable, p.notBefore = true, change.Seen
 	f.described = append(f.described, func() {
-		if node, isNode := change.Object.(*corev1.Node); isNode && !f.names.nodes[node.Name].reused {
-			node.UID = types.UID(f.names.nodes[node.Name].uid)
+		node, isNode := change.Object.(*corev1.Node)
+		if known := f.names.nodes[change.Object.GetName()]; isNode && known != nil && !known.reused {
+			node.UID = types.UID(known.uid)
 		}
 		f.emitState(change, line)
 	})

@@ -169,10 +169,11 @@ func (e *karpenterEntry) statesOfCommand(names string, fact lifecycle.Fact) {
 }
 
 func (e *karpenterEntry) created() {
-	e.states(lifecycle.Fact{Kind: lifecycle.ClaimCreated})
 	if e.from("disruption") {
-		e.states(lifecycle.Fact{Kind: lifecycle.Replacing})
+		e.states(lifecycle.Fact{Kind: lifecycle.ClaimCreated}, lifecycle.Fact{Kind: lifecycle.Replacing})
+		return
 	}
+	e.states(lifecycle.Fact{Kind: lifecycle.ClaimCreated})
 }
 
 func (e *karpenterEntry) drifted() {

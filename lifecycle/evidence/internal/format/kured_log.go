@@ -36,7 +36,7 @@ func newKuredLog(file *collect.File) frame.Format {
 
 func (f *kuredLog) read(entry frame.Entry, from frame.Origin) error {
 	const mostKeys = 3 // time, level and msg
-	if !entry.Has("level") || !entry.Has("msg", "message") || entry.Has("logger") {
+	if !entry.Has("level") || !entry.Has("msg", "message") || hasCapitalLevel(entry) {
 		return frame.ErrOtherFormat
 	}
 	message := strings.TrimSpace(entry.Text("msg", "message"))

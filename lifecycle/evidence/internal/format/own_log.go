@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"slices"
@@ -41,7 +40,7 @@ func (f *ownLog) read(entry frame.Entry, from frame.Origin) error {
 }
 
 func (f *ownLog) readLine(entry frame.Entry, from frame.Origin) error {
-	if f.Sketch == nil || !entry.Has("msg") || !isSlogLevel(entry.Get("level")) {
+	if f.Sketch == nil || !entry.Has("msg") || !hasCapitalLevel(entry) {
 		return frame.ErrOtherFormat
 	}
 	message := entry.Text("msg")
@@ -73,9 +72,10 @@ func (f *ownLog) readLine(entry frame.Entry, from frame.Origin) error {
 	return f.emit(d)
 }
 
-func isSlogLevel(raw []byte) bool {
-	level := loosejson.Text(raw)
-	return bytes.HasPrefix(level, []byte("DEBUG")) || string(level) == "INFO" || string(level) == "WARN" || string(level) == "ERROR"
+// hasCapitalLevel tells slog's and Karpenter's INFO from the info of logrus and zerolog.
+func hasCapitalLevel(entry frame.Entry) bool {
+	level := loosejson.Text(entry.Get("level"))
+	return len(level) > 1 && level[1] >= 'A' && level[1] <= 'Z'
 }
 
 // sketchOf takes only a cause that is one of ours, since a cause is never redacted.

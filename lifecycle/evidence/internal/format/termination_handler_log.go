@@ -11,8 +11,8 @@ import (
 )
 
 // handlersOwn are messages that show a log to be aws-node-termination-handler's, and tell of no disruption.
-var handlersOwn = regexp.MustCompile(`(?i)node.termination.handler|^(Started (watching|monitoring) for|Pods on node$|event store statistics|` +
-	`Startup Metadata Retrieved|(Trying to get|Got) token from IMDSv2)`)
+var handlersOwn = regexp.MustCompile(`^(Kubernetes AWS Node Termination Handler|aws-node-termination-handler arguments|` +
+	`Started (watching|monitoring) for|Pods on node$|event store statistics|Startup Metadata Retrieved|(Trying to get|Got) token from IMDSv2)`)
 
 // terminationHandlerLog reads the log of aws-node-termination-handler, from its console or as JSON.
 type terminationHandlerLog struct {
@@ -37,7 +37,7 @@ var noticeDecoder = loosejson.NewDecoder[handlerNotice]()
 
 // readJSON takes only the messages that it knows: any other could be a log shipper's envelope.
 func (f *terminationHandlerLog) readJSON(entry frame.Entry, from frame.Origin) error {
-	if !entry.Has("level", "node_name", "event") || entry.Has("logger") {
+	if !entry.Has("level", "node_name", "event") || hasCapitalLevel(entry) {
 		return frame.ErrOtherFormat
 	}
 	return f.read(entry, from, false)

@@ -15,8 +15,8 @@ const maxPairsLine = 1 << 20
 // readPairs reads a line of logfmt or of zerolog's console, if that begins before the limit and a format knows it.
 func (s *scanner) readPairs(w *window, limit int, from Origin) bool {
 	line := w.peekLine(chunk)
-	start, split := logfmtStart(line[:min(len(line), longestPrefix)]), splitLogfmt
-	if start < 0 || start > limit {
+	start, split := logfmtStart(line[:min(len(line), longestPrefix)], limit), splitLogfmt
+	if start < 0 {
 		start, split = zerologStart(line[:limit]), splitZerolog
 	}
 	if start < 0 {
@@ -41,11 +41,13 @@ func (s *scanner) readPairs(w *window, limit int, from Origin) bool {
 // firstKeys are those that logrus, slog and Grafana Alloy begin a line with.
 var firstKeys = [][]byte{[]byte("time="), []byte("level="), []byte("name=")}
 
-// logfmtStart passes over Loki's labels, which are in braces.
-func logfmtStart(head []byte) int {
-	message := bytes.Index(head, []byte(" msg="))
+// logfmtStart looks for a first key before the limit. It passes over Loki's labels, which are in braces.
+func logfmtStart(head []byte, limit int) int {
+	if bytes.IndexByte(head[:limit], '=') < 0 {
+		return -1
+	}
 	inLabels := false
-	for i := range max(message, 0) {
+	for i := range min(limit, bytes.Index(head, []byte(" msg="))) {
 		inLabels = head[i] == '{' || inLabels && head[i] != '}'
 		if inLabels || i > 0 && bytes.IndexByte([]byte(" \t\",;|"), head[i-1]) < 0 {
 			continue

@@ -159,6 +159,12 @@ func stampAt(text []byte) (s Stamp, length int) {
 	if len(text) <= dateLength || !StartsLike(text, "dddd-dd-dd") && !StartsLike(text, "dddd/dd/dd") {
 		return Stamp{}, 0
 	}
+	if end := bytes.IndexByte(text[:min(len(text), len(time.RFC3339Nano))], 'Z'); end > 0 { // nearly every time
+		var t time.Time
+		if t.UnmarshalText(text[:end+1]) == nil {
+			return At(t), end + 1
+		}
+	}
 	date, err := time.Parse(time.DateOnly, strings.ReplaceAll(string(text[:dateLength]), "/", "-"))
 	clock := bytes.TrimLeft(text[dateLength+1:], " ")
 	s, length = clockAt(date, clock)
