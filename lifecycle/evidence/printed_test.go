@@ -78,8 +78,9 @@ Events:
 }
 
 var (
-	terminatingPod = [2]string{"Terminating (lasts 5m30s)\nTermination Grace Period:  30s", "Running\n      Started:      " + printedAt(-500)}
-	killedPod      = [2]string{"Failed\nReason:  Terminated\nMessage:  Pod was terminated in response to imminent node shutdown.",
+	terminatingPod = [2]string{"Terminating (lasts 5m30s)\nTermination Grace Period:  30s",
+		"Running\n      Started:      " + printedAt(-500)}
+	killedPod = [2]string{"Failed\nReason:  Terminated\nMessage:  Pod was terminated in response to imminent node shutdown.",
 		"Terminated\n      Exit Code:    143\n      Finished:     " + printedAt(20)}
 )
 
@@ -149,20 +150,27 @@ func TestWhatKubectlPrintsForPeople(t *testing.T) {
 		asOf    int
 		skipped string
 	}{
-		"a healthy node":          {files: []string{describedNode(healthyNode, "")}},
-		"a silent node":           {files: []string{describedNode(silentNode, nodeWentSilent)}, want: "n unknown! in-progress node-lost", asOf: 720},
-		"the same, and its UID":   {files: []string{describedNode(silentNode, ""), silentWithUID}, want: "n unknown! in-progress node-lost"},
-		"a drain that is stuck":   {files: []string{describedNode(drainingNode, karpenterDrains)}, want: "n drifted in-progress drain-stalled", asOf: 1800},
-		"rows of one age":         {files: []string{describedNode(healthyNode, cameBack)}, want: "n unknown! recovered"},
-		"a reboot of a ready one": {files: []string{describedNode(healthyNode, "  Warning  Rebooted  9m  kubelet  Node n\n")}, want: "n unknown! recovered"},
+		"a healthy node": {files: []string{describedNode(healthyNode, "")}},
+		"a silent node": {files: []string{describedNode(silentNode, nodeWentSilent)},
+			want: "n unknown! in-progress node-lost", asOf: 720},
+		"the same, and its UID": {files: []string{describedNode(silentNode, ""), silentWithUID},
+			want: "n unknown! in-progress node-lost"},
+		"a drain that is stuck": {files: []string{describedNode(drainingNode, karpenterDrains)},
+			want: "n drifted in-progress drain-stalled", asOf: 1800},
+		"rows of one age": {files: []string{describedNode(healthyNode, cameBack)}, want: "n unknown! recovered"},
+		"a reboot of a ready one": {files: []string{describedNode(healthyNode, "  Warning  Rebooted  9m  kubelet  Node n\n")},
+			want: "n unknown! recovered"},
 		"only a name and Events": {files: []string{"Name:  n\n...\nEvents:\n" + rowsHeader + karpenterDrains}, relative: true,
 			want: "n drifted in-progress drain-stalled", skipped: "no format"},
-		"Events alone":             {files: []string{karpenterDrains}, want: "unnamed drifted in-progress drain-stalled", relative: true},
-		"those beside a named one": {files: []string{karpenterDrains, removal(0, 9)}, want: "n unknown! terminated", skipped: "which object"},
-		"an evicted pod":           {files: []string{describedPod(terminatingPod, podEvicted)}, want: "n underutilized in-progress", relative: true},
-		"a pod that was shut down": {files: []string{describedPod(killedPod, "")}, want: "n unknown! in-progress shutdown-before-drain", asOf: 20},
-		"ages beside their log":    {files: []string{takenAndGone, removal(0, 60)}, want: "n empty terminated", asOf: 600},
-		"ages that nothing dates":  {files: []string{takenAndGone, karpenter(0, "registered nodeclaim", both)}, skipped: "only an age"},
+		"Events alone": {files: []string{karpenterDrains}, want: "unnamed drifted in-progress drain-stalled", relative: true},
+		"those beside a named one": {files: []string{karpenterDrains, removal(0, 9)},
+			want: "n unknown! terminated", skipped: "which object"},
+		"an evicted pod": {files: []string{describedPod(terminatingPod, podEvicted)},
+			want: "n underutilized in-progress", relative: true},
+		"a pod that was shut down": {files: []string{describedPod(killedPod, "")},
+			want: "n unknown! in-progress shutdown-before-drain", asOf: 20},
+		"ages beside their log":   {files: []string{takenAndGone, removal(0, 60)}, want: "n empty terminated", asOf: 600},
+		"ages that nothing dates": {files: []string{takenAndGone, karpenter(0, "registered nodeclaim", both)}, skipped: "only an age"},
 		"ages of another node": {files: []string{strings.ReplaceAll(takenAndGone, "node/n", "node/m") + removal(0, 60)}, relative: true,
 			want: "m empty terminated; n unknown! terminated"},
 		"a row of Longhorn's": {files: []string{strings.ReplaceAll(takenAndGone, "node/", "node.longhorn.io/")}},

@@ -30,9 +30,9 @@ func cloudTrail(name, rest string) string {
 	return fmt.Sprintf(`{"eventTime":%q,"eventSource":"ec2.amazonaws.com","eventName":%q,%s}`, stamp(0), name, rest)
 }
 
-func cloudAudit(second int, service, method, resource, rest string) string {
+func cloudAudit(service, method, resource, rest string) string {
 	return fmt.Sprintf(`{"protoPayload":{"serviceName":%q,"methodName":%q,"resourceName":%q%s},"timestamp":%q}`+"\n",
-		service, method, resource, rest, stamp(second))
+		service, method, resource, rest, stamp(0))
 }
 
 // cleanedUp is all that Karpenter logs of an instance that something else ended.
@@ -142,10 +142,10 @@ func TestCloudsRecords(t *testing.T) {
 		"denied":                       {cloudTrail("TerminateInstances", terminated+`,"errorCode":"Denied"`) + "\n" + cleanedUp, "n unknown! terminated"},
 		"a node named as its instance": {warning + strings.ReplaceAll(removal(100, 101), `"n"`, `"i-1"`), "i-1 spot-interruption terminated"},
 
-		"GKE: deleted":         {cloudAudit(0, "k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl), "n manual terminated"},
-		"GKE: denied":          {cloudAudit(0, "k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl+`,"status":{"code":7}`), ""},
-		"GKE: Longhorn's node": {cloudAudit(0, "k8s.io", "io.longhorn.v1.nodes.delete", "longhorn.io/v1/namespaces/a/nodes/n", kubectl), ""},
-		"GKE: preempted": {cloudAudit(0, "compute.googleapis.com", "compute.instances.preempted", "projects/p/zones/z/instances/n", "") +
+		"GKE: deleted":         {cloudAudit("k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl), "n manual terminated"},
+		"GKE: denied":          {cloudAudit("k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl+`,"status":{"code":7}`), ""},
+		"GKE: Longhorn's node": {cloudAudit("k8s.io", "io.longhorn.v1.nodes.delete", "longhorn.io/v1/namespaces/a/nodes/n", kubectl), ""},
+		"GKE: preempted": {cloudAudit("compute.googleapis.com", "compute.instances.preempted", "projects/p/zones/z/instances/n", "") +
 			onNode(70, "node-controller", "NodeNotReady", ""), "n spot-interruption in-progress"},
 	})
 

@@ -46,7 +46,8 @@ type omission struct {
 
 func newInput(flags *pflag.FlagSet) *input {
 	var in input
-	flags.IntVar(&in.year, "log-year", 0, "the `year` in which the kubelets' and the controllers' logs end (default: from the other evidence)")
+	flags.IntVar(&in.year, "log-year", 0,
+		"the `year` in which the logs of kubelets and controllers end (default: from the other evidence)")
 	flags.StringVar(&in.zone, "log-zone", "",
 		"the `zone` of times without one, such as Asia/Kolkata or +05:30 (default: from the other evidence, or UTC)")
 	return &in

@@ -18,7 +18,8 @@ import (
 const (
 	teamsTrace = "edf30ce52693f1611673f724c568e542"
 	teamsEvent = `{"kind":"Event","involvedObject":{"kind":"Deployment","namespace":"shop","name":"web"},"reason":"NodeDisrupted",` +
-		`"message":"Node node-a (pool apps) is disrupted: empty, planned. Trace ` + teamsTrace + `","lastTimestamp":"2025-03-11T16:20:07Z"}` + "\n"
+		`"message":"Node node-a (pool apps) is disrupted: empty, planned. Trace ` + teamsTrace + `",` +
+		`"lastTimestamp":"2025-03-11T16:20:07Z"}` + "\n"
 	stepLine = `{"time":"2025-03-11T16:20:09Z","level":"INFO","msg":"step began","controller":"drain","node":"node-a","step":"drain",` +
 		`"traceID":"` + teamsTrace + `"}` + "\n"
 	idleLine = `{"level":"INFO","time":"2025-03-11T16:20:00Z","logger":"controller","message":"starting"}` + "\n"
@@ -58,6 +59,11 @@ func TestOurOwnEventsAndLinesStandInForAnObituary(t *testing.T) {
 	found = reportOf(t, path, fileWith(t, decisionLine)).Disruptions
 	require.Len(t, found, 1)
 	assert.NotEmpty(t, found[0].Facts, "evidence replaces it")
+
+	gone := fileWith(t, strings.Replace(idleLine, `"starting"`, `"deleted node","Node":{"name":"node-a"}`, 1))
+	assert.Len(t, reportOf(t, path, gone).Disruptions, 1, "also if it trails the node's end")
+	aged := fileWith(t, "5m  Normal  NodeDisrupted  deployment/web  Node node-a is disrupted: empty, planned. Trace "+teamsTrace+"\n")
+	assert.Len(t, reportOf(t, aged, gone).Disruptions, 1, "or has no date")
 
 	found = reportOf(t, fileWith(t, `{"kind":"WorkloadDisruption","metadata":{"name":"a"},"node":"node-a","cause":"repair",`+
 		`"start":"2025-03-11T16:20:07Z","traceID":"`+teamsTrace+`"}`)).Disruptions

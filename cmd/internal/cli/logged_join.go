@@ -77,7 +77,7 @@ func (l logged) twinsOf(judged []rules.Obituary) [][]*rules.Obituary {
 	byName := map[string][]dated{}
 	for _, ofTrace := range l {
 		for _, o := range ofTrace {
-			from, to := o.Extent()
+			from, to := extentOf(o)
 			byName[o.Name()] = append(byName[o.Name()], dated{o, from, to, -1})
 		}
 	}

@@ -55,6 +55,20 @@ func (l logged) addSketches(all sketches) {
 	}
 }
 
+// extentOf is the time in which a logged obituary can meet a judged one. A sketch may have only one moment, which can trail
+// the node's end, or have no date at all.
+func extentOf(o *rules.Obituary) (from, to time.Time) {
+	const lag, anyDate = 2 * time.Minute, 200 * 365 * 24 * time.Hour
+	from, to = o.Extent()
+	switch {
+	case len(o.Facts) > 0:
+		return from, to
+	case o.RelativeTimes:
+		return from.Add(-lag), to.Add(anyDate)
+	}
+	return from.Add(-lag), to
+}
+
 func (s *sketch) obituary() *rules.Obituary {
 	o := &rules.Obituary{Disruption: s.Disruption, Findings: []rules.Finding{}}
 	o.Cause, o.Outcome = cmp.Or(o.Cause, lifecycle.CauseUnknown), cmp.Or(o.Outcome, lifecycle.OutcomeInProgress)

@@ -83,7 +83,8 @@ func (e *Evidence) pairClaims() {
 func (n *names) loneClaims() (all []loner) {
 	for name, claim := range n.claims {
 		if claim.node == "" && claim.hadNode && !claim.watched && claim.milestones[taken] != 0 {
-			all = append(all, loner{lifecycle.Subject{Claim: name, ProviderID: claim.providerID}, claim.milestones[taken].Time(), claim.cause})
+			about := lifecycle.Subject{Claim: name, ProviderID: claim.providerID}
+			all = append(all, loner{about, claim.milestones[taken].Time(), claim.cause})
 		}
 	}
 	return all

@@ -64,9 +64,8 @@ func (p *Paste) dropUnnamed(hasNames bool) {
 
 // tellingIn is 1 if the observation tells of a node's end.
 func tellingIn(o *lifecycle.Observation) int {
-	isOfEnd := func(f lifecycle.Fact) bool {
-		return !slices.Contains([]lifecycle.FactKind{lifecycle.Registered, lifecycle.Initialized, lifecycle.Replacing, lifecycle.Ready}, f.Kind)
-	}
+	ofBirth := []lifecycle.FactKind{lifecycle.Registered, lifecycle.Initialized, lifecycle.Replacing, lifecycle.Ready}
+	isOfEnd := func(f lifecycle.Fact) bool { return !slices.Contains(ofBirth, f.Kind) }
 	if slices.ContainsFunc(o.Facts, isOfEnd) || o.Pod != nil && !o.Pod.DisplacedAt().IsZero() {
 		return 1
 	}
@@ -107,8 +106,8 @@ func (p *Paste) date() time.Time {
 			}
 		}
 		if !printed.IsZero() {
-			p.file.Note("%s: ages are relative; they are placed by a step that also has a date, and are only as exact as kubectl prints them",
-				p.file.Name)
+			p.file.Note("%s: ages are relative; they are placed by a step that also has a date, "+
+				"and are only as exact as kubectl prints them", p.file.Name)
 			return lifecycle.Latest(printed, p.notBefore)
 		}
 	}

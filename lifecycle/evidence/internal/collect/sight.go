@@ -21,8 +21,8 @@ type sight struct {
 func (e *Evidence) Blindness() string {
 	switch {
 	case e.sight.sign.File != "":
-		return fmt.Sprintf("No disruption could be shown, but line %d of %s is a sign of one. Add the node's Events, or its disruptor's log.",
-			e.sight.sign.Line, e.sight.sign.File)
+		return fmt.Sprintf("No disruption could be shown, but line %d of %s is a sign of one. "+
+			"Add the node's Events, or its disruptor's log.", e.sight.sign.Line, e.sight.sign.File)
 	case !e.sight.ofNodes:
 		return "This evidence cannot show whether a node was disrupted, since none of it is about nodes. " +
 			"Add `kubectl get events -A -o json`, the Nodes, or a disruptor's log."

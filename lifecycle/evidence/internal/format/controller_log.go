@@ -17,7 +17,9 @@ import (
 )
 
 // controllerFiles are source files whose lines show a process to be Cluster Autoscaler or a controller manager.
-var controllerFiles = []string{"static_autoscaler.go", "node_lifecycle_controller.go", "controller_utils.go", "event_sink_logging_wrapper.go"}
+var controllerFiles = []string{
+	"static_autoscaler.go", "event_sink_logging_wrapper.go", "node_lifecycle_controller.go", "controller_utils.go",
+}
 
 // controllerLog reads the logs of Cluster Autoscaler, kube-controller-manager and a cloud's controller manager. It is
 // given the klog lines that are no kubelet's, and keeps those that matter until the other files can give them a year.

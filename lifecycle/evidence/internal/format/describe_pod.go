@@ -52,7 +52,8 @@ func (f *printed) describePod(d *description) error {
 		// The deletion's stamp is the end of the grace period. While that is ahead, kubectl prints no age.
 		if lasts != nil && !printed.IsZero() && lasts[1] != "<invalid>" {
 			age, _ := parseAge(lasts[1])
-			state.DeletionTimestamp, state.DeletionGracePeriodSeconds = new(metav1.NewTime(printed.Add(-min(age, lifecycle.OldestAge)))), &grace
+			state.DeletionTimestamp = new(metav1.NewTime(printed.Add(-min(age, lifecycle.OldestAge))))
+			state.DeletionGracePeriodSeconds = &grace
 		}
 		return kube.Change{Seen: cmp.Or(printed, latestOf(stampsOf(state))), Type: watch.Added, Object: state}
 	}})

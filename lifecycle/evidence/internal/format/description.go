@@ -88,7 +88,8 @@ func (d *description) list(key string) (items []string) {
 
 // metadata reads what all kinds print alike. A long annotation's value is on the next line.
 func (d *description) metadata() metav1.ObjectMeta {
-	m := metav1.ObjectMeta{Name: d.top("Name"), Namespace: d.top("Namespace"), Labels: map[string]string{}, Annotations: map[string]string{}}
+	m := metav1.ObjectMeta{Name: d.top("Name"), Namespace: d.top("Namespace")}
+	m.Labels, m.Annotations = map[string]string{}, map[string]string{}
 	for _, label := range d.list("Labels") {
 		key, value, _ := strings.Cut(label, "=")
 		m.Labels[key] = value
@@ -112,7 +113,8 @@ func (d *description) subject() corev1.ObjectReference {
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return d.index(key, true) >= 0 })
 	}
-	about := corev1.ObjectReference{Name: d.top("Name"), Namespace: d.top("Namespace"), Kind: d.top("Kind"), APIVersion: d.top("API Version")}
+	about := corev1.ObjectReference{Name: d.top("Name"), Namespace: d.top("Namespace")}
+	about.Kind, about.APIVersion = d.top("Kind"), d.top("API Version")
 	switch {
 	case about.Kind != "":
 	case has("Roles", "Taints", "Unschedulable", "Lease", "System Info"):

@@ -48,7 +48,8 @@ func (f gkeAuditLog) read(entry frame.Entry, from frame.Origin) error {
 	if p.Service != "k8s.io" && !strings.HasPrefix(p.Method, "io.k8s.") {
 		return emitOfInstance(f.File, []string{path.Base(p.Resource)}, disruptor.ReadComputeEngine(p.Method), at, from.Line)
 	}
-	q := request{file: f.File, source: f.Source(from.Line), body: loosejson.Member(raw, "request"), answer: loosejson.Member(raw, "response")}
+	q := request{file: f.File, source: f.Source(from.Line)}
+	q.body, q.answer = loosejson.Member(raw, "request"), loosejson.Member(raw, "response")
 	q.Verb, q.URI = p.Method[strings.LastIndexByte(p.Method, '.')+1:], "/apis/"+p.Resource
 	q.User.Name, q.UserAgent, q.Received = p.Caller.Name, p.Metadata.UserAgent, at
 	if p.Status.Code != 0 {

@@ -13,6 +13,8 @@ import (
 // karpenterLog reads Karpenter's log, as JSON or from the console encoder.
 type karpenterLog struct {
 	*collect.File
+	// entry is reused for every line.
+	entry karpenterEntry
 	// plain is what the short way keeps from one line to the next, to spare work and garbage.
 	plain struct {
 		at     []byte
@@ -86,7 +88,8 @@ func (f *karpenterLog) readPlain(line []byte, from frame.Origin) bool {
 	if !from.Stamp.Zoned {
 		return false
 	}
-	if meaningOf(message) == nil {
+	understand := meaningOf(message)
+	if understand == nil {
 		f.Saw(from.Stamp.Time)
 		return !bytes.Contains(rest, []byte(`{"level":`)) // unless a newline was lost
 	}
@@ -94,7 +97,7 @@ func (f *karpenterLog) readPlain(line []byte, from frame.Origin) bool {
 	if karpenterDecoder.Read(&f.plain.cursor, &f.plain.line) != nil || f.plain.cursor.Peek() != 0 {
 		return false
 	}
-	return f.readKarpenter(&f.plain.line, from) == nil
+	return f.readAs(understand, &f.plain.line, from) == nil
 }
 
 // leadingKeys reads the keys that zap writes first, always in this order. It returns nothing for any other line.

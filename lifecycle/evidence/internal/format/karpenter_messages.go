@@ -102,12 +102,17 @@ func meaningOf(message []byte) meaning {
 }
 
 func (f *karpenterLog) readKarpenter(l *karpenterLine, from frame.Origin) error {
-	e := karpenterEntry{karpenterLine: l, file: f.File, at: f.Instant(from.Stamp), source: f.Source(from.Line)}
+	return f.readAs(meaningOf([]byte(l.Message)), l, from)
+}
+
+func (f *karpenterLog) readAs(understand meaning, l *karpenterLine, from frame.Origin) error {
+	e := &f.entry
+	*e = karpenterEntry{karpenterLine: l, file: f.File, at: f.Instant(from.Stamp), source: f.Source(from.Line)}
 	if e.at.IsZero() {
 		return skip.ErrNoTime
 	}
-	if understand := meaningOf([]byte(l.Message)); understand != nil {
-		understand(&e)
+	if understand != nil {
+		understand(e)
 		if !e.named {
 			return errNoSubject
 		}

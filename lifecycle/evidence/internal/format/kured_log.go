@@ -14,7 +14,8 @@ import (
 
 // kuredsOwn are the beginnings of messages that show a log to be kured's. Other programs write "Draining node" too.
 var kuredsOwn = regexp.MustCompile(`^(Kubernetes Reboot Daemon|Node ID: |Reboot (required|not required|schedule|command|method)|` +
-	`Lock (Annotation|already held|TTL)|(Acquired|Holding|Releasing) (reboot )?lock|Waiting for reboot|Triggering reboot for|Commanding reboot)`)
+	`Lock (Annotation|already held|TTL)|(Acquired|Holding|Releasing) (reboot )?lock|` +
+	`Waiting for reboot|Triggering reboot for|Commanding reboot)`)
 
 // kuredLog reads kured's log, as logfmt or JSON. Its lines are kept to the end, since they can come in any order.
 type kuredLog struct {

@@ -53,14 +53,15 @@ func (f *ownLog) readLine(entry frame.Entry, from frame.Origin) error {
 	}
 	at := f.Instant(entry.Stamp().Within(from.Stamp))
 	d := sketchOf(entry)
-	if !tells || d.Node == "" {
+	name := lifecycle.StepName(entry.Text("step"))
+	if !tells || d.Node == "" || isStep && !slices.Contains(lifecycle.StepNames(), name) {
 		f.Saw(at)
 		return nil
 	}
 	d.Start, d.AsOf = at, at
 	if !isStep {
 		d.Outcome, d.End, d.Planned = outcomeNamed(entry.Text("outcome")), at, d.Cause.Planned()
-	} else if name := lifecycle.StepName(entry.Text("step")); slices.Contains(lifecycle.StepNames(), name) {
+	} else {
 		took, _ := time.ParseDuration(entry.Text("took")) // only an end has it
 		step := lifecycle.Step{Name: name, Start: at.Add(-max(took, 0)), End: at, Open: message == "step began", Pod: entry.Text("pod")}
 		d.Steps = []lifecycle.Step{step}

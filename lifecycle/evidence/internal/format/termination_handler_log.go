@@ -12,7 +12,8 @@ import (
 
 // handlersOwn are messages that show a log to be aws-node-termination-handler's, and tell of no disruption.
 var handlersOwn = regexp.MustCompile(`^(Kubernetes AWS Node Termination Handler|aws-node-termination-handler arguments|` +
-	`Started (watching|monitoring) for|Pods on node$|event store statistics|Startup Metadata Retrieved|(Trying to get|Got) token from IMDSv2)`)
+	`Started (watching|monitoring) for|Pods on node$|event store statistics|` +
+	`Startup Metadata Retrieved|(Trying to get|Got) token from IMDSv2)`)
 
 // terminationHandlerLog reads the log of aws-node-termination-handler, from its console or as JSON.
 type terminationHandlerLog struct {

@@ -56,8 +56,10 @@ type Sink interface {
 type scanner struct {
 	sink    Sink
 	formats []Format
-	table   *table
-	writer  writer
+	// jsonLine and printed have the formats' handlers of those names, which are asked for every line.
+	jsonLine, printed []func([]byte, Origin) bool
+	table             *table
+	writer            writer
 	// members is reused by every entry, one for each level of wrapping.
 	members [maxWrappers + 1][]Member
 }
@@ -67,6 +69,14 @@ func Scan(text io.Reader, formats []Format, sink Sink) error {
 	ahead := parallel.ReadAhead(text)
 	defer ahead.Close()
 	s := &scanner{sink: sink, formats: formats}
+	for _, format := range formats {
+		if format.JSONLine != nil {
+			s.jsonLine = append(s.jsonLine, format.JSONLine)
+		}
+		if format.Printed != nil {
+			s.printed = append(s.printed, format.Printed)
+		}
+	}
 	w := newWindow(ahead)
 	s.scan(w, Origin{})
 	for _, format := range formats {
@@ -99,21 +109,10 @@ func offer[T any](formats []Format, handlerOf func(*Format) Handler[T], entry T,
 	return ErrOtherFormat
 }
 
-func (s *scanner) offerJSONLine(line []byte, from Origin) bool {
-	if line[len(line)-1] != '}' {
-		return false
-	}
-	for i := range s.formats {
-		if read := s.formats[i].JSONLine; read != nil && read(line, from) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *scanner) offerPrinted(line []byte, from Origin) bool {
-	for i := range s.formats {
-		if read := s.formats[i].Printed; read != nil && read(line, from) {
+// offerLine reports whether any of the handlers has read the line.
+func offerLine(handlers []func([]byte, Origin) bool, line []byte, from *Origin) bool {
+	for _, read := range handlers {
+		if read(line, *from) {
 			return true
 		}
 	}
