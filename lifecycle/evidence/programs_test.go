@@ -67,13 +67,15 @@ func TestLogsOfAutoscalerAndControllerManagers(t *testing.T) {
 		"a candidate": {controllerLine(0, "static_autoscaler.go", "n is unneeded since 2025-12-31 23:40:00 +0000 UTC"), ""},
 		"slow to begin": {tainted + controllerLine(9, "actuator.go", "Scale-down: removing node n, utilization: {0.2}"),
 			"n scale-down in-progress"},
-		"given up": {tainted + controllerLine(120, "delete.go", "Successfully released ToBeDeletedTaint on node n"), "n scale-down cancelled"},
+		"given up": {tainted + controllerLine(120, "delete.go", "Successfully released ToBeDeletedTaint on node n"),
+			"n scale-down cancelled"},
 		"and then removed": {tainted + controllerLine(90, lifecycle, `"Controller observed a Node deletion" node="n"`),
 			"n scale-down terminated"},
 		"only its messages": {stamp(0) + "\tScale-down: removing empty node \"n\"\n", "n scale-down in-progress"},
 		"sentences": {controllerLine(0, "controller_utils.go", "Recording status change NodeNotReady event message for node n") +
 			controllerLine(60, lifecycle, "Controller observed a Node deletion: n"), "n instance-lost! terminated"},
-		"keys": {controllerLine(0, "controller_utils.go", `"Recording status change event message for node" status="NodeNotReady" node="n"`) +
+		"keys": {controllerLine(0, "controller_utils.go",
+			`"Recording status change event message for node" status="NodeNotReady" node="n"`) +
 			controllerLine(60, lifecycle, `"Node is healthy again, removed all taints" node="n"`), "n unknown! recovered"},
 		"JSON": {fmt.Sprintf(`{"ts":%d,"caller":"record/event.go:1","msg":"Event occurred","v":0,"object":{"name":"n"},"kind":"Node",`+
 			`"reason":"RemovingNode","message":"gone"}`+"\n", at(0).UnixMilli()), "n unknown! terminated"},
@@ -85,14 +87,16 @@ func TestKuredsLog(t *testing.T) {
 	rebooted := kuredLine(40, "Triggering reboot for node n")
 	annotated := `"weave.works/kured-reboot-in-progress":"` + stamp(0) + `"`
 	checkEach(t, map[string]told{
-		"idle":           {kuredLine(0, "Reboot not required"), ""},
-		"rebooting":      {draining + rebooted, "n reboot in-progress"},
-		"back":           {draining + rebooted + kuredLine(200, "Uncordoning node n"), "n reboot recovered"},
-		"a failed drain": {draining + kuredLine(30, "Error draining n: timeout") + kuredLine(31, "Uncordoning node n"), "n reboot cancelled"},
+		"idle":      {kuredLine(0, "Reboot not required"), ""},
+		"rebooting": {draining + rebooted, "n reboot in-progress"},
+		"back":      {draining + rebooted + kuredLine(200, "Uncordoning node n"), "n reboot recovered"},
+		"a failed drain": {draining + kuredLine(30, "Error draining n: timeout") + kuredLine(31, "Uncordoning node n"),
+			"n reboot cancelled"},
 		"forced": {draining + kuredLine(30, "Error draining n: timeout") + rebooted + shutdown(45) + killed(45, web),
 			"n reboot in-progress shutdown-before-drain"},
-		"an old release":       {draining + kuredLine(40, "Commanding reboot for node: n"), "n reboot in-progress"},
-		"JSON":                 {`{"level":"info","msg":"Triggering reboot for node n","time":"` + stamp(0) + `"}` + "\n", "n reboot in-progress"},
+		"an old release": {draining + kuredLine(40, "Commanding reboot for node: n"), "n reboot in-progress"},
+		"JSON": {`{"level":"info","msg":"Triggering reboot for node n","time":"` + stamp(0) + `"}` + "\n",
+			"n reboot in-progress"},
 		"beside a dump":        {draining + dumpedNode("", `"unschedulable":true`, "True"), "n reboot in-progress"},
 		"no managedFields":     {dumpedNode(annotated, `"unschedulable":true`, "True"), "n reboot in-progress"},
 		"the same, while down": {dumpedNode(annotated, `"unschedulable":true`, "Unknown"), "n reboot in-progress"},
@@ -107,20 +111,25 @@ func TestKuredsLog(t *testing.T) {
 
 func TestTerminationHandlersLog(t *testing.T) {
 	notice := func(kind, description string) string {
-		return handlerLine(0, fmt.Sprintf(`Adding new event to the event store event={"Description":%q,"Kind":%q,"NodeName":"n"}`, description, kind))
+		event := fmt.Sprintf(`{"Description":%q,"Kind":%q,"NodeName":"n"}`, description, kind)
+		return handlerLine(0, "Adding new event to the event store event="+event)
 	}
 	draining := handlerLine(1, "Draining the node node_name=n")
 	checkEach(t, map[string]told{
-		"idle":        {handlerLine(0, "Started watching for interruption events"), ""},
-		"maintenance": {notice("SCHEDULED_EVENT", "system-reboot will occur between a and b") + draining, "n cloud-maintenance in-progress"},
+		"idle": {handlerLine(0, "Started watching for interruption events"), ""},
+		"maintenance": {notice("SCHEDULED_EVENT", "system-reboot will occur between a and b") + draining,
+			"n cloud-maintenance in-progress"},
 		"from a queue": {notice("SQS_TERMINATE", "ASG Lifecycle Termination event received. Instance will be interrupted") + draining,
 			"n scale-down in-progress"},
-		"a launch":         {notice("ASG_LAUNCH_LIFECYCLE", "ASG Lifecycle Launch event received."), ""},
-		"a recommendation": {notice("REBALANCE_RECOMMENDATION", "Rebalance") + handlerLine(1, "Node successfully cordoned node_name=n"), ""},
+		"a launch": {notice("ASG_LAUNCH_LIFECYCLE", "ASG Lifecycle Launch event received."), ""},
+		"a recommendation": {notice("REBALANCE_RECOMMENDATION", "Rebalance") + handlerLine(1, "Node successfully cordoned node_name=n"),
+			""},
 		"only the end": {handlerLine(9, `Node successfully cordoned and drained node_name=n reason="Spot ITN received. \n"`),
 			"n spot-interruption in-progress"},
-		"JSON": {`{"level":"info","kind":"SPOT_ITN","node-name":"n","time":"` + stamp(0) + `","message":"Requesting instance drain"}` + "\n" +
-			`{"level":"info","node_name":"n","time":"` + stamp(1) + `","message":"Draining the node"}` + "\n", "n spot-interruption in-progress"},
+		"JSON": {`{"level":"info","kind":"SPOT_ITN","node-name":"n","time":"` + stamp(0) + `","message":"Requesting instance drain"}` +
+			"\n" +
+			`{"level":"info","node_name":"n","time":"` + stamp(1) + `","message":"Draining the node"}` + "\n",
+			"n spot-interruption in-progress"},
 	})
 }
 
@@ -130,20 +139,26 @@ func TestCloudsRecords(t *testing.T) {
 	warning := eventBridge("EC2 Spot Instance Interruption Warning", `"instance-id":"i-1"`)
 	const kubectl = `,"requestMetadata":{"callerSuppliedUserAgent":"kubectl/v1"},"response":{"kind":"Status"}`
 	checkEach(t, map[string]told{
-		"a spot notice":    {warning + cleanedUp, "n spot-interruption terminated"},
-		"the same in SQS":  {fmt.Sprintf(`{"Messages":[{"Body":%q}]}`+"\n", warning) + cleanedUp, "n spot-interruption terminated"},
-		"a recommendation": {eventBridge("EC2 Instance Rebalance Recommendation", `"instance-id":"i-1"`) + cleanedUp, "n unknown! terminated"},
-		"maintenance": {eventBridge("AWS Health Event", `"eventTypeCategory":"scheduledChange","affectedEntities":[{"entityValue":"i-1"}]`) +
+		"a spot notice":   {warning + cleanedUp, "n spot-interruption terminated"},
+		"the same in SQS": {fmt.Sprintf(`{"Messages":[{"Body":%q}]}`+"\n", warning) + cleanedUp, "n spot-interruption terminated"},
+		"a recommendation": {eventBridge("EC2 Instance Rebalance Recommendation", `"instance-id":"i-1"`) + cleanedUp,
+			"n unknown! terminated"},
+		"maintenance": {eventBridge("AWS Health Event",
+			`"eventTypeCategory":"scheduledChange","affectedEntities":[{"entityValue":"i-1"}]`) +
 			cleanedUp, "n cloud-maintenance terminated"},
 		"lookup-events": {fmt.Sprintf(`{"Events":[{"EventName":"a","EventSource":"b","CloudTrailEvent":%q}]}`+"\n", evicted) + cleanedUp,
 			"n spot-interruption terminated"},
-		"via EventBridge":              {eventBridge("AWS Service Event via CloudTrail", evicted[1:len(evicted)-1]) + cleanedUp, "n spot-interruption terminated"},
-		"by hand":                      {cloudTrail("TerminateInstances", terminated) + "\n" + cleanedUp, "n manual terminated"},
-		"denied":                       {cloudTrail("TerminateInstances", terminated+`,"errorCode":"Denied"`) + "\n" + cleanedUp, "n unknown! terminated"},
-		"a node named as its instance": {warning + strings.ReplaceAll(removal(100, 101), `"n"`, `"i-1"`), "i-1 spot-interruption terminated"},
+		"via EventBridge": {eventBridge("AWS Service Event via CloudTrail", evicted[1:len(evicted)-1]) + cleanedUp,
+			"n spot-interruption terminated"},
+		"by hand": {cloudTrail("TerminateInstances", terminated) + "\n" + cleanedUp, "n manual terminated"},
+		"denied": {cloudTrail("TerminateInstances", terminated+`,"errorCode":"Denied"`) + "\n" + cleanedUp,
+			"n unknown! terminated"},
+		"a node named as its instance": {warning + strings.ReplaceAll(removal(100, 101), `"n"`, `"i-1"`),
+			"i-1 spot-interruption terminated"},
 
-		"GKE: deleted":         {cloudAudit("k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl), "n manual terminated"},
-		"GKE: denied":          {cloudAudit("k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl+`,"status":{"code":7}`), ""},
+		"GKE: deleted": {cloudAudit("k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl), "n manual terminated"},
+		"GKE: denied": {cloudAudit("k8s.io", "io.k8s.core.v1.nodes.delete", "core/v1/nodes/n", kubectl+`,"status":{"code":7}`),
+			""},
 		"GKE: Longhorn's node": {cloudAudit("k8s.io", "io.longhorn.v1.nodes.delete", "longhorn.io/v1/namespaces/a/nodes/n", kubectl), ""},
 		"GKE: preempted": {cloudAudit("compute.googleapis.com", "compute.instances.preempted", "projects/p/zones/z/instances/n", "") +
 			onNode(70, "node-controller", "NodeNotReady", ""), "n spot-interruption in-progress"},
@@ -164,9 +179,10 @@ func TestEventsOfCloudsAndKubelets(t *testing.T) {
 	ready := onNode(205, "kubelet", "NodeReady", "")
 	updating := onNode(0, "", "Drain", "Draining node to update config.")
 	checkEach(t, map[string]told{
-		"AKS: redeployed":        {onNode(0, "monitor", "RedeployScheduled", "") + silent, "n cloud-maintenance in-progress"},
-		"AKS: only frozen":       {onNode(0, "monitor", "VMEventScheduled", "Freeze Scheduled: soon") + silent, "n unknown! in-progress"},
-		"AKS: only advised":      {onNode(0, "monitor", "PreemptScheduled", "SpotRebalanceRecommendation Advisory") + silent, "n unknown! in-progress"},
+		"AKS: redeployed":  {onNode(0, "monitor", "RedeployScheduled", "") + silent, "n cloud-maintenance in-progress"},
+		"AKS: only frozen": {onNode(0, "monitor", "VMEventScheduled", "Freeze Scheduled: soon") + silent, "n unknown! in-progress"},
+		"AKS: only advised": {onNode(0, "monitor", "PreemptScheduled", "SpotRebalanceRecommendation Advisory") + silent,
+			"n unknown! in-progress"},
 		"AKS: a repair alone":    {onNode(0, "", "NodeReimageStart", "Node auto-repair is initiating"), "n repair! in-progress"},
 		"OpenShift: draining":    {updating, "n reboot in-progress"},
 		"OpenShift: a quick one": {updating + onNode(60, "", "Reboot", "Node will reboot into config a") + rebooted, "n reboot recovered"},
@@ -211,10 +227,12 @@ func TestNodeClaimsThatNameNoNode(t *testing.T) {
 	}
 	repaired := karpenter(0, "deleting unhealthy node", `"NodeClaim":{"name":"d"}`)
 	checkEach(t, map[string]told{
-		"alone":              {expired(0, "c"), "c expired in-progress"},
-		"with its node":      {expired(0, "c") + tainted(1, "n"), "n expired in-progress"},
-		"two of one cause":   {expired(0, "c") + expired(0, "d") + tainted(1, "m") + tainted(2, "n"), "m expired in-progress; n expired in-progress"},
-		"two of two causes":  {expired(0, "c") + repaired + tainted(1, "m") + tainted(2, "n"), "m unknown! in-progress; n unknown! in-progress"},
+		"alone":         {expired(0, "c"), "c expired in-progress"},
+		"with its node": {expired(0, "c") + tainted(1, "n"), "n expired in-progress"},
+		"two of one cause": {expired(0, "c") + expired(0, "d") + tainted(1, "m") + tainted(2, "n"),
+			"m expired in-progress; n expired in-progress"},
+		"two of two causes": {expired(0, "c") + repaired + tainted(1, "m") + tainted(2, "n"),
+			"m unknown! in-progress; n unknown! in-progress"},
 		"with another node":  {expired(0, "c") + tainted(3600, "n"), "c expired in-progress; n unknown! in-progress"},
 		"perhaps with it":    {expired(0, "c") + onNode(90, "node-controller", "RemovingNode", ""), "n unknown! terminated"},
 		"one that never ran": {karpenter(0, "annotated nodeclaim", `"NodeClaim":{"name":"c"}`), ""},
@@ -222,6 +240,7 @@ func TestNodeClaimsThatNameNoNode(t *testing.T) {
 }
 
 func TestADumpFromBeforeDisruptionReasonProvesNoManualDeletion(t *testing.T) {
-	assert.Equal(t, []string{"n unknown in-progress"}, newAudit().of(t, nodeDump(60), claimDump(condition(-9000, "Launched", ""))).verdicts())
+	assert.Equal(t, []string{"n unknown in-progress"},
+		newAudit().of(t, nodeDump(60), claimDump(condition(-9000, "Launched", ""))).verdicts())
 	assert.Equal(t, []string{"n manual in-progress"}, newAudit().of(t, nodeDump(60), claimDump(condition(9, "Drained", ""))).verdicts())
 }
