@@ -3,6 +3,7 @@ package evidence_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence"
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 // printedAt is a time as `kubectl describe` prints it, in the zone of whoever ran it.
@@ -210,6 +212,20 @@ func TestADescriptionGivesWhatADumpWould(t *testing.T) {
 	assert.Equal(t, "Deployment web", pods[0].OwnerKind+" "+pods[0].Owner)
 	assert.True(t, pods[0].Tolerates && pods[0].DoNotDisrupt)
 	assert.WithinDuration(t, lifecycle.Undated.Add(-6*time.Minute), pods[0].Deleted.At, time.Second)
+}
+
+func TestWhatWasCutFromADescriptionIsNotTakenAsAbsent(t *testing.T) {
+	without := func(pattern, text, with string) string {
+		return regexp.MustCompile(pattern).ReplaceAllString(text, with)
+	}
+	a := newAudit().of(t, without(`Taints:.*\n.*\n`, describedNode(drainingNode, karpenterDrains), ""))
+	assert.Equal(t, []string{"n drifted in-progress drain-stalled"}, a.verdicts())
+	assert.Contains(t, fmt.Sprint(a.skipped), "only its Events are read")
+
+	for with, isBare := range map[string]bool{"IP:  10.0.0.2\n": true, "IP:  10.0.0.2\n...\n": false, "": false} {
+		o := newAudit().of(t, without(`Controlled By:.*\n`, describedPod(terminatingPod, podEvicted), with)).obituaries[0]
+		assert.Equal(t, isBare, slices.ContainsFunc(o.Findings, func(f rules.Finding) bool { return f.Rule == rules.WorkLost }), with)
+	}
 }
 
 func TestACallerThatNeedsWholeObjectsIsToldSo(t *testing.T) {

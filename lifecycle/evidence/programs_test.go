@@ -164,8 +164,8 @@ func TestCloudsRecords(t *testing.T) {
 			onNode(70, "node-controller", "NodeNotReady", ""), "n spot-interruption in-progress"},
 	})
 
-	asYAML := "---\ninsertId: a\nprotoPayload:\n  '@type': a\n  methodName: io.k8s.core.v1.nodes.delete\n  resourceName: core/v1/nodes/n\n" +
-		"  authenticationInfo:\n    principalEmail: operator@example.com\ntimestamp: '" + stamp(0) + "'\n"
+	asYAML := "---\ninsertId: a\nprotoPayload:\n  '@type': a\n  methodName: io.k8s.core.v1.nodes.delete\n" +
+		"  resourceName: core/v1/nodes/n\n  authenticationInfo:\n    principalEmail: operator@example.com\ntimestamp: '" + stamp(0) + "'\n"
 	assert.Equal(t, []string{"n manual in-progress"}, newAudit().of(t, asYAML).verdicts(), "as gcloud prints it by default")
 
 	a := newAudit().of(t, warning)

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -17,8 +16,6 @@ import (
 const printedTime = `\S.*?\d:\d\d:\d\d(?:Z| ?[-+]\d\d:?\d\d| [A-Z]{3,4})?`
 
 var (
-	errNoReadiness = errors.New("a description of a node without its conditions, of which only the Events are read")
-
 	conditionRow = regexp.MustCompile(`^(\S+)\s+(True|False|Unknown)\s+(` + printedTime + `)\s+(` + printedTime + `)(?:\s+(\S+)\s*(.*))?$`)
 	podRow       = regexp.MustCompile(`^([a-z0-9]\S*)\s+(\S+)\s+\S+ \(\d+%\)`)
 )
@@ -45,8 +42,9 @@ func (f *printed) describeNode(d *description) error {
 	ready, renewed := kube.ConditionOf(node, corev1.NodeReady), f.timeOf(d.inner("RenewTime")).Time
 	seen := lifecycle.Latest(latestOf(stampsOf(node)), renewed)
 	switch {
-	case ready.Type == "":
-		return errNoReadiness
+	// Taints that were cut away would read as withdrawn.
+	case ready.Type == "", ready.Status == corev1.ConditionTrue && (!d.has("Taints") || !d.has("Unschedulable")):
+		return errPartDescription
 	case seen.IsZero() || f.RefusedTime():
 		return skip.ErrNoTime
 	case ready.Status == corev1.ConditionUnknown: // its kubelet's stamps are as old as its silence

@@ -41,8 +41,12 @@ func (f *printed) describePod(d *description) error {
 	}
 	grace, _ := strconv.ParseInt(strings.TrimSuffix(d.top("Termination Grace Period"), "s"), 10, 32)
 	dated := f.withDates(pod, d)
-	if f.RefusedTime() {
+	switch {
+	case f.RefusedTime():
 		return skip.ErrNoTime
+	// kubectl prints the owner between these two. One that was cut away would read as none.
+	case pod.OwnerReferences == nil && (d.isElided || !d.has("IP") || !d.has("Containers")):
+		return errPartDescription
 	}
 	f.paste.DescribePod(collect.DescribedPod{Node: f.node, Line: d.line, State: func(printed time.Time) kube.Change {
 		state := dated
@@ -104,6 +108,7 @@ func (f *printed) withDates(pod *corev1.Pod, d *description) *corev1.Pod {
 			Reason: corev1.PodReasonTerminationByKubelet, Message: d.top("Message"), LastTransitionTime: metav1.NewTime(ended)}}
 	}
 	if (isKilled || pod.Status.Reason == "NodeShutdown") && f.node != "" && !ended.IsZero() {
+		f.SawAside(ended)
 		f.Emit(lifecycle.Observation{Seen: ended, Source: f.Source(d.line), About: lifecycle.Subject{Node: f.node},
 			Facts: []lifecycle.Fact{{Kind: lifecycle.Shutdown, At: ended, Inferred: true}}})
 	}

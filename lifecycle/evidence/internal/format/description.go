@@ -15,6 +15,8 @@ import (
 type description struct {
 	line, size int
 	lines      []describedLine
+	// isElided is true if a line stands for others that were cut away.
+	isElided bool
 }
 
 // describedLine has a key and a value if it is "Key: value".
@@ -27,7 +29,10 @@ type describedLine struct {
 func (d *description) take(l describedLine) bool {
 	isInside := l.indent > d.lines[0].indent
 	switch {
-	case l.text == "", elision.MatchString(l.text):
+	case l.text == "":
+		return true
+	case elision.MatchString(l.text):
+		d.isElided = d.isElided || !isInside
 		return true
 	case len(d.lines) == 1 && l.key == "": // it was prose
 		return false
@@ -48,6 +53,8 @@ func (d *description) index(key string, onTop bool) int {
 		return strings.EqualFold(l.key, key) && (!onTop || l.indent <= d.lines[0].indent)
 	})
 }
+
+func (d *description) has(key string) bool { return d.index(key, true) >= 0 }
 
 // top is the value of a key that is not inside another. "<none>" is empty.
 func (d *description) top(key string) string { return d.valueAt(d.index(key, true)) }
@@ -110,9 +117,7 @@ func (d *description) metadata() metav1.ObjectMeta {
 
 // subject has no kind if only the Events can show it.
 func (d *description) subject() corev1.ObjectReference {
-	has := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return d.index(key, true) >= 0 })
-	}
+	has := func(keys ...string) bool { return slices.ContainsFunc(keys, d.has) }
 	about := corev1.ObjectReference{Name: d.top("Name"), Namespace: d.top("Namespace")}
 	about.Kind, about.APIVersion = d.top("Kind"), d.top("API Version")
 	switch {

@@ -21,7 +21,9 @@ import (
 const maxDescription = 8 << 20
 
 var (
-	errLongDescription = skip.Lost("a description of more than 8 MiB or 100,000 lines")
+	errLongDescription  = skip.Lost("a description of more than 8 MiB or 100,000 lines")
+	errOtherDescription = errors.New("a description of no Node, NodeClaim or pod, of which only the Events are read")
+	errPartDescription  = errors.New("a description that lacks a node's conditions or taints, or a pod's owner: only its Events are read")
 
 	nameLine = regexp.MustCompile(`^Name:\s+\S+$`)
 	keyLine  = regexp.MustCompile(`^([A-Z][\w ./-]{0,48}):(?:\s+(.*))?$`)
@@ -153,8 +155,6 @@ func (f *printed) close() {
 		f.Skip(err, d.line, nil)
 	}
 }
-
-var errOtherDescription = errors.New("a description of no Node, NodeClaim or pod, of which only the Events are read")
 
 // timeOf is zero for "<unset>", and for the year 1 that kubectl prints in place of no time.
 func (f *printed) timeOf(text string) metav1.Time {
