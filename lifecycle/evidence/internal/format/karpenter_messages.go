@@ -102,12 +102,17 @@ func meaningOf(message []byte) meaning {
 }
 
 func (f *karpenterLog) readKarpenter(l *karpenterLine, from frame.Origin) error {
-	e := karpenterEntry{karpenterLine: l, file: f.File, at: f.Instant(from.Stamp), source: f.Source(from.Line)}
+	return f.readAs(meaningOf([]byte(l.Message)), l, from)
+}
+
+func (f *karpenterLog) readAs(understand meaning, l *karpenterLine, from frame.Origin) error {
+	e := &f.entry
+	*e = karpenterEntry{karpenterLine: l, file: f.File, at: f.Instant(from.Stamp), source: f.Source(from.Line)}
 	if e.at.IsZero() {
 		return skip.ErrNoTime
 	}
-	if understand := meaningOf([]byte(l.Message)); understand != nil {
-		understand(&e)
+	if understand != nil {
+		understand(e)
 		if !e.named {
 			return errNoSubject
 		}
@@ -169,10 +174,11 @@ func (e *karpenterEntry) statesOfCommand(names string, fact lifecycle.Fact) {
 }
 
 func (e *karpenterEntry) created() {
-	e.states(lifecycle.Fact{Kind: lifecycle.ClaimCreated})
 	if e.from("disruption") {
-		e.states(lifecycle.Fact{Kind: lifecycle.Replacing})
+		e.states(lifecycle.Fact{Kind: lifecycle.ClaimCreated}, lifecycle.Fact{Kind: lifecycle.Replacing})
+		return
 	}
+	e.states(lifecycle.Fact{Kind: lifecycle.ClaimCreated})
 }
 
 func (e *karpenterEntry) drifted() {

@@ -2,7 +2,8 @@
 //
 //	bytes ─> text ─> lines ─┬─> JSON, YAML, a table's row ─> Format.Entry
 //	gzip,    window         ├─> klog ──────────────────────> Format.Klog
-//	UTF-16                  ├─> zap's console ─────────────> Format.Console
+//	tar, zip,               ├─> zap's console ─────────────> Format.Console
+//	UTF-16                  ├─> logfmt, zerolog's console ─> Format.Pairs
 //	                        └─> any other line ────────────> Format.Text
 //
 // A wrapper, be it a prefix, an envelope or a table's cell, hands its content back to the lines. So each format works in each wrapper.
@@ -28,8 +29,13 @@ type Format struct {
 	Entry   Handler[Entry]
 	Klog    Handler[KlogLine]
 	Console Handler[ConsoleLine]
+	// Pairs gets a line of keys and values.
+	Pairs Handler[Entry]
 	// Text gets a line in none of the other syntaxes.
 	Text Handler[[]byte]
+	// Printed is for what kubectl prints for people, whose lines can look like any syntax. It gets the start of each line
+	// of the file itself before that is parsed, and reports whether it has read it.
+	Printed func([]byte, Origin) bool
 
 	// JSONLine is a short way for a format that comes by the gigabyte. It gets a line that looks like one JSON object before
 	// anything is parsed, and reports whether it has read it. If not, the line goes the long way, to Entry.
@@ -50,8 +56,10 @@ type Sink interface {
 type scanner struct {
 	sink    Sink
 	formats []Format
-	table   *table
-	writer  writer
+	// jsonLine and printed have the formats' handlers of those names, which are asked for every line.
+	jsonLine, printed []func([]byte, Origin) bool
+	table             *table
+	writer            writer
 	// members is reused by every entry, one for each level of wrapping.
 	members [maxWrappers + 1][]Member
 }
@@ -61,6 +69,14 @@ func Scan(text io.Reader, formats []Format, sink Sink) error {
 	ahead := parallel.ReadAhead(text)
 	defer ahead.Close()
 	s := &scanner{sink: sink, formats: formats}
+	for _, format := range formats {
+		if format.JSONLine != nil {
+			s.jsonLine = append(s.jsonLine, format.JSONLine)
+		}
+		if format.Printed != nil {
+			s.printed = append(s.printed, format.Printed)
+		}
+	}
 	w := newWindow(ahead)
 	s.scan(w, Origin{})
 	for _, format := range formats {
@@ -93,12 +109,10 @@ func offer[T any](formats []Format, handlerOf func(*Format) Handler[T], entry T,
 	return ErrOtherFormat
 }
 
-func (s *scanner) offerJSONLine(line []byte, from Origin) bool {
-	if line[len(line)-1] != '}' {
-		return false
-	}
-	for i := range s.formats {
-		if read := s.formats[i].JSONLine; read != nil && read(line, from) {
+// offerLine reports whether any of the handlers has read the line.
+func offerLine(handlers []func([]byte, Origin) bool, line []byte, from *Origin) bool {
+	for _, read := range handlers {
+		if read(line, *from) {
 			return true
 		}
 	}
