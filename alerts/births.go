@@ -33,9 +33,7 @@ func joining(births []*rules.Birth, behind error, now time.Time) []*rules.Birth 
 }
 
 func (s series) addJoining(b *rules.Birth) {
-	if !b.Earlier { // one that was Ready at first sight has only pods to excuse
-		s.gauge(metric.NodeJoining, b.Node).Set(1)
-	}
+	s.gauge(metric.NodeJoining, b.Node).Set(1)
 	for _, p := range b.ExpectedPods() {
 		s.gauge(metric.PodJoining, p.Namespace, p.Name).Set(1)
 	}
@@ -93,12 +91,10 @@ func (t *totals) announceBirth(b *rules.Birth) {
 }
 
 // silencesOfBirth returns at most two: one for the node, and one for its DaemonSet pods.
-func (s *Silencer) silencesOfBirth(b *rules.Birth) (silences []due) {
+func (s *Silencer) silencesOfBirth(b *rules.Birth) []due {
 	d := due{traceID: b.TraceID, until: b.Symptoms.Until, record: func(a lifecycle.Action) { s.options.Record.NoteBirthAction(b, a) }}
 	const reason = "the node is joining"
-	if !b.Earlier {
-		silences = s.silence(d, "new node "+b.Node, reason, s.options.NodeAlerts, equal("node", b.Node))
-	}
+	silences := s.silence(d, "new node "+b.Node, reason, s.options.NodeAlerts, equal("node", b.Node))
 	var namespaces, names []string
 	for _, p := range b.ExpectedPods() {
 		namespaces, names = append(namespaces, p.Namespace), append(names, p.Name)

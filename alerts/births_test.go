@@ -38,8 +38,6 @@ func TestTheSeriesOfABirth(t *testing.T) {
 	}
 	assert.Equal(t, []string{node, pod}, ofNode(ledgerOfBirth(newNode())))
 	assert.Empty(t, ofNode(ledgerOfBirth(newNode().Ready().Initialize().At(2*time.Minute))))
-	assert.Equal(t, []string{pod}, ofNode(ledgerOfBirth(newNode().Ready().Initialize().At(10*time.Second).Relisted())),
-		"a node that was Ready when nodeobit started")
 	assert.Equal(t, []string{`nodeobit_birth_finding{node="node-1",pool="default",rule="birth-stalled",severity="warning",` +
 		`step="initialize",waiting_on="cni",object="shop/logs-1"} 1`}, ofNode(ledgerOfBirth(newNode().At(6*time.Minute))))
 

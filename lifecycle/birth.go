@@ -48,8 +48,8 @@ type Birth struct {
 	Down time.Time `json:"down,omitzero"`
 	// Silent is true while its kubelet does not renew its Lease.
 	Silent bool `json:"silent,omitempty"`
-	// Earlier is true if it had joined before anything watched it.
-	Earlier bool `json:"-"`
+	// ReadyUnseen is true if the node was, or may have been, Ready before it was first seen. Ready is then zero.
+	ReadyUnseen bool `json:"readyUnseen,omitempty"`
 
 	// DaemonSetPods are those that were seen before they were Ready.
 	DaemonSetPods []StartingPod `json:"daemonSetPods,omitempty"`

@@ -42,9 +42,23 @@ func (b *Birth) ExpectedPods() (pods []lifecycle.StartingPod) {
 	return pods
 }
 
+// BrokenPods words each DaemonSet pod that is not Ready by its own fault. On a node that went down, none is known to be.
+func BrokenPods(b *lifecycle.Birth) (pods []Object, sentences []string) {
+	for _, p := range b.DaemonSetPods {
+		if p.Waiting && p.Fault != "" && b.Down.IsZero() {
+			pods = append(pods, Object{string(lifecycle.ObjectPod), p.Namespace, p.Name})
+			sentences = append(sentences, p.Namespace+"/"+p.Name+" "+podFaults[p.Fault])
+		}
+	}
+	return pods, sentences
+}
+
 func symptomsOfBirth(b *lifecycle.Birth, settings Settings) Symptoms {
 	if b.NodeCreated.IsZero() {
 		return Symptoms{Reason: "it has no Node"}
+	}
+	if b.ReadyUnseen {
+		return Symptoms{Reason: "the node may have been Ready, and have failed, before it was first seen"}
 	}
 	s := Symptoms{From: b.NodeCreated, Until: b.NodeCreated.Add(settings.JoinStall), Reason: "the node is joining"}
 	endAt := func(at time.Time, reason string) {

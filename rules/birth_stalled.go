@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -24,11 +23,9 @@ func stallOf(b *lifecycle.Birth, s Settings) (f Finding, found bool) {
 		verb = "is"
 	}
 	// A node that has joined was Ready, even if the evidence does not say when.
-	isTimed := !b.NodeCreated.IsZero() && (!b.Ready.IsZero() || b.Outcome != lifecycle.BirthJoined)
+	isTimed := !b.NodeCreated.IsZero() && !b.ReadyUnseen && (!b.Ready.IsZero() || b.Outcome != lifecycle.BirthJoined)
 	isLate := isTimed && ready.Sub(b.NodeCreated) >= s.JoinStall
 	switch {
-	case b.Earlier:
-		return f, false
 	case isLate && b.Ready.IsZero():
 		f.At = b.NodeCreated.Add(s.JoinStall)
 		f.Message = fmt.Sprintf("The new node %s not Ready after %s.", verb, phrase.Span(ready.Sub(b.NodeCreated)))
@@ -73,20 +70,19 @@ func explainStall(f *Finding, b *lifecycle.Birth) {
 	if holdup.On != "" {
 		f.Message += " " + waits + HoldupText(holdup) + "."
 	}
-	f.Next = adviceOn(holdup, b)
-	broken := slices.IndexFunc(b.DaemonSetPods, func(p lifecycle.StartingPod) bool { return p.Waiting && p.Fault != "" })
-	if broken < 0 || !f.Ongoing {
+	if !f.Ongoing {
+		f.Next = "If this repeats, look at what it waited on in the next new node, or give the pool more time."
 		return
 	}
-	for _, p := range b.DaemonSetPods[broken:] {
-		if p.Waiting && p.Fault != "" {
-			f.Objects = append(f.Objects, Object{string(lifecycle.ObjectPod), p.Namespace, p.Name})
-			f.Evidence = append(f.Evidence, Evidence{At: b.AsOf, Text: p.Namespace + "/" + p.Name + " " + podFaults[p.Fault]})
-		}
+	f.Next = adviceOn(holdup, b)
+	var broken []string
+	f.Objects, broken = BrokenPods(b)
+	for _, sentence := range broken {
+		f.Evidence = append(f.Evidence, Evidence{At: b.AsOf, Text: sentence})
 	}
-	p := b.DaemonSetPods[broken]
-	f.Message += fmt.Sprintf(" The DaemonSet pod %s/%s %s.", p.Namespace, p.Name, podFaults[p.Fault])
-	f.Next = "Start with that pod: " + kubectl("describe pod -n %s %s", p.Namespace, p.Name)
+	if len(broken) > 0 {
+		f.Message += " Of its DaemonSet pods, " + phrase.SomeOf(broken) + "."
+	}
 }
 
 var podFaults = map[lifecycle.ObstacleReason]string{
@@ -126,6 +122,9 @@ func adviceOn(h lifecycle.Holdup, b *lifecycle.Birth) string {
 			return "Read the instance's console output, and check that it may reach and join the cluster: " + look
 		}
 		return "Read Karpenter's log, and " + look
+	}
+	if !b.Down.IsZero() || b.Silent {
+		return "The node went down. Look at its instance in the cloud, and at " + kubectl("describe node %s", b.Node)
 	}
 	pods := kubectl("get pods -A --field-selector spec.nodeName=%s", b.Node)
 	switch h.On {

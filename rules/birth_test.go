@@ -42,6 +42,7 @@ func TestWhenAJoiningNodesSymptomsAreExpected(t *testing.T) {
 		"Ready after it was NotReady":      {ready().NotReady().Ready(), false},
 		"NotReady again, and we missed it": {newNode().At(mnt).NotReady(), false},
 		"NotReady again at a restart":      {newNode().At(mnt).Ready().At(70 * time.Second).NotReady().Relisted(), false},
+		"Ready at a restart":               {newNode().At(mnt).Ready().Relisted().EditNode(func(*corev1.Node) {}), false},
 		"Unknown":                          {newNode().At(mnt).Unknown(), false},
 		"shutting down":                    {newNode().ShutDown(), false},
 		"deleted":                          {newNode().At(mnt).DeleteClaim(), false},
@@ -91,15 +92,17 @@ func TestBirthStalled(t *testing.T) {
 	}{
 		{newNode().At(6 * mnt), true, "The new node is not Ready after 5m30s. It waits on the CNI.", "spec.nodeName=node-1"},
 		{newNode().EditPod("cni-1", story.Waiting("ImagePullBackOff")).At(6 * mnt), true,
-			"The new node is not Ready after 5m30s. It waits on the CNI. The DaemonSet pod shop/cni-1 cannot pull its image.", "pod -n shop cni-1"},
+			"The new node is not Ready after 5m30s. It waits on the CNI. Of its DaemonSet pods, shop/cni-1 cannot pull its image.", "the CNI's pod"},
+		{tainted().TurnReady("cni-1").At(2*mnt).Unknown().EditPod("cni-1", story.Starting("cni")).At(11 * mnt), true,
+			"The new node is not initialized after 11m. It waits on the kubelet.", "The node went down"},
 		{tainted().At(11 * mnt), true,
 			"The new node is not initialized after 11m. It waits on the startup taint example.com/warm-up.", "should remove the taint"},
 		{story.Unborn().Claim().Launch().At(11 * mnt), true,
 			"The new node is not registered after 11m. It waits on the kubelet.", "console output"},
 		{story.Unborn().Claim().Await("Launched", "Unauthorized", "not allowed to launch").At(11 * mnt), true,
 			"The new node is not launched after 11m. It waits on the cloud (not allowed to launch).", "describe nodeclaim"},
-		{newNode().At(7 * mnt).Ready().Initialize(), false, "The new node took 6m30s to turn Ready. It waited on the CNI.", "CNI"},
-		{newNode().At(7 * mnt).DeleteClaim(), false, "The new node was not Ready after 6m30s. It waited on the CNI.", "CNI"},
+		{newNode().At(7 * mnt).Ready().Initialize(), false, "The new node took 6m30s to turn Ready. It waited on the CNI.", "If this repeats"},
+		{newNode().At(7 * mnt).DeleteClaim(), false, "The new node was not Ready after 6m30s. It waited on the CNI.", "If this repeats"},
 	} {
 		findings := judgeBirth(t, c.story).Findings
 		require.Len(t, findings, 1, c.message)

@@ -87,7 +87,9 @@ func holdupOfClaim(c *metav1.Condition) lifecycle.Holdup {
 	switch {
 	case c.Type == "Launched":
 		h.On = lifecycle.HolderCloud
-	case c.Type == "Registered" && c.Reason == notReconciled, h.On == lifecycle.HolderKubelet:
+	// That taint only trails the Ready condition.
+	case c.Type == "Registered" && c.Reason == notReconciled, h.On == lifecycle.HolderKubelet,
+		strings.Contains(c.Message, corev1.TaintNodeNotReady):
 		return lifecycle.Holdup{On: lifecycle.HolderKubelet}
 	case h.On == "":
 		h.On = lifecycle.HolderKarpenter

@@ -114,7 +114,7 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 func (a *Audit) Births() []lifecycle.Birth { return a.births }
 
 func linkedBirths(t *Tracker, disruptions []lifecycle.Disruption) []lifecycle.Birth {
-	all := slices.DeleteFunc(t.Births(t.Now()), func(b lifecycle.Birth) bool { return b.Earlier })
+	all := t.Births(t.Now())
 	LinkBirths(pointersTo(all), pointersTo(disruptions))
 	return all
 }

@@ -33,7 +33,7 @@ func (t *Tracker) asOf(now time.Time) births.AsOf {
 		case source.Watched:
 			return lifecycle.Earliest(now, lifecycle.Latest(seen, t.files.watched.Around(seen).Until))
 		}
-		return seen
+		return lifecycle.Latest(seen, t.files.byName[source.File].end)
 	}
 }
 
@@ -80,7 +80,8 @@ func BirthsOf(present []lifecycle.Observation, now time.Time) []lifecycle.Birth 
 	for i := range present {
 		t.observeBirth(&present[i])
 	}
-	return t.Births(now)
+	// A Node alone does not keep the time at which it was first Ready.
+	return slices.DeleteFunc(t.Births(now), func(b lifecycle.Birth) bool { return b.Claim == "" && b.ReadyUnseen })
 }
 
 func (t *Tracker) observeBirth(o *lifecycle.Observation) {

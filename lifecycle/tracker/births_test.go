@@ -110,7 +110,7 @@ func TestOnlyNodesThatAreJoiningHaveABirth(t *testing.T) {
 	assert.Empty(t, initialized().At(time.Hour).Relisted().Births())
 	assert.Empty(t, story.Unborn().Boot().At(10*time.Second).Ready().At(20*time.Second).NotReady().Relisted().Births(),
 		"a node that has left Ready")
-	assert.True(t, onlyBirth(t, initialized().At(70*time.Second).Relisted()).Earlier, "its pods may still be starting")
+	assert.Empty(t, initialized().At(70*time.Second).Relisted().Births(), "a node that may have failed since it joined")
 
 	stuck := onlyBirth(t, registered().At(48*time.Hour).Relisted())
 	step, holdup := stuck.Waiting()
@@ -151,4 +151,43 @@ func TestABirthAndTheDisruptionThatItReplacesAreLinked(t *testing.T) {
 
 	store.Retire(&d)
 	assert.Equal(t, back, store.Births(replacement.Now())[len(births)-1].Links, "once the disruption is forgotten")
+}
+
+func observationsOf(t *testing.T, s *story.Story) (all []lifecycle.Observation) {
+	t.Helper()
+	for _, c := range s.Relisted().Changes {
+		c.Source = lifecycle.Source{}
+		o, err := story.Translator.Translate(c)
+		require.NoError(t, err)
+		all = append(all, o)
+	}
+	return all
+}
+
+func TestABirthInADumpLastsToTheEndOfItsFile(t *testing.T) {
+	audit := tracker.NewAudit(lifecycle.DefaultOptions())
+	for _, o := range observationsOf(t, registered()) {
+		o.Source.File = "dump.yaml"
+		if o.StateOf == lifecycle.ObjectNode { // only its heartbeat moves on
+			o.Seen = story.Start.Add(10 * time.Minute)
+		}
+		audit.Observe(o)
+	}
+	audit.Observe(lifecycle.Observation{Seen: story.Start.Add(12 * time.Minute), Source: lifecycle.Source{File: "dump.yaml"}})
+	audit.Observe(lifecycle.Observation{Seen: story.Start.Add(time.Hour), Source: lifecycle.Source{File: "later.log"}})
+	audit.Disruptions()
+	require.Len(t, audit.Births(), 1)
+	assert.Equal(t, "in-progress: launch 3s, 3s cloud; register 28s, 28s kubelet; initialize 11m29s, 2m0s cni", stepsOf(audit.Births()[0]))
+}
+
+func TestThePresentStateIsNotTakenForHistory(t *testing.T) {
+	flapped := story.Unborn().Boot().At(12 * time.Second).Ready().At(40 * time.Second).NotReady()
+	assert.Empty(t, tracker.BirthsOf(observationsOf(t, flapped), flapped.Now()))
+	assert.Empty(t, tracker.BirthsOf(observationsOf(t, flapped.At(time.Minute).Ready()), flapped.Now()))
+
+	old := initialized().At(time.Hour).NotReady().At(2 * time.Hour).Ready()
+	births := tracker.BirthsOf(observationsOf(t, old), old.Now())
+	require.Len(t, births, 1)
+	assert.Equal(t, time.Minute, births[0].Took())
+	assert.Zero(t, births[0].Ready)
 }

@@ -45,7 +45,7 @@ const chartValues = `
 nodeSelector: {example.com/runs: nowhere}
 clusterName: test
 traceURL: https://traces.example/{trace_id}
-config: {thresholds: {settle: 3s, follow: 5s, drain-stall: 5s}}
+config: {thresholds: {settle: 3s, follow: 5s, drain-stall: 5s, birth-stall: 5s}}
 extraArgs: [--registration-timeout=30s]
 otlp: {endpoint: "http://%s", protocol: grpc, headersSecret: {name: credentials}}
 silences: {alertmanagerURL: %q, configSecret: {name: credentials}}

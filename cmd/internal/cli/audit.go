@@ -95,8 +95,12 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	for i := range r.Births {
-		if severity := r.Births[i].Worst(); severity.AtLeast(worst) {
-			worst = severity
+		b := &r.Births[i]
+		if b.Worst().AtLeast(worst) {
+			worst = b.Worst()
+		}
+		if len(b.Findings) > 0 && slices.Contains([]string{"csv", "workloads", "workloads-csv"}, a.output) {
+			warn(cmd.ErrOrStderr(), "-o %s has no births, and that of %s stalled: %s", a.output, b.Name(), b.Findings[0].Message)
 		}
 	}
 	return a.failOn.verdict(worst, doubts)

@@ -61,7 +61,11 @@ func (p *page) birth(b *rules.Birth, isCurrent bool) {
 			replaces = append(replaces, l.Node)
 		}
 	}
-	for _, f := range []field{{"replaces", strings.Join(replaces, ", ")}, {"trace", b.TraceID}} {
+	var broken []string
+	if b.End.IsZero() && len(b.Findings) == 0 {
+		_, broken = rules.BrokenPods(&b.Birth)
+	}
+	for _, f := range []field{{"replaces", strings.Join(replaces, ", ")}, {"broken", phrase.SomeOf(broken)}, {"trace", b.TraceID}} {
 		if f.Text != "" {
 			p.paragraph(faint, label(f.Name), normal, f.Text)
 		}
@@ -76,7 +80,7 @@ func (p *page) birth(b *rules.Birth, isCurrent bool) {
 }
 
 func statusOfBirth(b *rules.Birth, isCurrent bool) string {
-	took, from := phrase.Span(b.Took()), stamp(b.Start)+" UTC"
+	took, from := phrase.Span(b.Took()), stampUTC(b.Start)
 	switch {
 	case b.Outcome == lifecycle.BirthJoined:
 		return "born: joined after " + took + ", from " + from
@@ -118,7 +122,7 @@ func bornOf(o *rules.Obituary) string {
 			steps = append(steps, string(kind)+" after "+phrase.Span(f.At.Sub(start)))
 		}
 	}
-	text := joinSet("; ", stamp(start)+" UTC", strings.Join(steps, ", "))
+	text := joinSet("; ", stampUTC(start), strings.Join(steps, ", "))
 	if i := slices.IndexFunc(o.BirthLinks, func(l lifecycle.Link) bool { return l.Relation == lifecycle.OwnBirth }); i >= 0 {
 		text += "; trace " + o.BirthLinks[i].TraceID
 	}

@@ -42,6 +42,8 @@ func (r Report) nothing() string {
 	switch {
 	case r.BirthsAreCurrent && len(r.Births) > 0:
 		return "No record names a disruption of this node." + skippedCount(r.Skipped)
+	case r.LeftOut > 0 && len(r.Births) > 0:
+		return fmt.Sprintf("No disruption matches: the filters left out %d.", r.LeftOut) + skippedCount(r.Skipped)
 	case r.LeftOut > 0:
 		return fmt.Sprintf("Nothing matches: the filters left out %s.", phrase.Count(r.LeftOut, "disruption")) + skippedCount(r.Skipped)
 	case r.Limits.Blindness != "":

@@ -76,8 +76,6 @@ func (c *Births) pass() {
 	for _, b := range c.ledger.Births() {
 		t := c.told[b.TraceID]
 		switch {
-		case b.Earlier:
-			continue
 		case t.end && len(b.Actions) > t.actions:
 			c.queue(tracing.OfLateActions(b, t.actions))
 		case b.End.IsZero() && len(b.Findings) > 0 && !t.stall:

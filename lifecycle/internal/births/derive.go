@@ -37,19 +37,18 @@ func (e *entry) birth(asOf AsOf) lifecycle.Birth {
 	first := cmp.Or(e.claim, e.node)
 	b := lifecycle.Birth{
 		Subject: e.Subject, Traits: e.traits, TraceID: e.BirthTraceID(), Start: first.created, Source: first.source,
-		Earlier: first.earlier, DaemonSetPods: e.pods.sorted(), Actions: e.actions,
+		DaemonSetPods: e.pods.sorted(), Actions: e.actions,
 	}
 	b.End, b.Outcome = e.end()
 	for _, h := range e.halves() {
-		b.AsOf = lifecycle.Latest(b.AsOf, b.End, asOf(h.seen, h.source))
+		b.AsOf = lifecycle.Latest(b.AsOf, b.End, asOf(h.seen, h.lastSource))
 		b.Down = lifecycle.Earliest(b.Down, h.down, h.deleted)
 	}
 	if e.node != nil {
-		b.NodeCreated, b.Ready = e.node.created, e.node.ready
+		b.NodeCreated, b.ReadyUnseen = e.node.created, e.node.midway
 	}
-	// A Node that is Ready again has the stamp of that time.
-	if b.Outcome == lifecycle.BirthJoined && b.Ready.After(b.End.Add(lifecycle.Tolerance)) {
-		b.Ready = time.Time{}
+	if e.node != nil && !e.node.midway { // a Node that is Ready again has the stamp of that time
+		b.Ready = e.node.ready
 	}
 	b.Steps = e.steps(&b)
 	return b
@@ -143,6 +142,8 @@ func (e *entry) holdupAt(step lifecycle.StepName, at time.Time) lifecycle.Holdup
 		return ofNode
 	case hasNode && awaitsKubelet:
 		return lifecycle.Holdup{On: lifecycle.HolderKarpenter}
+	case step == lifecycle.StepInitialize && awaitsKubelet && e.node != nil: // its Node will say more
+		return lifecycle.Holdup{}
 	case step == lifecycle.StepRegister && ofClaim.On != lifecycle.HolderKarpenter:
 		return lifecycle.Holdup{On: lifecycle.HolderKubelet}
 	case ofClaim.On == lifecycle.HolderCloud:

@@ -15,8 +15,10 @@ const mostSamples = 32
 type half struct {
 	source                 lifecycle.Source
 	created, deleted, seen time.Time
-	// earlier is true if it had joined before it was first seen.
-	earlier bool
+	// lastSource has the state that was seen last.
+	lastSource lifecycle.Source
+	// midway is true if it may have joined before it was first seen.
+	midway bool
 	// holdups has each change of what it waits on, oldest first.
 	holdups []sample
 
@@ -35,7 +37,7 @@ type sample struct {
 
 func newHalf(o *lifecycle.Observation, began time.Time) *half {
 	j := o.Joining
-	h := &half{source: o.Source, created: j.Created, earlier: !j.Unfinished && !isNew(o, began) && j.Holdup.On == ""}
+	h := &half{source: o.Source, created: j.Created, midway: !j.Unfinished && !isNew(o, began)}
 	if j.Unfinished {
 		h.firstSince = j.Since
 	}
@@ -51,7 +53,9 @@ func (h *half) observe(o *lifecycle.Observation) {
 	if o.StateOf == lifecycle.ObjectNode {
 		h.observeReadiness(j, o.Seen)
 	}
-	h.seen = lifecycle.Latest(h.seen, o.Seen)
+	if !o.Seen.Before(h.seen) {
+		h.seen, h.lastSource = o.Seen, o.Source
+	}
 	h.addHoldup(sample{o.Seen, j.Holdup})
 }
 

@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// youth is the age up to which a node that is Ready at first sight may still have its first pods starting.
-	youth = 5 * time.Minute
 	// afterEnd is how long a birth is kept after its end. Its pods need [lifecycle.PodStartTime] of that.
 	afterEnd = 2 * lifecycle.PodStartTime
 	// mostActions is far above the two silences that a birth gets.
@@ -76,11 +74,10 @@ func (s *Store) Observe(o *lifecycle.Observation, began time.Time) {
 	s.index(e)
 }
 
-// admits picks the objects that are joining, or whose first pods may still be starting.
+// admits picks the objects that are joining. A node that is Ready at first sight may have failed since it joined.
 func (s *Store) admits(o *lifecycle.Observation, began time.Time) bool {
 	j := o.Joining
-	isYoung := o.Source.Watched && j.Ready && o.Seen.Sub(j.Created) < youth && o.Seen.Sub(j.Since) < lifecycle.PodStartTime
-	return s.KeepsAll || j.Deleted.IsZero() && (j.Unfinished || isYoung || isNew(o, began))
+	return s.KeepsAll || j.Deleted.IsZero() && (j.Unfinished || isNew(o, began))
 }
 
 // isNew is true of an object that was created a moment ago, under the watch.
@@ -189,11 +186,11 @@ func (s *Store) EndMissing(of lifecycle.Object, list period.Period) {
 // HasChanged reports whether any birth has new evidence.
 func (s *Store) HasChanged() bool { return len(s.changed) > 0 }
 
-// Prune drops the births that are over. One is kept until its node is too old to be admitted again.
+// Prune drops the births that are over.
 func (s *Store) Prune(now time.Time) {
 	for e := range s.all {
 		end, _ := e.end()
-		if !end.IsZero() && now.Sub(end) > afterEnd && (e.node == nil || now.Sub(e.node.created) > youth) {
+		if !end.IsZero() && now.Sub(end) > afterEnd {
 			s.drop(e)
 		}
 	}
