@@ -88,7 +88,7 @@ func TestASurgedPodIsNoOutageAndNoBlocker(t *testing.T) {
 
 func TestAHoldThatRanOutIsStillAnOutage(t *testing.T) {
 	s := draining(story.Serving).EditPod("web", story.Surged(mnt)).At(6 * mnt).Evict("web").Finish("web").At(9 * mnt)
-	found := findingsFor(t, rules.WorkloadOutage, s)
+	found := outagesIn(t, s)
 	require.Len(t, found, 1)
 	assert.Contains(t, found[0].Message, "down for at least 3m")
 }
@@ -114,7 +114,7 @@ func TestDrainTolerating(t *testing.T) {
 		At(100*sec).Pod("new", story.Serving, elsewhere)
 	assert.Equal(t, []string{"withheld: evict shop/web (down for 30s) before the node goes (the action is off)"},
 		detailsOf(obituaryOf(t, s), rules.DrainTolerating))
-	assert.Contains(t, findingsFor(t, rules.WorkloadOutage, s)[0].Next, "enforce drain-tolerating and surge")
+	assert.Contains(t, outagesIn(t, s)[0].Next, "enforce drain-tolerating and surge")
 
 	ofJob := func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever }
 	bare := func(p *corev1.Pod) { p.OwnerReferences = nil }

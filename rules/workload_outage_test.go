@@ -29,9 +29,9 @@ func pairStopped() *story.Story {
 	return story.New().Pod("a", ofWeb).Pod("b", ofWeb).At(mnt).Delete().Evict("a").Evict("b").Finish("a").Finish("b")
 }
 
-func findingsFor(t *testing.T, rule rules.Name, s *story.Story) []rules.Finding {
+func outagesIn(t *testing.T, s *story.Story) []rules.Finding {
 	t.Helper()
-	return slices.DeleteFunc(obituaryOf(t, s).Findings, func(f rules.Finding) bool { return f.Rule != rule })
+	return slices.DeleteFunc(obituaryOf(t, s).Findings, func(f rules.Finding) bool { return f.Rule != rules.WorkloadOutage })
 }
 
 func TestWorkloadOutage(t *testing.T) {
@@ -83,7 +83,7 @@ func TestEachNamespaceHasItsOwnOutage(t *testing.T) {
 	for _, pod := range []string{"web", "a", "b"} {
 		s.Evict(pod).Finish(pod)
 	}
-	found := findingsFor(t, rules.WorkloadOutage, s.At(90*sec))
+	found := outagesIn(t, s.At(90*sec))
 	require.Len(t, found, 2)
 	assert.Equal(t, rules.Warning, found[0].Severity)
 	assert.Equal(t, []rules.Object{{Kind: "ReplicaSet", Namespace: "payments", Name: "web"}}, found[0].Objects)
@@ -97,7 +97,7 @@ func TestTheObjectOfAnOutageStaysWhenAnotherWorkloadFaresWorse(t *testing.T) {
 	s.Evict("a").Evict("b").Finish("a").Finish("b").At(65 * sec).Evict("x").Evict("y").Finish("x").Finish("y")
 	s.At(70*sec).Pod("c", ofWeb, elsewhere).Pod("d", ofWeb, elsewhere)
 	for _, seconds := range []int{71, 100, 400} {
-		found := findingsFor(t, rules.WorkloadOutage, s.At(sec*time.Duration(seconds)))
+		found := outagesIn(t, s.At(sec*time.Duration(seconds)))
 		require.Len(t, found, 1)
 		assert.Equal(t, "web", found[0].Objects[0].Name, "after %d seconds", seconds)
 	}

@@ -24,7 +24,8 @@ func birthAlerts() []alert {
 			expr:    chain(stalled, unless(perCluster, many)),
 			summary: "A new node is not Ready, or not initialized, after its time.",
 			description: "New node {{ $labels.node }} has not joined." +
-				"{{ range printf `topk(1, " + selector(metric.BirthFinding.Name, ofCluster, `node="%[2]s"`) + ")` $labels.cluster $labels.node | query }}" +
+				"{{ range printf `topk(1, " + selector(metric.BirthFinding.Name, ofCluster, `node="%[2]s"`) +
+				")` $labels.cluster $labels.node | query }}" +
 				"{{ if .Labels.waiting_on }} It waits on: {{ .Labels.waiting_on }} {{ .Labels.object }}{{ end }}{{ end }}",
 			more: map[string]block{"command": whyNode},
 		},

@@ -241,9 +241,10 @@ func machineOf(o *rules.Obituary) string {
 func relatedTo(o *rules.Obituary) string {
 	var parts []string
 	replaced := "replaced by "
-	if o.Outcome == lifecycle.OutcomeCancelled {
+	switch o.Outcome {
+	case lifecycle.OutcomeCancelled:
 		replaced = "was to be replaced by "
-	} else if o.Outcome == lifecycle.OutcomeInProgress {
+	case lifecycle.OutcomeInProgress:
 		replaced = "to be replaced by "
 	}
 	for _, group := range []struct {

@@ -97,9 +97,9 @@ func (s *simulation) every(ctx context.Context, interval time.Duration, do func(
 func (s *simulation) watch(ctx context.Context, see func(kube.Change, lifecycle.Observation)) {
 	deliver := func(c kube.Change) {
 		c.Seen = time.Now()
-		o, err := story.Translator.Translate(c)
-		assert.NoError(s.t, err)
-		see(c, o)
+		if o, err := story.Translator.Translate(c); assert.NoError(s.t, err) {
+			see(c, o)
+		}
 	}
 	var listed int
 	s.do(func() {

@@ -37,15 +37,15 @@ func single(options ...story.PodOption) *story.Story {
 
 func starting(p *corev1.Pod) { p.Spec.NodeName, p.Status = "", corev1.PodStatus{} }
 
-func (w *world) holds(pod string) bool {
-	return w.WhyHold(types.NamespacedName{Namespace: story.Namespace, Name: pod}, "", false) != ""
+func (w *world) holdsOld() bool {
+	return w.WhyHold(types.NamespacedName{Namespace: story.Namespace, Name: "old"}, "", false) != ""
 }
 
 // heldFor asks every second, while a replacement is on its way and never arrives.
 func (w *world) heldFor(s *story.Story) time.Duration {
 	w.play(s.Pod("new", story.Serving, starting))
 	began := time.Now()
-	for w.holds("old") {
+	for w.holdsOld() {
 		time.Sleep(time.Second)
 	}
 	return time.Since(began)
@@ -76,20 +76,20 @@ func TestAHoldEndsInTimeWithNoLeader(t *testing.T) {
 		cases[name] = func(t *testing.T, w *world) {
 			assert.InDelta(t, c.want.Seconds(), w.heldFor(c.story()).Seconds(), 1.1)
 			time.Sleep(10 * time.Second)
-			assert.False(t, w.holds("old"), "the same drain gets no second hold")
+			assert.False(t, w.holdsOld(), "the same drain gets no second hold")
 		}
 	}
 	cases["no replacement is started"] = func(t *testing.T, w *world) {
 		w.play(single().Delete())
-		require.True(t, w.holds("old"))
+		require.True(t, w.holdsOld())
 		time.Sleep(31 * time.Second)
-		assert.False(t, w.holds("old"))
+		assert.False(t, w.holdsOld())
 	}
 	cases["a later drain gets its own"] = func(t *testing.T, w *world) {
 		s := single().Cordon(true)
 		w.heldFor(s)
 		time.Sleep(2 * time.Minute)
-		assert.True(t, w.holds("old"))
+		assert.True(t, w.holdsOld())
 	}
 	inProtectedWorld(t, Surge, cases)
 }
@@ -121,7 +121,7 @@ func TestWhatSurgeCannotProtectIsLetGoAtOnceAndExplained(t *testing.T) {
 			s := single().Delete()
 			change(w, s)
 			w.play(s)
-			assert.False(t, w.holds("old"))
+			assert.False(t, w.holdsOld())
 			w.play(s.Evict("old").Finish("old").At(65 * time.Second))
 			require.Len(t, w.actions, 1)
 			assert.Contains(t, w.actions[0], "withheld: prevent the outage of shop/web ("+reason)
@@ -130,19 +130,19 @@ func TestWhatSurgeCannotProtectIsLetGoAtOnceAndExplained(t *testing.T) {
 	}
 	cases["a StatefulSet"] = func(t *testing.T, w *world) {
 		w.play(single(story.OwnedBy("StatefulSet", "web")).Delete())
-		assert.False(t, w.holds("old"))
+		assert.False(t, w.holdsOld())
 	}
 	cases["a pod with two budgets"] = func(t *testing.T, w *world) {
 		w.play(single().Budget("old", 0).NamedBudget("ADDED", "other", "old", 0).Delete())
-		assert.False(t, w.holds("old"))
+		assert.False(t, w.holdsOld())
 	}
 	cases["a node that stays"] = func(t *testing.T, w *world) {
 		w.play(single())
-		assert.False(t, w.holds("old"))
+		assert.False(t, w.holdsOld())
 	}
 	cases["a node that is down"] = func(t *testing.T, w *world) {
 		w.play(single().Delete().ShutDown())
-		assert.False(t, w.holds("old"))
+		assert.False(t, w.holdsOld())
 	}
 	inProtectedWorld(t, Surge, cases)
 }
@@ -185,7 +185,7 @@ func TestSurgeWrites(t *testing.T) {
 		},
 		"a quota that refuses the replacement ends the hold": func(t *testing.T, w *world) {
 			w.play(surged().EventAbout("ReplicaSet", "web-5d8f", "FailedCreate", "Error creating: exceeded quota: scoped"))
-			assert.False(t, w.holds("old"))
+			assert.False(t, w.holdsOld())
 			assert.Equal(t, []string{"done: stop holding shop/old: a ResourceQuota has no room for one more pod"}, w.actions)
 			assert.Nil(t, w.patched().Annotations[disruptor.DoNotDisrupt])
 		},
@@ -198,7 +198,7 @@ func TestSurgeWrites(t *testing.T) {
 			w.paused, w.Current = "paused", func() error { return assert.AnError }
 			w.controller = surging{w.Env}
 			w.play(surged().Pod("new", story.Serving, starting))
-			assert.False(t, w.holds("old"))
+			assert.False(t, w.holdsOld())
 			assert.Empty(t, w.writes)
 		},
 		"do-not-disrupt goes once a queued eviction has had its time": func(t *testing.T, w *world) {
@@ -206,9 +206,9 @@ func TestSurgeWrites(t *testing.T) {
 			w.play(s)
 			w.see(story.Named("node-2").Changes[1:]...)
 			w.play(s.EditPod("new", func(p *corev1.Pod) { p.Spec.NodeName = "node-2" }).TurnReady("new"))
-			assert.True(t, w.holds("old"), "the proxies have yet to learn of the new pod")
+			assert.True(t, w.holdsOld(), "the proxies have yet to learn of the new pod")
 			w.run(15 * time.Second)
-			assert.False(t, w.holds("old"))
+			assert.False(t, w.holdsOld())
 			assert.Empty(t, w.writes)
 			w.run(5 * time.Second)
 			assert.Contains(t, strings.Join(w.actions, "\n"), "remove karpenter.sh/do-not-disrupt from shop/old")

@@ -122,7 +122,7 @@ func (p *Path) Note(w Write, at time.Time) {
 	p.report(w, at, lifecycle.ActionDone, nil)
 }
 
-// ErrTooSoon, from Confirm, has the write tried again as after a conflict, and not reported.
+// ErrTooSoon is for Confirm to return. The write is then tried again as after a conflict, and not reported.
 var ErrTooSoon = errors.New("too soon")
 
 var errNothingToDo = errors.New("nothing to do")

@@ -12,7 +12,6 @@ const ofNamespaces = `namespace=~"$namespace"`
 func workloadsDashboard() *dashboard.DashboardBuilder {
 	down, moved := series(metric.WorkloadOutage, ofNamespaces), series(metric.WorkloadMoves, ofNamespaces)
 	lost, leaving := series(metric.WorkLost, ofNamespaces), series(metric.Leaving)
-	const closed = "Counted when their disruption closes."
 	return newBoard("nodeobit-workloads", "Workloads", "Who suffers most from disruptions, what they cost, and whether that gets better.",
 		"now-7d").
 		WithVariable(manyOf(labelVariable("namespace", "Namespace", series(metric.WorkloadMoves)), ".*")).
@@ -28,10 +27,10 @@ func workloadsDashboard() *dashboard.DashboardBuilder {
 		WithPanel(ranking("Lost work", "The 20 workloads that lost the most work.", lost, "lost", "short").panel(8)).
 		WithPanel(ranking("Churn", "The 20 workloads that had the most pods moved.", moved, "pods", "short").panel(8)).
 		WithRow(row("Over time")).
-		WithPanel(trend("Outages by namespace", closed, "namespace", down).Unit("s")).
-		WithPanel(trend("Lost work by namespace", closed, "namespace", lost)).
-		WithPanel(trend("Pods moved by namespace", closed, "namespace", moved)).
-		WithPanel(trend("Time on leaving nodes, by pool", closed, "pool", leaving).Unit("s"))
+		WithPanel(trend("Outages by namespace", "namespace", down).Unit("s")).
+		WithPanel(trend("Lost work by namespace", "namespace", lost)).
+		WithPanel(trend("Pods moved by namespace", "namespace", moved)).
+		WithPanel(trend("Time on leaving nodes, by pool", "pool", leaving).Unit("s"))
 }
 
 func ranking(title, description, selector, value, unit string) listing {
@@ -42,6 +41,6 @@ func ranking(title, description, selector, value, unit string) listing {
 	}
 }
 
-func trend(title, description, label, selector string) *timeseries.PanelBuilder {
-	return bars(title, description, label, selector).Span(12).MaxDataPoints(30)
+func trend(title, label, selector string) *timeseries.PanelBuilder {
+	return bars(title, "Counted when their disruption closes.", label, selector).Span(12).MaxDataPoints(30)
 }
