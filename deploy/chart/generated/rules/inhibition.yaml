@@ -6,36 +6,52 @@ groups:
     rules:
       - alert: NodeobitPlannedNodeTermination
         expr: |-
-          max by (cluster, node) (nodeobit_node_planned_termination{job=~".*nodeobit.*", exported_node=""})
+          max by (cluster, node) (
+            nodeobit_node_planned_termination{job=~".*nodeobit.*", exported_node=""}
+            or nodeobit_node_joining{job=~".*nodeobit.*", exported_node=""}
+          )
         labels:
           severity: none
         annotations:
           description: |-
-            Node {{ $labels.node }} is being terminated as planned.
+            Node {{ $labels.node }} is joining, or is being terminated as planned.
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitplannednodetermination
           summary: |-
             Not a fault: this alert only inhibits others.
       - alert: NodeobitPlannedPodTermination
         expr: |-
-          max by (cluster, namespace, pod) (nodeobit_pod_planned_termination{job=~".*nodeobit.*"})
+          max by (cluster, namespace, pod) (
+            nodeobit_pod_planned_termination{job=~".*nodeobit.*"}
+            or nodeobit_pod_joining{job=~".*nodeobit.*"}
+          )
         labels:
           severity: none
         annotations:
           description: |-
-            The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is being terminated as planned.
+            The node of pod {{ $labels.namespace }}/{{ $labels.pod }} is joining, or is being terminated as planned.
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitplannedpodtermination
           summary: |-
             Not a fault: this alert only inhibits others.
       - alert: NodeobitPlannedDaemonSetShortfall
         expr: |-
-          max by (cluster, namespace, daemonset) (nodeobit_daemonset_planned_unavailable{job=~".*nodeobit.*"})
+          sum by (cluster, namespace, daemonset) (
+            max by (cluster, namespace, daemonset) (nodeobit_daemonset_planned_unavailable{job=~".*nodeobit.*"})
+            or max by (cluster, namespace, daemonset, pod) (
+              label_replace(kube_pod_info{job=~".*kube-state-metrics.*", created_by_kind="DaemonSet"}, "daemonset", "$1", "created_by_name", "(.+)")
+              unless on (cluster, namespace, pod) kube_pod_status_ready{job=~".*kube-state-metrics.*", condition="true"} == 1
+              and on (cluster, namespace, pod) nodeobit_pod_joining{job=~".*nodeobit.*"}
+            )
+          )
             >= max by (cluster, namespace, daemonset) (kube_daemonset_status_number_unavailable{job=~".*kube-state-metrics.*"})
           unless on (cluster, namespace, daemonset) (
             label_replace(kube_pod_info{job=~".*kube-state-metrics.*", created_by_kind="DaemonSet"}, "daemonset", "$1", "created_by_name", "(.+)")
             unless on (cluster, namespace, pod) kube_pod_status_ready{job=~".*kube-state-metrics.*", condition="true"} == 1
-            unless on (cluster, namespace, pod) nodeobit_pod_planned_termination{job=~".*nodeobit.*"}
+            unless on (cluster, namespace, pod) (
+              nodeobit_pod_planned_termination{job=~".*nodeobit.*"}
+              or nodeobit_pod_joining{job=~".*nodeobit.*"}
+            )
           )
           unless on (cluster, namespace, daemonset) max by (cluster, namespace, daemonset) (kube_daemonset_status_desired_number_scheduled{job=~".*kube-state-metrics.*"})
             - max by (cluster, namespace, daemonset) (kube_daemonset_status_current_number_scheduled{job=~".*kube-state-metrics.*"}) > 0
@@ -43,7 +59,7 @@ groups:
           severity: none
         annotations:
           description: |-
-            Planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}.
+            New nodes and planned terminations explain every unavailable pod of DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}.
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitplanneddaemonsetshortfall
           summary: |-
