@@ -17,6 +17,10 @@ const NodeLost Name = "node-lost"
 var nodeLost = Rule{NodeLost, Critical, func(e *evaluation) {
 	isUnannounced, anyPodAt := e.unannounced(), e.workloadsRan()
 	for _, outage := range slices.Backward(e.Outages) {
+		// A pod's Event, or one with no source, says NotReady of a silent node too.
+		if outage.Unknown.IsZero() && outage.Shutdown.IsZero() && outage.End.IsZero() && e.FailedFirst && !e.Coverage.Node {
+			e.cannotTell("whether the node went silent", collectDrain)
+		}
 		if !isUnannounced(outage) {
 			continue
 		}

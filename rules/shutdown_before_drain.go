@@ -26,6 +26,7 @@ var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(e *evaluation)
 	}
 	pods := e.workloadPods(func(p *lifecycle.Pod) bool {
 		ranOn := p.Phase != lifecycle.PhasePending && p.Created.Before(end.At) && e.outlasted(p, end)
+		ranOn = ranOn && !e.cameAfterReturn(p, end.At)
 		return ranOn && (!p.Collected || !p.ReadySince.IsZero()) || !p.Killed.At.IsZero()
 	})
 	if len(pods) == 0 {
@@ -55,6 +56,16 @@ var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(e *evaluation)
 	}
 	e.report(f)
 }}
+
+// cameAfterReturn is true of a pod that nothing shows on the node before that was back. It can be older: it waited for a node.
+func (e *evaluation) cameAfterReturn(p *lifecycle.Pod, wentDown time.Time) bool {
+	i := slices.IndexFunc(e.Outages, func(o lifecycle.Outage) bool { return o.End.After(wentDown) })
+	if i < 0 {
+		return false
+	}
+	first := lifecycle.Earliest(p.ReadySince, p.Unready, p.Began())
+	return !lifecycle.Precedes(first, e.Outages[i].End.Add(-lifecycle.Tolerance))
+}
 
 // longestLag is how far one watch can trail another and still be trusted.
 const longestLag = 35 * time.Second

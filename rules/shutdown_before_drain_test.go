@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/lifecycle/tracker"
@@ -18,6 +20,8 @@ func TestShutdownBeforeDrain(t *testing.T) {
 			says: says("terminate call", "tolerates the disruption taint")},
 		"a budget outlasts the notice": {story: story.New().Pod("web").Budget("web", 0).At(mnt).Delete().At(3*mnt).ShutDown().Kill("web", false),
 			says: says("announced a shutdown", "shop/web", "PodDisruptionBudget")},
+		"a pod that waited for the node's return": {story: story.Unmanaged().At(mnt).ShutDown().At(3*mnt).Ready().At(3*mnt+10*sec).
+			Pod("web", func(p *corev1.Pod) { p.CreationTimestamp.Time = story.Start })},
 		"no drain at all": {story: story.Unmanaged().Pod("web").At(mnt).ShutDown().At(70*sec).Kill("web", false),
 			says: says("no drain had begun")},
 		"only the pod tells of it": {story: story.Unmanaged().Pod("web").At(mnt).NodeGone().At(70*sec).Kill("web", false),

@@ -159,7 +159,7 @@ func TestWhatKubectlPrintsForPeople(t *testing.T) {
 			want: "n unknown! in-progress node-lost"},
 		"a drain that is stuck": {files: []string{describedNode(drainingNode, karpenterDrains)},
 			want: "n drifted in-progress drain-stalled", asOf: 1800},
-		"rows of one age": {files: []string{describedNode(healthyNode, cameBack)}, want: "n unknown! recovered"},
+		"rows of one age": {files: []string{describedNode(healthyNode, cameBack)}, want: "n unknown! recovered node-lost"},
 		"a reboot of a ready one": {files: []string{describedNode(healthyNode, "  Warning  Rebooted  9m  kubelet  Node n\n")},
 			want: "n unknown! recovered"},
 		"only a name and Events": {files: []string{"Name:  n\n...\nEvents:\n" + rowsHeader + karpenterDrains}, relative: true,

@@ -25,10 +25,15 @@ func TestOnlyEvidenceOfNodesShowsThatNoneWasDisrupted(t *testing.T) {
 		onNode(0, "kubelet", "NodeHasNoDiskPressure", ""): "",
 		karpenter(0, "starting", `"a":1`):                 "",
 		kuredLine(0, "Reboot not required"):               "",
-		runningPod:                                        "none of it is about nodes",
-		onPod(0, "kubelet", "Pulled", ""):                 "none of it is about nodes",
-		"5m   Normal   Pulled   pod/a   Pulled\n":         "none of it is about nodes",
-		cloudTrail("DescribeInstances", `"a":1`):          "none of it is about nodes",
+		runningPod:                                        "nothing in it would tell",
+		onPod(0, "kubelet", "Pulled", ""):                 "nothing in it would tell",
+		"5m   Normal   Pulled   pod/a   Pulled\n":         "nothing in it would tell",
+		cloudTrail("DescribeInstances", `"a":1`):          "nothing in it would tell",
+
+		controllerLine(0, "node_lifecycle_controller.go", `"Missing timestamp for Node" node="n"`): "nothing in it would tell",
+
+		controllerLine(0, "gc_controller.go", `"Forced deletion of orphaned Pod succeeded" pod="a/b"`): "line 1 of file0 is a sign",
+		controllerLine(0, "static_autoscaler.go", "Removing unregistered node aws:///a/i-1"):           "line 1 of file0 is a sign",
 
 		onPod(0, "karpenter", "Evicted", "Evicted pod: Drifted"):        "line 1 of file0 is a sign",
 		onNode(0, "karpenter", "SpotInterrupted", ""):                   "line 1 of file0 is a sign",

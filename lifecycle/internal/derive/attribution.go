@@ -47,7 +47,15 @@ func failedFirst(d *lifecycle.Disruption, opener lifecycle.Fact) bool {
 		outage, wentDown := d.FirstOutage()
 		return wentDown && outage.Start.Before(opener.At.Add(-lifecycle.Tolerance)) && !warnedBefore(d, outage.Start)
 	}
-	return !warnedBefore(d, opener.At) && !d.Facts.Has(lifecycle.LeftDrained)
+	return !warnedBefore(d, opener.At) && !d.Facts.Has(lifecycle.LeftDrained) && !mayBeDrainedUnseen(d)
+}
+
+// mayBeDrainedUnseen is true of a node that was cordoned and then shut down, if the evidence has too few pods to show a drain.
+func mayBeDrainedUnseen(d *lifecycle.Disruption) bool {
+	cordon, shutdown := d.Facts.First(lifecycle.Cordoned), d.Outages[0].Shutdown
+	isDated := cordon.Kind != "" && (!cordon.Inferred || cordon.Source.Kind == lifecycle.FromEvent) // which trails it by seconds
+	isRecent := isDated && cordon.At.Before(shutdown) && shutdown.Sub(cordon.At) <= emptyCordonTime
+	return isRecent && !d.Coverage.Pods
 }
 
 func warnedBefore(d *lifecycle.Disruption, down time.Time) bool {

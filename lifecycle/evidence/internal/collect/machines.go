@@ -18,7 +18,7 @@ type knownNode struct {
 	milestones
 	providerID, uid string
 	// reused is true if the name has had several UIDs, and claimed if anything names its NodeClaim.
-	reused, claimed bool
+	reused, claimed, watched bool
 }
 
 // knownClaim is the same for a NodeClaim. Its milestones are those of the evidence that names no Node.
@@ -36,10 +36,13 @@ type milestone int
 
 // The more exactly all evidence agrees on one, the earlier it comes.
 const (
-	taken milestone = iota // Karpenter began to terminate it
+	justTaken milestone = iota // Karpenter began to terminate it just then
 	gone
 	down // the last time
 	chosen
+	// The rest are too rough to date a paste. This one tells whether "down" could be either of two times.
+	firstDown
+	taken // Karpenter was terminating it by then
 	milestoneCount
 )
 
@@ -57,14 +60,26 @@ func (m *milestones) note(f *lifecycle.Fact, o *lifecycle.Observation) {
 	if isTaking(f) {
 		first(taken)
 	}
+	// An Event that is repeated while a wait lasts does not tell when that began.
+	if o.StateOf == "" && isRepeated(f.Kind) {
+		return
+	}
+	if isTaking(f) && f.Kind != lifecycle.DrainFinished {
+		first(justTaken)
+	}
 	switch f.Kind {
 	case lifecycle.NodeGone:
 		first(gone)
 	case lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown:
 		m[down] = max(m[down], period.ToMillis(at))
+		first(firstDown)
 	case lifecycle.Chosen, lifecycle.Tainted, lifecycle.Draining, lifecycle.NodePresent, lifecycle.ClaimDeleted:
 		first(chosen)
 	}
+}
+
+func (m *milestones) wentDownTwice() bool {
+	return m[down].Time().Sub(m[firstDown].Time()) > lifecycle.Tolerance
 }
 
 func isTaking(f *lifecycle.Fact) bool {
@@ -82,7 +97,7 @@ func isTaking(f *lifecycle.Fact) bool {
 func (n *knownNode) note(o *lifecycle.Observation) {
 	n.reused = n.reused || n.uid != "" && o.About.NodeUID != "" && n.uid != o.About.NodeUID
 	n.providerID, n.uid = max(n.providerID, o.About.ProviderID), cmp.Or(n.uid, o.About.NodeUID)
-	n.claimed = n.claimed || o.About.Claim != ""
+	n.claimed, n.watched = n.claimed || o.About.Claim != "", n.watched || o.Source.Watched
 	for i := range o.Facts {
 		f := &o.Facts[i]
 		n.milestones.note(f, o)

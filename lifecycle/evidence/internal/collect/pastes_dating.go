@@ -15,6 +15,7 @@ var (
 	errUndatable = skip.Lost("an Event that has only an age, about an object that other evidence gives dates for: " +
 		"audit it alone, or save `kubectl get events -A -o json`")
 	errUndatableAside = errors.New("an Event that has only an age beside evidence with dates, and tells of no node's end")
+	errRecorded       = errors.New("an Event that has only an age, beside a recording of its nodes that has the exact times")
 	errWhoseEvent     = skip.Lost("an Event that does not say which object it is about: paste the line `Name:` too")
 )
 
@@ -31,12 +32,21 @@ func (e *Evidence) finishPastes() {
 	}
 	for _, p := range e.pastes {
 		p.dropUnnamed(hasNames)
-		if printed := p.date(); !printed.IsZero() {
-			observe = append(observe, func() { p.emitDated(printed) })
-			continue
+		p.dropRecorded()
+	}
+	for _, s := range seriesOf(e.pastes) {
+		first, how := s.date()
+		if first.IsZero() {
+			s.countFromLast()
 		}
-		p.dropUndatable()
-		observe, undated = append(observe, p.emitPodWithDates), append(undated, p)
+		for _, p := range s.pastes {
+			if !first.IsZero() {
+				observe = append(observe, func() { p.emitDated(first.Add(s.lead[p]), how) })
+				continue
+			}
+			p.dropUndatable()
+			observe, undated = append(observe, p.emitPodWithDates), append(undated, p)
+		}
 	}
 	for _, do := range observe {
 		do()
@@ -62,6 +72,24 @@ func (p *Paste) dropUnnamed(hasNames bool) {
 	})
 }
 
+// dropRecorded spares a recording the same Events at times that are a little off, which would read as more disruptions.
+func (p *Paste) dropRecorded() {
+	isRecorded := func(a agedEvent) bool {
+		node, claim := p.file.names.nodes[a.says.About.Node], p.file.names.claims[a.says.About.Claim]
+		return node != nil && node.watched || claim != nil && claim.watched
+	}
+	if !slices.ContainsFunc(p.events, isRecorded) {
+		return
+	}
+	p.events = slices.DeleteFunc(p.events, func(a agedEvent) bool {
+		isDropped := isRecorded(a) || a.says.About.Name() == ""
+		if isDropped {
+			p.file.SkipLines(errRecorded, a.line, 1, 0)
+		}
+		return isDropped
+	})
+}
+
 // tellingIn is 1 if the observation tells of a node's end.
 func tellingIn(o *lifecycle.Observation) int {
 	ofBirth := []lifecycle.FactKind{lifecycle.Registered, lifecycle.Initialized, lifecycle.Replacing, lifecycle.Ready}
@@ -72,16 +100,8 @@ func tellingIn(o *lifecycle.Observation) int {
 	return 0
 }
 
-// date returns when the paste was printed, or zero. Without a time of its own, that follows from a milestone that both
-// its ages and the dated evidence show.
-func (p *Paste) date() time.Time {
-	if len(p.events) == 0 {
-		return p.Printed
-	}
-	if !p.Printed.IsZero() {
-		p.file.Note("%s: ages are relative; they are counted back from the last renewal of the node's Lease", p.file.Name)
-		return p.Printed
-	}
+// dateByMilestone returns when the paste was printed, if both its ages and the dated evidence show a milestone.
+func (p *Paste) dateByMilestone() time.Time {
 	aged := map[lifecycle.Subject]milestones{}
 	for i := range p.events {
 		o := &p.events[i].says
@@ -91,12 +111,12 @@ func (p *Paste) date() time.Time {
 		}
 		aged[o.About] = of
 	}
-	for which := range milestoneCount {
+	for which := range firstDown {
 		// The youngest age is the most exact.
 		var youngest, printed time.Time
 		for about, of := range aged {
 			dated, _ := p.file.names.milestonesOf(about)
-			if dated[which] == 0 || of[which] == 0 {
+			if dated[which] == 0 || of[which] == 0 || which == down && dated.wentDownTwice() {
 				continue
 			}
 			at := of[which].Time().Truncate(time.Second)
@@ -106,15 +126,10 @@ func (p *Paste) date() time.Time {
 			}
 		}
 		if !printed.IsZero() {
-			p.file.Note("%s: ages are relative; they are placed by a step that also has a date, "+
-				"and are only as exact as kubectl prints them", p.file.Name)
 			return lifecycle.Latest(printed, p.notBefore)
 		}
 	}
-	if !p.Heard.IsZero() {
-		p.file.Note("%s: ages are relative; they are counted back from the node's last heartbeat, and can be 5 minutes early", p.file.Name)
-	}
-	return p.Heard
+	return time.Time{}
 }
 
 // dropUndatable keeps the Events that cannot meet dated evidence of the same machine or pod.
@@ -142,8 +157,11 @@ func (p *Paste) dropUndatable() {
 	})
 }
 
-func (p *Paste) emitDated(printed time.Time) {
+func (p *Paste) emitDated(printed time.Time, how string) {
 	f := p.file
+	if len(p.events) > 0 {
+		f.Note("%s: ages are relative; %s", f.Name, how)
+	}
 	if p.pod != nil {
 		f.emitState(p.pod.State(printed), p.pod.Line)
 	}

@@ -24,7 +24,7 @@ func (e *Evidence) Blindness() string {
 		return fmt.Sprintf("No disruption could be shown, but line %d of %s is a sign of one. "+
 			"Add the node's Events, or its disruptor's log.", e.sight.sign.Line, e.sight.sign.File)
 	case !e.sight.ofNodes:
-		return "This evidence cannot show whether a node was disrupted, since none of it is about nodes. " +
+		return "This evidence cannot show whether a node was disrupted, since nothing in it would tell of that. " +
 			"Add `kubectl get events -A -o json`, the Nodes, or a disruptor's log."
 	}
 	return ""
@@ -37,6 +37,13 @@ func (s *sight) noteObject(object kube.Object) {
 	case *corev1.Event:
 		about := lifecycle.Object(kube.QualifiedKind(o.InvolvedObject.Kind, o.InvolvedObject.APIVersion))
 		s.ofNodes = s.ofNodes || about == lifecycle.ObjectNode || about == lifecycle.ObjectClaim
+	}
+}
+
+// NoteSign takes a line that tells of a disruption, and too little to show one.
+func (f *File) NoteSign(line int) {
+	if f.sight.sign.File == "" {
+		f.sight.sign = f.Source(line)
 	}
 }
 

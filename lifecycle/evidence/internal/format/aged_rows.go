@@ -29,6 +29,8 @@ var (
 	// listedRow is `kubectl get events` and `kubectl events`: [namespace] age type reason kind/name message.
 	listedRow = regexp.MustCompile(`^(?:([a-z0-9-]+)` + gap + `)??` + interval + gap + eventType + gap + `(\w+)` + gap +
 		`([\w.]+)/([^\s|]+)(?:` + gap + `(.*))?$`)
+	// finalizedRow is Karpenter's, which never names its object. Nothing is wrong with it, and nothing is missed.
+	finalizedRow = regexp.MustCompile(eventType + gap + `Finalized` + gap + `(?i:node|nodeclaim)/?` + gap)
 	// wideEnd is what -o wide adds after the message: the first age, the count and the Event's name.
 	wideEnd = regexp.MustCompile(`\s+(` + agePattern + `)\s+\d+\s+\S+\.[0-9a-f]+$`)
 	// describedRow is `kubectl describe`: type reason age source message.

@@ -21,6 +21,15 @@ var controllerFiles = []string{
 	"static_autoscaler.go", "event_sink_logging_wrapper.go", "node_lifecycle_controller.go", "controller_utils.go",
 }
 
+// signs are, by source file, the words of the lines that tell of a node's end and say too little to show it.
+var signs = map[string]string{
+	"gc_controller.go":       "orphaned Pod",
+	"scale_down.go":          "currently being deleted",
+	"eligibility.go":         "currently being deleted",
+	"static_autoscaler.go":   "Removing unregistered node",
+	"auto_scaling_groups.go": "Terminating EC2 instance",
+}
+
 // controllerLog reads the logs of Cluster Autoscaler, kube-controller-manager and a cloud's controller manager. It is
 // given the klog lines that are no kubelet's, and keeps those that matter until the other files can give them a year.
 type controllerLog struct {
@@ -32,9 +41,11 @@ type controllerLog struct {
 type controller struct {
 	// isKnown is true once a line shows that the process acts on nodes, and watchesNodes if it has the node controller.
 	isKnown, watchesNodes bool
-	lines                 []controllerLine
-	last                  controllerLine
-	clock                 wallClock
+	// wouldTell is false for a controller manager below -v=2, which says nothing of a node that goes.
+	wouldTell bool
+	lines     []controllerLine
+	last      controllerLine
+	clock     wallClock
 }
 
 // controllerLine has a statement, an Event or neither.
@@ -64,6 +75,11 @@ func (f *controllerLog) read(l *kubeletLine, from frame.Origin) bool {
 	source := l.sourceFile()
 	statement, states := statementIn(l)
 	c.isKnown = c.isKnown || states || slices.Contains(controllerFiles, source)
+	c.wouldTell = c.wouldTell || states || source == "static_autoscaler.go" || source == "event_sink_logging_wrapper.go"
+	if words := signs[source]; words != "" && strings.Contains(l.body, words) {
+		c.isKnown = true
+		f.NoteSign(from.Line)
+	}
 	c.watchesNodes = c.watchesNodes || source == "node_lifecycle_controller.go" || source == "controller_utils.go"
 	if e := eventIn(l); e != nil && f.Understands(e) {
 		line.event = e
@@ -117,9 +133,9 @@ func (f *controllerLog) end(p process, isKubelet bool) (isKnown bool) {
 	if isKubelet {
 		c.lines = slices.DeleteFunc(c.lines, func(l controllerLine) bool { return l.event != nil })
 	}
-	if c.isKnown {
+	if c.wouldTell {
 		f.MarkUsable()
-	} else if len(c.lines) > 0 {
+	} else if c.isKnown || len(c.lines) > 0 {
 		f.SawAside(time.Time{})
 	}
 	if c.isKnown && !isKubelet || len(c.lines) > 0 {
@@ -152,7 +168,7 @@ func (f *controllerLog) finish(c *controller, latest time.Time) {
 
 func (f *controllerLog) emit(c *controller, l controllerLine, at time.Time) error {
 	switch {
-	case l.event == nil && !c.isKnown:
+	case l.event == nil && !c.wouldTell:
 		f.SawAside(at)
 		return nil
 	case l.event == nil:

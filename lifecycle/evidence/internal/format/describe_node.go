@@ -17,7 +17,7 @@ const printedTime = `\S.*?\d:\d\d:\d\d(?:Z| ?[-+]\d\d:?\d\d| [A-Z]{3,4})?`
 
 var (
 	conditionRow = regexp.MustCompile(`^(\S+)\s+(True|False|Unknown)\s+(` + printedTime + `)\s+(` + printedTime + `)(?:\s+(\S+)\s*(.*))?$`)
-	podRow       = regexp.MustCompile(`^([a-z0-9]\S*)\s+(\S+)\s+\S+ \(\d+%\)`)
+	podRow       = regexp.MustCompile(`^([a-z0-9]\S*)\s+(\S+)\s+\S+ \(\d+%\)(?:.*\s(` + agePattern + `)$)?`)
 )
 
 // describeNode reads `kubectl describe node`, which has neither a UID nor a deletion.
@@ -62,6 +62,9 @@ func (f *printed) emitPodsOf(d *description, seen time.Time) {
 	for _, l := range d.under("Non-terminated Pods") {
 		if m := podRow.FindStringSubmatch(l.text); m != nil {
 			pod := &lifecycle.Pod{Name: m[2], Node: f.about.Name, Profile: lifecycle.Profile{Namespace: m[1]}, AliveUntil: seen}
+			if age, known := parseAge(m[3]); known {
+				pod.Created = seen.Add(-min(age, lifecycle.OldestAge))
+			}
 			f.Emit(lifecycle.Observation{Seen: seen, Source: f.Source(d.line), Pod: pod})
 		}
 	}

@@ -26,7 +26,7 @@ var (
 
 // describePod reads `kubectl describe pod`. It takes only the keys that are named here, and so no environment.
 func (f *printed) describePod(d *description) error {
-	f.node, _, _ = strings.Cut(d.top("Node"), "/")
+	f.node, _, _ = strings.Cut(strings.TrimPrefix(d.top("Node"), "<none>"), "/")
 	pod := &corev1.Pod{ObjectMeta: d.metadata(), Spec: podSpecOf(d)}
 	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { // one can hold the whole manifest
 		return !disruptor.ReadsPodAnnotation(key) && key != corev1.MirrorPodAnnotationKey

@@ -55,6 +55,9 @@ func (f *eventTable) readEventRow(entry frame.Entry, from frame.Origin) error {
 	}
 	entry, isUTC := inOneWord(entry)
 	e := eventOfRow(entry)
+	if e.Reason == "Finalized" && e.InvolvedObject.Kind == "" { // as in finalizedRow
+		return nil
+	}
 	noteSourceless(f.File, e)
 	if ages := ageCell.FindStringSubmatch(entry.Text(lastColumns...)); ages != nil {
 		return f.readAged(agedRow{e, cmp.Or(ages[2], ageCell.FindString(entry.Text(firstColumns...))), ages[1]}, from)

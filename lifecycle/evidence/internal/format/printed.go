@@ -102,6 +102,9 @@ func (f *printed) readWrapped(line []byte, from frame.Origin) error {
 }
 
 func (f *printed) readRow(text string, from frame.Origin) error {
+	if finalizedRow.MatchString(text) {
+		return nil
+	}
 	if row, ok := parseListedRow(text); ok {
 		if f.listed == nil {
 			f.listed = f.NewPaste()
