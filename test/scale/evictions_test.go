@@ -42,7 +42,6 @@ func BenchmarkEvictions(b *testing.B) {
 	n := f.newNodeobit(b, collector.Start(b), "--enforce=surge", "--webhook-address="+address, "--webhook-url=https://"+address)
 	n.Start()
 	wait.Within(b, patience, "the probe", func() bool { return n.Metrics().Sum("nodeobit_webhook_reachable") == 1 })
-	b.ReportMetric(peak(b, n.Process), "peak-MiB")
 
 	webhook, pods := f.webhookClient(b), f.cordonedPods()
 	delays := make([]time.Duration, evictionsPerSecond*int(evictionTime.Seconds()))
@@ -64,9 +63,9 @@ func BenchmarkEvictions(b *testing.B) {
 	asking.Wait()
 	slices.Sort(delays)
 	p99 := delays[len(delays)*99/100]
-	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
+	// A benchmark that fails reports no metrics.
+	b.Logf("median %s, p99 %s, %d refused, peak %.0f MiB", delays[len(delays)/2], p99, held.Load(), peak(b, n.Process))
 	b.ReportMetric(p99.Seconds()*1000, "p99-ms")
-	b.ReportMetric(float64(held.Load()), "refused")
 	assert.InDelta(b, len(delays)/replicas, held.Load(), float64(len(delays))/50)
 	assert.Less(b, p99, 20*time.Millisecond)
 }

@@ -18,7 +18,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeobit/nodeobit/internal/delay"
@@ -111,7 +110,7 @@ func (s *Server) loadCertificate(ctx context.Context, host string) (chain []byte
 	}
 	pair, err := keyPair(secret)
 	if err != nil || pair.Leaf.VerifyHostname(host) != nil || time.Until(pair.Leaf.NotAfter) < renewBefore {
-		chain, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{Host: host, MaxAge: certificateLife})
+		chain, key, err := selfSigned(host)
 		if err != nil {
 			return nil, err
 		}
