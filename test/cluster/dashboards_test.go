@@ -134,8 +134,10 @@ func (d dashboardCheck) checkPanel(server *monitoring.Prometheus, panel panelJSO
 				Values [][2]any
 			}
 		}
+		// The range ends a step ahead, or its last point could fall before the scrape that the test waited for.
+		const step = 5
 		server.Get("query_range", url.Values{"query": {query}, "start": {fmt.Sprint(d.began.Unix())},
-			"end": {fmt.Sprint(time.Now().Unix())}, "step": {"5"}}, &answer)
+			"end": {fmt.Sprint(time.Now().Unix() + step)}, "step": {fmt.Sprint(step)}}, &answer)
 		hasNumber, columns := false, map[string]string{"Value": ""}
 		for _, series := range answer.Result {
 			hasNumber = hasNumber || slices.ContainsFunc(series.Values, func(point [2]any) bool { return point[1] != "NaN" })
