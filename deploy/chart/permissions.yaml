@@ -34,7 +34,7 @@
 
 - {for: announce, resources: [nodes/status], verbs: [patch], why: Sets and removes its condition}
 - {for: announce, resources: [events], verbs: [create], why: Tells each displaced workload}
-- {for: announce, group: nodeobit.dev, resources: [workloaddisruptions], verbs: [create, patch], why: Tells each team whose workload was hurt}
+- {for: announce, group: nodeobit.dev, resources: [workloaddisruptions], verbs: [get, create, patch], why: Tells each team whose workload was hurt}
 - {for: announce, group: apps, resources: [deployments, replicasets, statefulsets], verbs: [get], why: Finds that workload}
 - {for: announce, group: batch, resources: [jobs], verbs: [get], why: Finds that workload}
 

@@ -63,6 +63,13 @@ func (c *Client) UIDOf(ctx context.Context, traceID string) (types.UID, error) {
 	return found.UID, nil
 }
 
+// HasWorkload reports whether the cluster has it already, with the same verdict.
+func (c *Client) HasWorkload(ctx context.Context, d *v1alpha1.WorkloadDisruption) bool {
+	stored, err := c.workloads(d.Namespace).Get(ctx, d.Name, metav1.GetOptions{})
+	return err == nil && stored.Ongoing == d.Ongoing && stored.Cause == d.Cause && stored.Severity == d.Severity &&
+		stored.Harm == d.Harm && stored.Fix == d.Fix
+}
+
 // ApplyWorkload creates or replaces it. The record of that UID owns it, so that retention removes both.
 func (c *Client) ApplyWorkload(ctx context.Context, d *v1alpha1.WorkloadDisruption, record types.UID) error {
 	d.OwnerReferences = []metav1.OwnerReference{{APIVersion: d.APIVersion, Kind: "NodeDisruption", Name: d.TraceID, UID: record}}

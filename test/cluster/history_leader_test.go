@@ -35,7 +35,7 @@ func TestHistoryWhenTheLeaderIsLost(t *testing.T) {
 	laptop := c.StartNodeobit(rig.Run{Args: settleQuickly})
 	nodes := c.LaunchNodes(3)
 	node, blocked := nodes[0], nodes[1]
-	c.Deploy(rig.App{Name: "db", On: blocked})
+	c.Deploy(rig.App{Name: "db", On: blocked, StartTime: 2 * time.Second}) // so that its team is told of an outage
 	budget := c.BlockEviction("db")
 	blocked.DeleteClaim()
 	c.WaitRecord(blocked.Name, "drain")

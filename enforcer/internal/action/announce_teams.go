@@ -22,6 +22,7 @@ const firstRefresh = 15 * time.Second
 // Records is the part of [record.Client] that announce uses.
 type Records interface {
 	UIDOf(ctx context.Context, traceID string) (types.UID, error)
+	HasWorkload(context.Context, *v1alpha1.WorkloadDisruption) bool
 	ApplyWorkload(context.Context, *v1alpha1.WorkloadDisruption, types.UID) error
 }
 
@@ -36,6 +37,9 @@ func (c announce) tellTeam(o *rules.Obituary, harm rules.Harm) write.Write {
 		What: "give each workload that was hurt a WorkloadDisruption", Occasion: o.TraceID,
 		Target: fmt.Sprint(harm.Workload, o.Cause, harm.Severity, gist),
 		Confirm: func(ctx context.Context) (write.Request, error) {
+			if o.Closed && c.Records.HasWorkload(ctx, record.OfWorkload(o, harm)) { // it lingers, and the last leader wrote it
+				return nil, nil
+			}
 			owner, err := c.Records.UIDOf(ctx, o.TraceID)
 			if apierrors.IsNotFound(err) {
 				return nil, write.ErrTooSoon // its record waits its turn, or none is kept, which the archive tells

@@ -94,6 +94,8 @@ func (w *world) UIDOf(_ context.Context, traceID string) (types.UID, error) {
 	return types.UID(traceID), nil
 }
 
+func (*world) HasWorkload(context.Context, *v1alpha1.WorkloadDisruption) bool { return false }
+
 func (w *world) ApplyWorkload(_ context.Context, d *v1alpha1.WorkloadDisruption, _ types.UID) error {
 	w.told = append(w.told, d)
 	return nil
