@@ -24,9 +24,7 @@ func joining(births []*rules.Birth, behind error, now time.Time) []*rules.Birth 
 			latest[b.Node] = b
 		}
 	}
-	maps.DeleteFunc(latest, func(_ string, b *rules.Birth) bool {
-		return !b.Symptoms.Expected || !now.Before(b.Symptoms.Until) || now.Sub(b.AsOf) > staleVerdict
-	})
+	maps.DeleteFunc(latest, func(_ string, b *rules.Birth) bool { return !maySuppress(b.Symptoms, b.AsOf, now) })
 	return slices.SortedFunc(maps.Values(latest), func(a, b *rules.Birth) int {
 		return cmp.Or(a.NodeCreated.Compare(b.NodeCreated), cmp.Compare(a.Node, b.Node))
 	})

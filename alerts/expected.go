@@ -34,11 +34,16 @@ func expected(obituaries []*rules.Obituary, behind error, now time.Time) []*rule
 		}
 	}
 	maps.DeleteFunc(latest, func(node string, o *rules.Obituary) bool {
-		return node == "" || !o.Symptoms.Expected || !now.Before(o.Symptoms.Until) || now.Sub(o.AsOf) > staleVerdict
+		return node == "" || !maySuppress(o.Symptoms, o.AsOf, now)
 	})
 	return slices.SortedFunc(maps.Values(latest), func(a, b *rules.Obituary) int {
 		return cmp.Or(a.Symptoms.From.Compare(b.Symptoms.From), cmp.Compare(a.Node, b.Node))
 	})
+}
+
+// maySuppress reports whether a verdict of that time still expects the symptoms.
+func maySuppress(s rules.Symptoms, asOf, now time.Time) bool {
+	return s.Expected && now.Before(s.Until) && now.Sub(asOf) <= staleVerdict
 }
 
 // surge is a Deployment that reads as short of pods, because surge has taken some that still serve from its ReplicaSet.

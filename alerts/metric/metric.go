@@ -114,7 +114,7 @@ var (
 		"Closed disruptions. Pools after the first 100 count as (other).", "cause", "planned", "outcome", "pool")
 	DisruptionDuration = define(Histogram, "disruption_duration_seconds", "The time from a disruption's start to its outcome.", "cause")
 	StepDuration       = define(Histogram, "step_duration_seconds", "How long each finished step took. Marks are left out.", "step")
-	Findings           = define(Counter, "findings_total", "Findings of closed disruptions, and of births that have ended.", "rule", "severity")
+	Findings           = define(Counter, "findings_total", "Findings of closed disruptions and of ended births.", "rule", "severity")
 	Actions            = define(Counter, "actions_total", "Actions of closed disruptions.", "action", "result")
 
 	WorkloadOutage = ofWorkload("outage_seconds_total",

@@ -79,7 +79,8 @@ func Starting(daemonSet string) PodOption {
 // Waiting has the pod's container wait for that reason.
 func Waiting(reason string) PodOption {
 	return func(p *corev1.Pod) {
-		p.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}}}
+		state := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
+		p.Status.ContainerStatuses = []corev1.ContainerStatus{{State: state}}
 	}
 }
 

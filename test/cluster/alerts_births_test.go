@@ -36,7 +36,8 @@ type birthScene struct {
 
 func TestAlertsAreQuietForGoodBirthsOnly(t *testing.T) {
 	t.Parallel()
-	s := &birthScene{alertScene: alertScene{Cluster: rig.Start(t, rig.Options{Karpenter: true, NodeMonitorGracePeriod: 25 * time.Second}), t: t}}
+	c := rig.Start(t, rig.Options{Karpenter: true, NodeMonitorGracePeriod: 25 * time.Second})
+	s := &birthScene{alertScene: alertScene{Cluster: c, t: t}}
 	s.InstallRecordCRD()
 	s.DaemonSet(rig.App{Name: "cni", Edit: func(pod *corev1.PodTemplateSpec) { pod.Spec.PriorityClassName = "system-node-critical" }})
 	s.DaemonSet(rig.App{Name: "agent"})
@@ -57,7 +58,8 @@ func TestAlertsAreQuietForGoodBirthsOnly(t *testing.T) {
 	}
 	crashing.WaitReady()
 	crashLoop := incident{"A DaemonSet pod crash-loops on a new node", watched, time.Now(), func(n monitoring.Notification) bool {
-		return n.Labels["daemonset"] == "agent" && n.Labels["node"] == "" || n.Labels["created_by_name"] == "agent" && n.Labels["node"] == "crashing"
+		isOfDaemonSet := n.Labels["daemonset"] == "agent" && n.Labels["node"] == ""
+		return isOfDaemonSet || n.Labels["created_by_name"] == "agent" && n.Labels["node"] == "crashing"
 	}}
 	dying.WaitReady()
 	joined := time.Now()

@@ -130,7 +130,8 @@ func TestHistoryOfANodeWhoseControllerIsKilledAtEachStep(t *testing.T) {
 	require.NoError(t, c.Client.DeleteAllOf(t.Context(), &corev1.Event{}, client.InNamespace(rig.Namespace)))
 	require.NoError(t, c.Client.DeleteAllOf(t.Context(), &corev1.Event{}, client.InNamespace(metav1.NamespaceDefault)))
 	require.False(t, c.Get(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: pod}}))
-	assert.Regexp(t, `(?s)\AFrom .*Deployment shop/checkout.*\nshop/`+pod+` was evicted at .*`+node.Name+`.*drifted`, c.Exec("why", pod).Stdout)
+	workloadThenPod := `(?s)\AFrom .*Deployment shop/checkout.*\nshop/` + pod + ` was evicted at .*` + node.Name + `.*drifted`
+	assert.Regexp(t, workloadThenPod, c.Exec("why", pod).Stdout)
 	for _, name := range []string{node.Name, node.ClaimName, trace.ID, trace.Root().Attributes["host.id"], "pod/shop/" + pod} {
 		assert.Equal(t, "nodedisruption.nodeobit.dev/"+trace.ID+"\n", c.Exec("why", name, "-o", "name").Stdout, name)
 	}

@@ -100,7 +100,7 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 			worst = b.Worst()
 		}
 		if len(b.Findings) > 0 && slices.Contains([]string{"csv", "workloads", "workloads-csv"}, a.output) {
-			warn(cmd.ErrOrStderr(), "-o %s has no births, and that of %s stalled: %s", a.output, b.Name(), b.Findings[0].Message)
+			warn(cmd.ErrOrStderr(), "the birth of %s stalled, which -o %s does not show: %s", b.Name(), a.output, b.Findings[0].Message)
 		}
 	}
 	return a.failOn.verdict(worst, doubts)

@@ -79,7 +79,8 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 	if len(s.Obituaries)+len(births) == 0 {
 		return noRecordOf(name, s)
 	}
-	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Births: births, BirthsAreCurrent: true, Skipped: s.Skipped, Full: w.full}
+	r := report.Report{Obituaries: byMachine.Apply(s.Obituaries, now), Skipped: s.Skipped, Full: w.full}
+	r.Births, r.BirthsAreCurrent = births, true
 	var isAsked func(*lifecycle.Pod) bool
 	// The first reading that any record bears out is the one that was meant.
 	for _, reading := range []func(*lifecycle.Pod) bool{asked.has, asked.replaces} {

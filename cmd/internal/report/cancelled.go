@@ -18,19 +18,10 @@ func whyCancelled(o *rules.Obituary) string {
 		return "its replacement had not joined: " + phrase.SomeOf(o.NotJoined)
 	case o.Facts.Has(lifecycle.Abandoned):
 		return disruptor + " gave up; its log says why"
-	case wasOn(o, lifecycle.Tainted):
+	case o.Facts.Has(lifecycle.Tainted):
 		return "the taint was removed; the log of " + disruptor + " says why"
-	case wasOn(o, lifecycle.Cordoned):
+	case o.Facts.Has(lifecycle.Cordoned):
 		return "the node was uncordoned"
 	}
 	return ""
-}
-
-func wasOn(o *rules.Obituary, level lifecycle.FactKind) bool {
-	for _, f := range o.Facts {
-		if f.Kind == level && !f.Off {
-			return true
-		}
-	}
-	return false
 }
