@@ -24,6 +24,7 @@ linters:
             - golang.org/x/text
             - github.com/cespare/xxhash/v2
             - github.com/go-logfmt/logfmt
+            - github.com/robfig/cron/v3
             - github.com/nodeobit/nodeobit/internal/parallel
             - github.com/nodeobit/nodeobit/internal/phrase
             - github.com/nodeobit/nodeobit/lifecycle

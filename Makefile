@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo go run github.com/gola
 BENCH ?= .
 IMAGE ?= localhost/nodeobit:$(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
 
-.PHONY: build test unit cluster race bench chromium lint vet generate verify release image push
+.PHONY: build test unit cluster race bench bench-page screenshot chromium lint lint-page vet generate verify release image push
 
 build: ## The binary, in bin/
 	go build -o bin/nodeobit ./cmd/nodeobit
@@ -24,6 +24,12 @@ race: chromium ## Every test, with the race detector
 bench: ## The figures of docs/performance.md. BENCH picks some, and FLAGS changes their sizes
 	go -C test test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./scale $(FLAGS)
 
+bench-page: chromium ## The page's figures in docs/performance.md
+	go -C test test -run '^$$' -bench . -benchtime 1x ./report
+
+screenshot: chromium ## Renews the README's picture of a rotation
+	NODEOBIT_SCREENSHOTS=$(CURDIR)/docs/images go -C test test -count=1 -run TestARotationLive ./report
+
 # The one program that neither conda-forge nor a Go module has.
 chromium:
 	@if ! command -v chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
@@ -33,9 +39,16 @@ vet: ## The type check
 	go build ./... && go vet ./...
 	go -C test build ./... && go -C test vet ./...
 
-lint:
+lint: lint-page
 	$(GOLANGCI_LINT) run ./...
 	cd test && $(GOLANGCI_LINT) run ./...
+
+lint-page: .ci/page/node_modules ## ESLint and the type check of the page's scripts. They need Node.js
+	.ci/page/node_modules/.bin/eslint --config .ci/page/eslint.config.js cmd/internal/report/html
+	.ci/page/node_modules/.bin/tsc --checkJs --project .ci/page
+
+.ci/page/node_modules: .ci/page/package-lock.json
+	npm ci --prefix .ci/page --ignore-scripts && touch $@
 
 generate: ## Every generated file
 	go generate ./...

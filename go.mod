@@ -29,6 +29,8 @@ require (
 
 require k8s.io/component-helpers v0.35.0
 
+require github.com/robfig/cron/v3 v3.0.1 // indirect
+
 require (
 	github.com/grafana/grafana-foundation-sdk/go v0.0.22
 	github.com/jpillora/backoff v1.0.0 // indirect

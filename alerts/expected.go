@@ -19,6 +19,8 @@ type Source interface {
 	Obituaries() ([]*rules.Obituary, error)
 	// Births returns those that are under way or have lately ended.
 	Births() []*rules.Birth
+	// Rotations returns those that are under way or have lately finished.
+	Rotations() []rules.Rotation
 }
 
 // expected picks the disruptions whose symptoms may be suppressed, the longest expected first. Alerts know a

@@ -38,11 +38,12 @@ func renamed(o *rules.Obituary, node string) *rules.Obituary {
 
 // ledger stands for the enforcer, which renews its verdicts all the time unless it is stuck.
 type ledger struct {
-	mutex    sync.Mutex
-	verdicts []*rules.Obituary
-	births   []*rules.Birth
-	behind   error
-	stuck    bool
+	mutex     sync.Mutex
+	verdicts  []*rules.Obituary
+	births    []*rules.Birth
+	rotations []rules.Rotation
+	behind    error
+	stuck     bool
 }
 
 func ledgerOf(verdicts ...*rules.Obituary) *ledger { return &ledger{verdicts: verdicts} }
@@ -75,3 +76,5 @@ func (l *ledger) Obituaries() (renewed []*rules.Obituary, behind error) {
 func did(name string, result lifecycle.ActionResult) lifecycle.Action {
 	return lifecycle.Action{Name: name, Result: result}
 }
+
+func (l *ledger) Rotations() []rules.Rotation { return l.rotations }

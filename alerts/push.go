@@ -82,6 +82,7 @@ func (m *Metrics) push(ctx context.Context, options PushOptions, labels string) 
 	}
 	shown, suppressed := m.follow()
 	stallSeries(m.source.Births()).WritePrometheus(&text)
+	rotationSeries(m.source.Rotations()).WritePrometheus(&text)
 	disruptionSeries(ctx, shown, suppressed).WritePrometheus(&text)
 	ctx, cancel := context.WithTimeout(ctx, options.Interval)
 	defer cancel()

@@ -58,7 +58,8 @@ func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
 	births := m.source.Births()
 	suppression := suppressionSeries(suppressed, surges(current, behind, time.Now()), joining(births, behind, time.Now()))
 	verdicts := disruptionSeries(r.Context(), shown, suppressed)
-	if writeScrape(r.Context(), body, format, []series{suppression, stallSeries(births), verdicts}, families) != nil {
+	sets := []series{suppression, stallSeries(births), rotationSeries(m.source.Rotations()), verdicts}
+	if writeScrape(r.Context(), body, format, sets, families) != nil {
 		panic(http.ErrAbortHandler) // half a scrape must not pass for a whole one
 	}
 }

@@ -72,6 +72,13 @@ rules:
     - list
     - watch
   - apiGroups:
+    - karpenter.sh
+    resources:
+    - nodepools
+    verbs:
+    - list
+    - watch
+  - apiGroups:
     - policy
     resources:
     - poddisruptionbudgets

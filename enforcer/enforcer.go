@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -21,6 +22,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/controller"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/watch"
+	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
@@ -56,7 +58,10 @@ type Enforcer struct {
 	ledger      *ledger.Ledger
 	election    *election
 	archive     *archive.Archive
+	records     *record.Client
 	controllers []*controller.Controller
+	// recalled is true once the records of the present rotations were read.
+	recalled atomic.Bool
 	// closing has the functions of onClosed called one at a time.
 	closing  sync.Mutex
 	onClosed []func(*rules.Obituary)

@@ -28,7 +28,7 @@ func (e *Enforcer) openArchive() error {
 	if o.LeaderElection {
 		options.Installation = o.Namespace
 	}
-	e.archive = archive.New(options)
+	e.records, e.archive = client, archive.New(options)
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (e *Enforcer) addArchive() error {
 	}
 	return errors.Join(
 		e.manager.Add(keep),
-		e.Go(follow), e.Go(e.archive.Tidy),
+		e.Go(follow), e.Go(e.archive.Tidy), e.Go(e.recallRotations),
 		e.GoAsLeader(e.archive.Deliver), e.GoAsLeader(e.archive.Retain),
 	)
 }

@@ -67,6 +67,8 @@ type Impact struct {
 	Placeholder bool `json:"placeholder,omitempty"`
 	// Inferred is true if nothing watched for a part of the time, so that pods may have come and gone unseen.
 	Inferred bool `json:"inferred,omitempty"`
+	// Lines show the starts and ends of the outages, and the workload's return.
+	Lines Lines `json:"-"`
 }
 
 // Downtime is a time with no ready pod. End is zero while it lasts.

@@ -16,6 +16,7 @@ const (
 	ObjectPod    Object = "Pod"
 	ObjectBudget Object = "PodDisruptionBudget"
 	ObjectVolume Object = "VolumeAttachment"
+	ObjectPool   Object = "NodePool"
 
 	ObjectDeployment  Object = "Deployment"
 	ObjectStatefulSet Object = "StatefulSet"
@@ -52,6 +53,10 @@ type Observation struct {
 	Joining *Joining
 	// PodFault is set for a DaemonSet's pod that is broken.
 	PodFault ObstacleReason
+
+	NodePool  *NodePool
+	Candidacy *Candidacy
+	Objection *Objection
 
 	Startup   *Startup
 	Complaint *Complaint
@@ -91,7 +96,9 @@ type Budget struct {
 	Selector string
 	// Blocks is true while the budget exists and allows no eviction.
 	Blocks bool
-	Gone   bool
+	// LetsUnreadyGo is true for the policy AlwaysAllow.
+	LetsUnreadyGo bool
+	Gone          bool
 }
 
 // Volume is a VolumeAttachment.

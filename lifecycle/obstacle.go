@@ -77,4 +77,5 @@ type FailedJob struct {
 	At time.Time `json:"at"`
 	// Reason is BackoffLimitExceeded or PodFailurePolicy.
 	Reason string `json:"reason"`
+	Source Source `json:"-"`
 }

@@ -42,6 +42,7 @@ type Pod struct {
 	// AliveUntil is the latest time at which the pod is shown not to have finished.
 	AliveUntil time.Time `json:"aliveUntil,omitzero"`
 	Fate
+	Lines Lines `json:"-"`
 }
 
 // Profile is the part of a pod that its siblings usually share.

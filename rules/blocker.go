@@ -47,6 +47,23 @@ type Blocker struct {
 	Why string `json:"why"`
 	// Next has one command that changes nothing.
 	Next string `json:"next"`
+
+	// isSkipped is true for a pod that tolerates the taint.
+	isSkipped bool
+}
+
+// shownBy is what a line must show to bear a reason out. It has nothing for the reasons that rest on what was not seen.
+var shownBy = map[WaitReason]lifecycle.Says{
+	BlockedByBudget: lifecycle.SaysBlocked, BlockedByDoNotDisrupt: lifecycle.SaysDoNotDisrupt, BlockedByFinalizer: lifecycle.SaysFinalizer,
+	PastGracePeriod: lifecycle.SaysEvicted | lifecycle.SaysDeleted, Stopping: lifecycle.SaysEvicted | lifecycle.SaysDeleted,
+	HeldBySurge: lifecycle.SaysHeld, KeepsNode: lifecycle.SaysCreated,
+}
+
+func (b Blocker) cite(p *lifecycle.Pod, at time.Time) Evidence {
+	if b.isSkipped {
+		return citePod(p, at, lifecycle.SaysTolerates, b.Why)
+	}
+	return citePod(p, at, shownBy[b.Reason], b.Why)
 }
 
 // Brief is the reason in a few words, with the budget's name.
@@ -128,8 +145,10 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 		return because(HeldBySurge, is+" held by surge until another pod is ready, or until "+clockTime(p.HeldUntil),
 			"See how far its replacement is: "+kubectl("get pods -n %s", p.Namespace))
 	case p.Tolerates && e.byKarpenter:
-		return because("", "tolerates the disruption taint, so the drain skipped it",
+		skipped := because("", "tolerates the disruption taint, so the drain skipped it",
 			"Narrow its tolerations so that they leave out "+e.karpenterTaint()+": "+describe)
+		skipped.isSkipped = true
+		return skipped
 	}
 	b := because(NoEvictionSeen, has+" no eviction that was seen, and nothing that is known to block one",
 		"Check that the disruptor is running, and read its log; then "+describe)

@@ -52,15 +52,20 @@ var daemonSetCycling = Rule{DaemonSetCycling, Info, func(e *evaluation) {
 // recreations counts all pods but the first, or all that the kubelet rejected if the first is not shown.
 func recreations(owner Object, pods []lifecycle.Pod) (int, Evidence) {
 	var evidence Evidence
+	var firstRejected lifecycle.Pod
 	rejected := 0
 	for _, p := range pods {
 		if p.Rejected {
 			rejected++
 		}
+		if p.Rejected && (rejected == 1 || p.Left().Before(firstRejected.Left())) {
+			firstRejected = p
+		}
 		if left := p.Left(); !left.IsZero() && lifecycle.Earliest(left, evidence.At).Equal(left) {
-			evidence.At, evidence.Source = left, p.Source
+			evidence.At, evidence.Source = left, p.Lines.First(lifecycle.SaysLeft)
 		}
 	}
+	evidence.Source = cmp.Or(firstRejected.Lines.First(lifecycle.SaysRejected), evidence.Source)
 	n := max(len(pods)-1, rejected)
 	evidence.At = cmp.Or(evidence.At, pods[0].Created)
 	evidence.Text = fmt.Sprintf("%s/%s: %s, %d rejected", owner.Namespace, owner.Name, phrase.Count(n, "new pod"), rejected)

@@ -71,7 +71,7 @@ func (e *evaluation) checkSlowDrain() {
 	f := Finding{
 		Message: fmt.Sprintf("The drain %s %s; the evidence does not name the pods.", verb, phrase.Span(e.Drain.Blocked())),
 		At:      stalled, Step: lifecycle.StepDrain, Ongoing: ongoing,
-		Evidence: []Evidence{{At: e.Drain.Start, Text: "the drain began", Source: e.Facts.First(lifecycle.Draining).Source}},
+		Evidence: []Evidence{e.startOfDrain()},
 		Next:     "See what is left: " + kubectl("get pods -A --field-selector spec.nodeName=%s", e.Node),
 	}
 	if blockers := e.blockersOf(pods, at); len(blockers) > 0 {
@@ -87,6 +87,14 @@ func (e *evaluation) checkSlowDrain() {
 		f.Next = ending + " " + f.Next
 	}
 	e.report(f)
+}
+
+func (e *evaluation) startOfDrain() Evidence {
+	began := e.Facts.First(lifecycle.Draining)
+	if began.Source.Kind == lifecycle.FromLog && began.Actor == lifecycle.Karpenter { // which logs no more than that
+		return Evidence{e.Drain.Start, "Karpenter's termination tainted the node, which begins the drain", began.Source}
+	}
+	return Evidence{e.Drain.Start, "the drain began", began.Source}
 }
 
 // overduePods returns the pods that stayed for longer than their namespace allows, and when the first
@@ -128,7 +136,7 @@ func citeBlockers(f *Finding, blockers []Blocker, pods []lifecycle.Pod, at time.
 	}
 	for _, b := range blockers {
 		p := byKey[b.Pod.Namespace+"/"+b.Pod.Name]
-		f.Evidence = append(f.Evidence, citePod(p, lifecycle.Earliest(at, p.AliveUntil), b.Why))
+		f.Evidence = append(f.Evidence, b.cite(p, lifecycle.Earliest(at, p.AliveUntil)))
 		blocked = append(blocked, b.Pod)
 		for _, budget := range append([]Object{b.By}, b.Overlapping...) {
 			if !cited[budget] {

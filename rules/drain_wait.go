@@ -18,6 +18,14 @@ type DrainWait struct {
 	Ending   string    `json:"ending"`
 }
 
+// Blocker is the first pod that the drain waits for and that will not leave by itself, or nil.
+func (o *Obituary) Blocker() *Blocker {
+	if w := o.DrainWait; w != nil && len(w.Blockers) > 0 && w.Blockers[0].Reason.Blocks() {
+		return &w.Blockers[0]
+	}
+	return nil
+}
+
 func drainWaitOf(e *evaluation) *DrainWait {
 	if e.Drain.Start.IsZero() || !e.ongoing(e.Drain.End) {
 		return nil

@@ -37,9 +37,9 @@ var emptyNodeHadPods = Rule{EmptyNodeHadPods, Warning, func(e *evaluation) {
 	}
 	for i := range pods {
 		if p := &pods[i]; p.Created.IsZero() {
-			f.Evidence = append(f.Evidence, citePod(p, e.Drain.Start, "was on the node"))
+			f.Evidence = append(f.Evidence, citePod(p, e.Drain.Start, lifecycle.SaysExists, "was on the node"))
 		} else {
-			f.Evidence = append(f.Evidence, citePod(p, p.Created, "was created"))
+			f.Evidence = append(f.Evidence, citePod(p, p.Created, lifecycle.SaysCreated, "was created"))
 		}
 	}
 	e.report(f)

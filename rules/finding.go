@@ -83,8 +83,23 @@ const (
 
 func cite(f lifecycle.Fact, text string) Evidence { return Evidence{f.At, text, f.Source} }
 
-func citePod(p *lifecycle.Pod, at time.Time, text string) Evidence {
-	return Evidence{at, p.Key() + " " + text, p.Source}
+// citePod cites the first line that shows what the text says, or none.
+func citePod(p *lifecycle.Pod, at time.Time, says lifecycle.Says, text string) Evidence {
+	return Evidence{at, p.Key() + " " + text, p.Lines.First(says)}
+}
+
+// citeAt cites the fact of that time, if it is one of those kinds.
+func (e *evaluation) citeAt(at time.Time, text string, kinds ...lifecycle.FactKind) Evidence {
+	from, _ := slices.BinarySearchFunc(e.Facts, at, func(f lifecycle.Fact, at time.Time) int { return f.At.Compare(at) })
+	for _, f := range e.Facts[from:] {
+		if !f.At.Equal(at) {
+			break
+		}
+		if slices.Contains(kinds, f.Kind) {
+			return cite(f, text)
+		}
+	}
+	return Evidence{At: at, Text: text}
 }
 
 func objectsOf(pods []lifecycle.Pod) []Object {

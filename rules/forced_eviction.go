@@ -20,12 +20,13 @@ var forcedEviction = Rule{ForcedEviction, Warning, func(e *evaluation) {
 	for _, pods := range podsByNamespace(protected) {
 		var evidence []Evidence
 		for i := range pods {
-			evidence = append(evidence, citePod(&pods[i], pods[i].Deleted.At, "was deleted despite "+protectionOf(&pods[i])))
+			p := &pods[i]
+			evidence = append(evidence, citePod(p, p.Deleted.At, lifecycle.SaysDeleted, "was deleted despite "+protectionOf(p)))
 		}
 		e.report(Finding{
 			Message: fmt.Sprintf("The node's deadline deleted %s: %s.", phrase.Count(len(pods), "protected pod"), podNames(pods)),
 			At:      pods[0].Deleted.At, Step: lifecycle.StepDrain, Objects: objectsOf(pods),
-			Evidence: append(evidence, Evidence{At: pods[0].ForcedBy, Text: "the node's deadline"}),
+			Evidence: append(evidence, Evidence{pods[0].ForcedBy, "the node's deadline", e.Facts.First(lifecycle.Deadline).Source}),
 			Next: "A deadline overrides budgets and do-not-disrupt. " +
 				"Check that the workload came through, and raise the NodePool's terminationGracePeriod if it needs longer.",
 		})

@@ -40,13 +40,13 @@ func (e *evaluation) cutShort(pods []lifecycle.Pod) Finding {
 		f.Step, f.Next = lifecycle.StepNotReady, "Have the pod drained before the shutdown, or raise the kubelet's shutdownGracePeriod."
 	}
 	for i := range pods {
-		p, stop, by := &pods[i], e.firstStop(&pods[i]), "deleted"
+		p, stop, by, says := &pods[i], e.firstStop(&pods[i]), "deleted", lifecycle.SaysDeleted
 		if !p.ForcedBy.IsZero() {
 			by = "deleted for the node's deadline"
 		} else if stop.At.Equal(p.Killed.At) {
-			by = "killed by the shutdown"
+			by, says = "killed by the shutdown", lifecycle.SaysKilled
 		}
-		f.Evidence = append(f.Evidence, citePod(p, stop.At, fmt.Sprintf("was %s with %ds of its %ds", by, stop.Granted, p.Grace)))
+		f.Evidence = append(f.Evidence, citePod(p, stop.At, says, fmt.Sprintf("was %s with %ds of its %ds", by, stop.Granted, p.Grace)))
 	}
 	return f
 }

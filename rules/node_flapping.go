@@ -45,7 +45,8 @@ func (e *evaluation) flapped(outages []lifecycle.Outage) Finding {
 		f.Step = lifecycle.StepUnknown
 	}
 	for _, o := range outages {
-		f.Evidence = append(f.Evidence, Evidence{At: o.Start, Text: "it was not Ready for " + phrase.Span(o.End.Sub(o.Start))})
+		text := "it was not Ready for " + phrase.Span(o.End.Sub(o.Start))
+		f.Evidence = append(f.Evidence, e.citeAt(o.Start, text, lifecycle.Shutdown, lifecycle.NotReady, lifecycle.Unknown))
 	}
 	return f
 }

@@ -104,7 +104,7 @@ func (e *evaluation) lostWith(o lifecycle.Outage, pods []lifecycle.Pod) Finding 
 		f.Evidence = append(f.Evidence, Evidence{At: e.LastHeard, Text: "the kubelet last renewed its Lease"})
 	}
 	if !o.End.IsZero() {
-		f.Evidence = append(f.Evidence, Evidence{At: o.End, Text: "the node was Ready again"})
+		f.Evidence = append(f.Evidence, e.citeAt(o.End, "the node was Ready again", lifecycle.Ready))
 		f.Next = "Read the node's kernel and kubelet logs for that time: it hung, or was cut off from the API server."
 	}
 	return f

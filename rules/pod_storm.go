@@ -41,7 +41,7 @@ func stormFinding(workloads []lifecycle.Workload, thrownOut map[lifecycle.Worklo
 		names = append(names, fmt.Sprintf("%s, %d times in %s", w.Key(), len(pods), phrase.Span(last.Sub(first))))
 		f.At, f.Objects = lifecycle.Earliest(f.At, first), append(f.Objects, objectOf(w))
 		text := fmt.Sprintf("%s: %s, %d rejected by the kubelet", w.Key(), phrase.Count(len(pods), "new pod"), rejected)
-		f.Evidence = append(f.Evidence, Evidence{first, text, pods[0].Source})
+		f.Evidence = append(f.Evidence, Evidence{first, text, pods[0].Lines.First(lifecycle.SaysRejected | lifecycle.SaysEvicted)})
 		if rejected > 0 {
 			f.Step = lifecycle.StepNotReady
 		}

@@ -37,6 +37,7 @@ func All() []Rule {
 		workLost,
 		nodeFlapping,
 		birthStalled,
+		rotationStopped,
 		daemonSetCycling,
 		leaseLeaked,
 		shortLivedNode,

@@ -29,6 +29,8 @@ type Settings struct {
 	JoinStall time.Duration
 	// BirthStall is how long a whole birth may take.
 	BirthStall time.Duration
+	// RotationStall is how long a pool with drifted nodes may go without losing one.
+	RotationStall time.Duration
 	// RegistrationTimeout is how long Karpenter waits for a NodeClaim to register.
 	RegistrationTimeout time.Duration
 	// SurgeLimit is the longest that surge holds an eviction.
@@ -62,6 +64,7 @@ func DefaultSettings() Settings {
 		Linger:               3 * time.Minute,
 		JoinStall:            5 * time.Minute,
 		BirthStall:           10 * time.Minute,
+		RotationStall:        30 * time.Minute,
 		RegistrationTimeout:  lifecycle.RegistrationTimeout,
 		SurgeLimit:           5 * time.Minute,
 		PreStopSleep:         5 * time.Second,

@@ -49,9 +49,9 @@ var shutdownBeforeDrain = Rule{ShutdownBeforeDrain, Warning, func(e *evaluation)
 	}
 	for i := range pods {
 		p := &pods[i]
-		f.Evidence = append(f.Evidence, citePod(p, end.At, e.blockerOf(p, end.At).Why))
+		f.Evidence = append(f.Evidence, e.blockerOf(p, end.At).cite(p, end.At))
 		if !p.Killed.At.IsZero() {
-			f.Evidence = append(f.Evidence, citePod(p, p.Killed.At, "was killed by the shutdown"))
+			f.Evidence = append(f.Evidence, citePod(p, p.Killed.At, lifecycle.SaysKilled, "was killed by the shutdown"))
 		}
 	}
 	e.report(f)

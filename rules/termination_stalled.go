@@ -66,6 +66,9 @@ func (e *evaluation) dueToGo() (order lifecycle.Fact, what string, since time.Ti
 	default: // the drain may have lasted until the Node went
 		since = lifecycle.Latest(since, e.End)
 	}
+	if order.Source.Kind == lifecycle.FromLog { // no line tells of the request, only of what follows it
+		return order, "its termination had begun", since
+	}
 	return order, "its deletion was requested", since
 }
 

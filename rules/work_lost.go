@@ -15,13 +15,14 @@ const WorkLost Name = "work-lost"
 var workLost = Rule{WorkLost, Warning, func(e *evaluation) {
 	var lost []loss
 	for _, job := range e.FailedJobs {
-		lost = append(lost, loss{Object: objectOf(job.Workload), at: job.At, text: "failed for good (" + job.Reason + ") on losing its pod"})
+		lost = append(lost, loss{objectOf(job.Workload), job.At, "failed for good (" + job.Reason + ") on losing its pod", job.Source})
 	}
 	// Only a pod's own state shows that it has no controller.
 	for _, p := range e.workloadPods(func(p *lifecycle.Pod) bool { return p.Owner == "" && !p.Seen.IsZero() && !p.Placeholder }) {
 		if at := e.TakenAt(&p); !at.IsZero() {
 			object := Object{string(lifecycle.ObjectPod), p.Namespace, p.Name}
-			lost = append(lost, loss{object, at, "was stopped, and has no controller to start it again", p.Source})
+			source := p.Lines.First(lifecycle.SaysEvicted | lifecycle.SaysDeleted | lifecycle.SaysKilled | lifecycle.SaysLeft)
+			lost = append(lost, loss{object, at, "was stopped, and has no controller to start it again", source})
 		}
 	}
 	for _, l := range lost {

@@ -54,35 +54,36 @@ func (h hurtWorkload) downAtMost() time.Duration { return h.down + lifecycle.Uns
 
 func (h hurtWorkload) evidence() (evidence []Evidence) {
 	const mostOutages = 3
-	cite := func(at time.Time, text string) {
-		evidence = append(evidence, Evidence{At: at, Text: h.Key() + " " + text})
+	const noLine lifecycle.Says = 0
+	cite := func(at time.Time, says lifecycle.Says, text string) {
+		evidence = append(evidence, Evidence{at, h.Key() + " " + text, h.Lines.Of(says, at)})
 	}
 	for _, o := range h.outages[:min(len(h.outages), mostOutages)] {
 		text := "had no pod that served; it wants " + phrase.Count(h.Wanted, "replica")
 		if len(o.With) > 0 {
 			text += ", and had also lost pods on other nodes: " + phrase.SomeOf(o.With)
 		}
-		cite(o.Start, text)
+		cite(o.Start, lifecycle.SaysDown, text)
 		if !o.EarliestStart.IsZero() {
-			cite(o.EarliestStart, "may have been down from here on: the kubelet last renewed its Lease")
+			cite(o.EarliestStart, noLine, "may have been down from here on: the kubelet last renewed its Lease")
 		}
 		if parts := partsOf(o.Split); len(parts) > 0 && h.servedAgain(o) {
-			cite(o.End, "served again, after "+describeParts(parts))
+			cite(o.End, lifecycle.SaysServes, "served again, after "+describeParts(parts))
 		}
 	}
 	if h.isLate {
-		cite(h.LateSince, "was not back after "+phrase.Span(lifecycle.UsualRestart)+": "+describeObstacle(h.Workload, h.Obstacle, false))
+		cite(h.LateSince, noLine, "was not back after "+phrase.Span(lifecycle.UsualRestart)+": "+describeObstacle(h.Workload, h.Obstacle, false))
 	}
 	if !h.isLate && h.Obstacle.Reason != "" {
-		cite(h.since, "is not back: "+describeObstacle(h.Workload, h.Obstacle, h.Followed()))
+		cite(h.since, noLine, "is not back: "+describeObstacle(h.Workload, h.Obstacle, h.Followed()))
 	}
 	switch {
 	case h.Recovered && h.Ready < h.ReadyBefore:
-		cite(h.End, "had all that it wanted by then: "+phrase.Count(h.Ready, "ready pod"))
+		cite(h.End, noLine, "had all that it wanted by then: "+phrase.Count(h.Ready, "ready pod"))
 	case h.Recovered:
-		cite(h.End, "was back to "+phrase.Count(h.Ready, "ready pod"))
+		cite(h.End, lifecycle.SaysServes, "was back to "+phrase.Count(h.Ready, "ready pod"))
 	case !h.Followed():
-		cite(h.End, fmt.Sprintf("still had %d of %d pods ready, and was followed no further", h.Ready, h.ReadyBefore))
+		cite(h.End, noLine, fmt.Sprintf("still had %d of %d pods ready, and was followed no further", h.Ready, h.ReadyBefore))
 	}
 	return evidence
 }

@@ -29,7 +29,9 @@ type Group struct {
 }
 
 // Groups lists every metric.
-func Groups() []Group { return []Group{suppression, perDisruption, births, totals, costs, health} }
+func Groups() []Group {
+	return []Group{suppression, perDisruption, births, rotations, totals, costs, health}
+}
 
 func define(t Type, name, help string, labels ...string) Metric {
 	return Metric{"nodeobit_" + name, t, help, labels}
@@ -102,6 +104,21 @@ var (
 		"Every replica serves the gauge. The leader counts a birth when it ends, as it does the totals. " +
 			"A birth that goes well leaves no series of its own.",
 		[]Metric{BirthFinding, Births, BirthDuration, BirthStepDuration, BirthTraces}}
+)
+
+// The rotations.
+var (
+	RotationNodes   = define(Gauge, "rotation_nodes", "The pool's drifted nodes, by state: done, under-way or to-go.", "pool", "state")
+	RotationWaiting = define(Gauge, "rotation_waiting_nodes",
+		"How many of them wait for that reason: pool-paused, pool-schedule, pool-budget, pool-limit, drain, pod-budget, do-not-disrupt, "+
+			"replacement, not-initialized, karpenter or unknown. The object is the first to blame.", "pool", "reason", "object")
+	RotationOutage   = define(Gauge, "rotation_outage_seconds", "For how long workloads were down in it so far.", "pool")
+	RotationWorkLost = define(Gauge, "rotation_work_lost", "How many Jobs and pods with no controller it has destroyed so far.", "pool")
+	RotationFinding  = define(Gauge, "rotation_finding", "1 while it has stopped.", "pool", "rule", "severity")
+
+	rotations = Group{"Rotations",
+		"Every replica serves these while a pool has drifted nodes, and for an hour after the last has gone. Reduce them with `max by`.",
+		[]Metric{RotationNodes, RotationWaiting, RotationOutage, RotationWorkLost, RotationFinding}}
 )
 
 func ofWorkload(name, help string) Metric {

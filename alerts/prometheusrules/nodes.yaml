@@ -203,6 +203,21 @@ spec:
               https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitmanybirthsstalled
             summary: |-
               Several new nodes have not joined.
+        - alert: NodeobitRotationStopped
+          expr: |-
+            max by (cluster, pool, severity) (nodeobit_rotation_finding{job=~".*nodeobit.*", rule="rotation-stopped", severity!="info"})
+          keep_firing_for: 2m
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            command: |-
+              nodeobit list --open
+            description: |-
+              The rotation of pool {{ $labels.pool }} has stopped.{{ range printf `max by (reason, object) (nodeobit_rotation_waiting_nodes{cluster="%[1]s", pool="%[2]s"})` $labels.cluster $labels.pool | query | sortByLabel `reason` }} Nodes that wait on {{ .Labels.reason }} ({{ .Labels.object }}): {{ .Value }}.{{ end }}
+            runbook_url: |-
+              https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitrotationstopped
+            summary: |-
+              A pool has drifted nodes, and Karpenter has stopped replacing them.
         - alert: NodeobitDaemonSetPodBroken
           expr: |-
             max by (cluster, namespace, daemonset, node) (

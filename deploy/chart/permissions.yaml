@@ -5,6 +5,7 @@
 # in:   a namespace, where "own" is nodeobit's. Without it, the whole cluster.
 - {for: always, resources: [nodes, pods, events], verbs: [list, watch], why: The evidence of a disruption and of who was hurt}
 - {for: always, group: karpenter.sh, resources: [nodeclaims], verbs: [list, watch], why: "Karpenter's reason and progress"}
+- {for: always, group: karpenter.sh, resources: [nodepools], verbs: [list, watch], why: The budgets and limits that a rotation waits on}
 - {for: always, group: policy, resources: [poddisruptionbudgets], verbs: [list, watch], why: What blocks a drain}
 - {for: always, group: apps, resources: [deployments, statefulsets], verbs: [list, watch], why: "How many replicas a workload wants, so that a scale-down is no outage"}
 - {for: always, group: storage.k8s.io, resources: [volumeattachments], verbs: [list, watch], why: Which volumes block a node}

@@ -80,6 +80,8 @@ func (t Translator) Translate(c Change) (lifecycle.Observation, error) {
 		o = t.node(c, object)
 	case *NodeClaim:
 		o = claim(c, object)
+	case *NodePool:
+		o = nodePool(c, object)
 	case *corev1.Pod:
 		o = pod(c, object)
 		addHold(&o, object)

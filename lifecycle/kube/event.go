@@ -31,6 +31,9 @@ func (t Translator) event(c Change, e *corev1.Event) (lifecycle.Observation, boo
 		Node: relatedNode(c, e), First: first, Last: last, Watched: c.Source.Watched,
 	})
 	if !ok {
+		o, ok = objection(e, last)
+	}
+	if !ok {
 		return workloadEvent(e, first, last)
 	}
 	return o, true

@@ -19,6 +19,8 @@ func New(kind string) Object {
 		return &corev1.Node{}
 	case "NodeClaim":
 		return &NodeClaim{}
+	case "NodePool":
+		return &NodePool{}
 	case "Pod":
 		return &corev1.Pod{}
 	case "Lease":
@@ -44,6 +46,8 @@ func KindOf(object Object) schema.GroupVersionKind {
 		return corev1.SchemeGroupVersion.WithKind("Node")
 	case *NodeClaim:
 		return schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodeClaim"}
+	case *NodePool:
+		return schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodePool"}
 	case *corev1.Pod:
 		return corev1.SchemeGroupVersion.WithKind("Pod")
 	case *coordinationv1.Lease:

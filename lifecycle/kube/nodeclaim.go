@@ -19,8 +19,8 @@ const (
 	launchTimeout         = 5 * time.Minute
 )
 
-// NodeClaimVersions lists the API versions to try, newest first.
-func NodeClaimVersions() []string { return []string{"v1", "v1beta1"} }
+// KarpenterVersions lists the API versions to try, newest first.
+func KarpenterVersions() []string { return []string{"v1", "v1beta1"} }
 
 // NodeClaim is the few fields of Karpenter's NodeClaim that the model reads, in v1 and v1beta1.
 type NodeClaim struct {
@@ -83,6 +83,7 @@ func claim(c Change, n *NodeClaim) lifecycle.Observation {
 	about := lifecycle.Subject{Claim: n.Name, ClaimUID: string(n.UID), Node: n.Status.NodeName, ProviderID: n.Status.ProviderID}
 	return lifecycle.Observation{
 		StateOf: lifecycle.ObjectClaim, About: about, Traits: traitsOf(n.Labels), Facts: f.list, Joining: joiningClaim(c, n),
+		Candidacy: candidacyOfClaim(c, n),
 	}
 }
 

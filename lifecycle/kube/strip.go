@@ -25,6 +25,8 @@ func (t Translator) Strip(c Change) Object {
 		stripped = t.stripNode(o)
 	case *NodeClaim:
 		stripped = &NodeClaim{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
+	case *NodePool:
+		stripped = &NodePool{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
 	case *corev1.Pod:
 		stripped = &corev1.Pod{ObjectMeta: t.stripMeta(o.ObjectMeta), Spec: stripPodSpec(o), Status: stripPodStatus(o.Status)}
 	case *coordinationv1.Lease:
@@ -63,6 +65,9 @@ func (t Translator) stripEvent(c Change, e *corev1.Event) Object {
 	}
 	if o.Complaint != nil {
 		stripped.Message = o.Complaint.Obstacle.Detail
+	}
+	if o.Objection != nil {
+		stripped.Message = o.Objection.Text
 	}
 	if o.FailedJob != nil {
 		stripped.Message = ""

@@ -20,6 +20,7 @@ type Audit struct {
 	// firstWith has the first input that had a UID, by its hash.
 	firstWith map[uint64]*input
 	births    []lifecycle.Birth
+	fleets    []Fleet
 }
 
 // NewAudit returns an audit that knows nothing.
@@ -98,6 +99,7 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 		joinRecordings(to.tracker)
 		found := to.tracker.Disruptions(to.tracker.Now())
 		a.births = append(a.births, linkedBirths(to.tracker, found)...)
+		a.fleets = append(a.fleets, fleetOf(to.tracker, found))
 		if all == nil { // they are too large to copy for nothing
 			all = found
 			continue
@@ -112,6 +114,9 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 
 // Births returns the births that the evidence shows under way, cluster by cluster. Call Disruptions first.
 func (a *Audit) Births() []lifecycle.Birth { return a.births }
+
+// Fleets returns each cluster as its evidence leaves it. Call Disruptions first.
+func (a *Audit) Fleets() []Fleet { return a.fleets }
 
 func linkedBirths(t *Tracker, disruptions []lifecycle.Disruption) []lifecycle.Birth {
 	all := t.Births(t.Now())

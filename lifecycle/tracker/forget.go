@@ -54,6 +54,7 @@ func (t *Tracker) Prune(now time.Time, oldestOpen func(lifecycle.Machine) time.T
 	}
 	t.pods.Prune(now, oldestOfNode)
 	t.births.Prune(now)
+	t.pools.Prune(old)
 	needed := neededSince(t.pods, oldestOfNode)
 	t.replicas.Forget(func(w lifecycle.Workload) time.Time { return lifecycle.Earliest(now, needed[w]).Add(-memory) })
 	for node := range t.volumes {

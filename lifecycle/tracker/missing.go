@@ -14,6 +14,7 @@ import (
 // endMissing ends whatever a complete list of one kind lacked.
 func (t *Tracker) endMissing(of lifecycle.Object, list period.Period) {
 	t.watch.Lists[of] = list
+	t.pools.EndMissing(of, list.From)
 	switch of {
 	case lifecycle.ObjectNode:
 		t.births.EndMissing(of, list)

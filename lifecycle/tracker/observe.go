@@ -25,12 +25,17 @@ func (t *Tracker) Observe(o lifecycle.Observation) {
 		t.observeMachine(&o)
 	}
 	if o.Pod != nil {
-		t.observePod(t.redated(*o.Pod, &o), o.Source)
+		p := t.redated(*o.Pod, &o)
+		if o.Source.File != "" {
+			p.NoteLine(o.Seen, o.Source)
+		}
+		t.observePod(p, o.Source)
 	}
 	t.observeWorkload(&o)
 	t.observeBirth(&o)
+	t.pools.Observe(&o)
 	if o.Budget != nil {
-		t.budgets.Observe(*o.Budget, o.Seen)
+		t.budgets.Observe(*o.Budget, o.Seen, o.Source)
 	}
 	if o.Volume != nil {
 		t.volumes.observe(*o.Volume)
@@ -57,7 +62,9 @@ func (t *Tracker) observeWorkload(o *lifecycle.Observation) {
 	case o.Complaint != nil:
 		t.replicas.ObserveComplaint(o.Complaint)
 	case o.FailedJob != nil:
-		t.observeFailedJob(*o.FailedJob)
+		job := *o.FailedJob
+		job.Source = o.Source
+		t.observeFailedJob(job)
 	}
 }
 

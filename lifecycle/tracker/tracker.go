@@ -15,6 +15,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/internal/clock"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/podstore"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/pools"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/replicas"
 )
 
@@ -25,6 +26,7 @@ type Tracker struct {
 
 	machines *machines
 	births   *births.Store
+	pools    *pools.Store
 	pods     *podstore.Store
 	replicas replicas.Store
 	jobs     map[lifecycle.Workload]lifecycle.FailedJob
@@ -42,6 +44,7 @@ func New(options lifecycle.Options) *Tracker {
 		options:  options,
 		machines: newMachines(),
 		births:   births.New(),
+		pools:    pools.New(),
 		pods:     podstore.New(),
 		replicas: replicas.New(),
 		jobs:     map[lifecycle.Workload]lifecycle.FailedJob{},

@@ -48,6 +48,16 @@ type Member struct {
 
 // Find looks for patterns in obituaries of any order. The costs are those of the namespaces, if any is named.
 func Find(obituaries []rules.Obituary, namespaces ...string) Set {
+	all := oldestFirst(obituaries)
+	set := all.series()
+	set.Costs, set.Pools = CostsOf(obituaries, namespaces), poolTotals(all)
+	return set
+}
+
+// FindSeries leaves the totals out.
+func FindSeries(obituaries []rules.Obituary) Set { return oldestFirst(obituaries).series() }
+
+func oldestFirst(obituaries []rules.Obituary) run {
 	all := make(run, len(obituaries))
 	for i := range obituaries {
 		all[i] = &obituaries[i]
@@ -55,12 +65,13 @@ func Find(obituaries []rules.Obituary, namespaces ...string) Set {
 	slices.SortStableFunc(all, func(a, b *rules.Obituary) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.TraceID, b.TraceID))
 	})
+	return all
+}
+
+func (r run) series() Set {
 	// A withdrawn disruption took no node, though it may have moved pods.
-	taken := slices.DeleteFunc(slices.Clone(all), func(o *rules.Obituary) bool { return o.Outcome == lifecycle.OutcomeCancelled })
-	return Set{
-		Chains: chains(taken), DriftWaves: driftWaves(taken), JoinFailures: joinFailures(taken),
-		Costs: CostsOf(obituaries, namespaces), Pools: poolTotals(all),
-	}
+	taken := slices.DeleteFunc(slices.Clone(r), func(o *rules.Obituary) bool { return o.Outcome == lifecycle.OutcomeCancelled })
+	return Set{Chains: chains(taken), DriftWaves: driftWaves(taken), JoinFailures: joinFailures(taken)}
 }
 
 // run is disruptions, oldest first.

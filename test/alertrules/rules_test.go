@@ -42,6 +42,7 @@ func suites() map[string]suite {
 		"planned":    {[]string{"nodes"}, plannedScenarios()},
 		"nodes":      {[]string{"nodes"}, nodeScenarios()},
 		"births":     {[]string{"nodes"}, birthScenarios()},
+		"rotations":  {[]string{"nodes"}, rotationScenarios()},
 		"daemonsets": {[]string{"nodes"}, daemonSetScenarios()},
 		"inhibition": {[]string{"inhibition"}, inhibitionScenarios()},
 		"findings":   {[]string{"findings", "info"}, findingScenarios()},

@@ -1,4 +1,4 @@
-// Package report_test opens the page that `nodeobit audit -o html` writes in real Chromium.
+// Package report_test opens the pages of `nodeobit audit -o html` and `nodeobit ui` in real Chromium.
 package report_test
 
 import (
@@ -8,9 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -21,6 +23,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/test/internal/process"
 	"github.com/nodeobit/nodeobit/test/internal/programs"
+	"github.com/nodeobit/nodeobit/test/internal/rig"
 	"github.com/nodeobit/nodeobit/test/internal/wait"
 )
 
@@ -38,14 +41,13 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	defer stop()
-	defer programs.RemoveLocalBuilds()
 	chromium = ctx
-	m.Run()
+	rig.Main(m)
 }
 
 // page is one report in a tab of its own.
 type page struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 	url string
 
@@ -59,7 +61,12 @@ func open(t *testing.T, args ...string) *page {
 	t.Helper()
 	result := process.Run(t, process.Spec{Path: programs.Nodeobit(t), Args: append([]string{"audit", "-o", "html"}, args...)})
 	require.Zero(t, result.ExitCode, result.Stderr)
-	p := &page{t: t, url: "file://" + save(t, "report.html", result.Stdout), ctx: newTab(t)}
+	return visit(t, "file://"+save(t, "report.html", result.Stdout))
+}
+
+func visit(t testing.TB, url string) *page {
+	t.Helper()
+	p := &page{t: t, url: url, ctx: newTab(t)}
 	require.NoError(t, chromedp.Listen(p.ctx, p.observe))
 	t.Cleanup(func() { assert.Empty(t, p.takeFaults()) })
 	p.do(chromedp.EmulateViewport(1200, 1000), chromedp.Navigate(p.url))
@@ -86,11 +93,12 @@ func startBrowser() (context.Context, func(), error) {
 	return ctx, stop, chromedp.Do(ctx)
 }
 
-func newTab(t *testing.T) context.Context {
+func newTab(t testing.TB) context.Context {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(chromium)
+	// A tab that another one covers draws no frames, and its timers are slowed.
+	ctx, closeTab := chromedp.NewContext(chromium, chromedp.WithNewBrowserContext())
 	t.Cleanup(closeTab)
-	ctx, stopWaiting := context.WithTimeout(ctx, wait.Limit)
+	ctx, stopWaiting := context.WithTimeout(ctx, 4*wait.Limit)
 	t.Cleanup(stopWaiting)
 	return ctx
 }
@@ -104,7 +112,8 @@ func (p *page) observe(event any) {
 	case *log.EventEntryAdded:
 		p.faults = append(p.faults, e.Entry.Text)
 	case *network.EventRequestWillBeSent:
-		if e.Request.URL != p.url && !strings.HasPrefix(e.Request.URL, "data:") {
+		own, _, _ := strings.Cut(strings.Split(p.url, "#")[0], "?")
+		if !strings.HasPrefix(strings.TrimPrefix(e.Request.URL, "blob:"), own) && !strings.HasPrefix(e.Request.URL, "data:") {
 			p.faults = append(p.faults, "requested "+e.Request.URL)
 		}
 	}
@@ -151,6 +160,42 @@ func (p *page) text(selector string) string {
 	return strings.Join(p.texts(selector), "\n")
 }
 
+// shown is the text that a reader sees, with single spaces.
+func (p *page) shown(selector string) string {
+	p.t.Helper()
+	text := eval[string](p, "[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join(' ')", selector)
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// waitFor returns how long it took until that part of the page matched.
+func (p *page) waitFor(selector, pattern string) time.Duration {
+	p.t.Helper()
+	began, wanted, last := time.Now(), regexp.MustCompile(pattern), ""
+	defer func() {
+		if !wanted.MatchString(last) {
+			p.t.Logf("the page has: %s", last)
+		}
+	}()
+	wait.Until(p.t, selector+" to show "+pattern, func() bool {
+		last = p.shown(selector)
+		return wanted.MatchString(last)
+	})
+	return time.Since(began)
+}
+
+func (p *page) address() string { return eval[string](p, "location.href") }
+
+// back returns when the page has been told.
+func (p *page) back() {
+	eval[bool](p, "new Promise(done => { addEventListener('popstate', () => done(true)); history.back(); })")
+}
+
+func (p *page) resize(width int64) {
+	p.t.Helper()
+	p.do(chromedp.EmulateViewport(width, 1000))
+	eval[bool](p, "new Promise(done => requestAnimationFrame(() => done(true)))")
+}
+
 type box struct{ X, Y, Width, Height float64 }
 
 func (p *page) box(selector string) box {
@@ -173,7 +218,7 @@ func (p *page) screenshot(name string) {
 	}
 }
 
-func save(t *testing.T, name, content string) string {
+func save(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))

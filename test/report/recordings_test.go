@@ -100,3 +100,24 @@ func (m *machine) lost() {
 	m.now = m.now.Add(5 * time.Minute)
 	m.node("DELETED", "Unknown")
 }
+
+// oneCommand is the log of that many nodes, named n0, n1 and so on, that Karpenter took together for one new node.
+func oneCommand(nodes int) string {
+	at := time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+	var out strings.Builder
+	names := make([]string, nodes)
+	for i := range names {
+		names[i] = fmt.Sprintf(`{"Node":{"name":"n%d"},"NodeClaim":{"name":"apps-n%[1]d"}}`, i)
+	}
+	line := func(after time.Duration, message, rest string) {
+		fmt.Fprintf(&out, `{"level":"INFO","time":%q,"logger":"controller","message":%q,%s}`+"\n",
+			at.Add(after).Format(time.RFC3339), message, rest)
+	}
+	line(0, "disrupting node(s)", `"controller":"disruption","command-id":"c1","reason":"underutilized","decision":"replace",`+
+		`"disrupted-nodes":[`+strings.Join(names, ",")+`],"replacement-nodes":[{"capacity-type":"spot"}]`)
+	line(0, "created nodeclaim", `"controller":"disruption","NodeClaim":{"name":"apps-new"}`)
+	for i := range nodes {
+		line(time.Minute, "deleted node", fmt.Sprintf(`"controller":"node.termination","Node":{"name":"n%d"}`, i))
+	}
+	return out.String()
+}

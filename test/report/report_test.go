@@ -19,6 +19,8 @@ const (
 	expired = "ip-10-0-108-238.lab.internal"
 	drifted = "ip-10-0-140-242.lab.internal"
 	lost    = "ip-10-0-167-24.lab.internal"
+
+	markup = `</script><!--<img src=x onerror="window.ran=1"><b>&amp;{{data}}'`
 )
 
 func incident(t *testing.T) *page {
@@ -56,6 +58,7 @@ func TestFindingLeadsToItsLine(t *testing.T) {
 
 	p.click(".citation")
 	assert.Contains(t, p.text(".sources[open] .cited"), recorded("watch-expiry-deadline")+":"+number)
+	assert.Contains(t, p.text(".sources[open] .cited"), "was deleted for the node's deadline", "the row says what was claimed")
 	assert.InDelta(t, 500, p.box(".cited").Y, 500, "the row is in view")
 	p.screenshot("evidence")
 }
@@ -103,11 +106,12 @@ func copied(p *page) string {
 	p.t.Helper()
 	for _, permission := range []string{"clipboard-read", "clipboard-write"} {
 		_, err := chromedp.CallBrowser(p.ctx, browser.SetPermission, browser.SetPermissionParams{
-			Permission: &browser.PermissionDescriptor{Name: permission}, Setting: browser.PermissionSettingGranted})
+			BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
+			Permission:       &browser.PermissionDescriptor{Name: permission}, Setting: browser.PermissionSettingGranted})
 		require.NoError(p.t, err)
 	}
-	p.click(".head button")
-	wait.Until(p.t, "the copy", func() bool { return p.texts(".head button")[0] != "Copy as Markdown" })
+	p.click(".obituary .head > button")
+	wait.Until(p.t, "the copy", func() bool { return p.texts(".obituary .head > button")[0] != "Copy as Markdown" })
 	return eval[string](p, "navigator.clipboard.readText()")
 }
 
@@ -120,7 +124,6 @@ func TestCopyAsMarkdown(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
-	const markup = `</script><!--<img src=x onerror="window.ran=1"><b>&amp;{{data}}'`
 	escaped, err := json.Marshal(markup + "\u202e")
 	require.NoError(t, err)
 	inJSON := strings.Trim(string(escaped), `"`)
@@ -199,9 +202,12 @@ func TestThousandDisruptions(t *testing.T) {
 	p.click("#timeline a:last-of-type")
 	assert.Contains(t, p.texts(".obituary[open] h3"), name)
 	p.do(chromedp.Reload())
-	assert.Equal(t, []string{name}, p.texts(".obituary[open] h3"), "the address leads to an obituary beyond the first page")
+	assert.Equal(t, []string{name}, p.texts(".obituary[open] h3"), "the address keeps the open one")
 
 	p.click("#reset")
 	p.search("n0999")
 	assert.Equal(t, []string{"n0999"}, p.texts("h3"))
+	far := visit(t, p.url+"#n0998")
+	assert.Equal(t, []string{"n0998"}, far.texts(".obituary[open] h3"), "the address leads to an obituary beyond the first page")
+	assert.InDelta(t, 500, far.box(".obituary[open]").Y, 500)
 }

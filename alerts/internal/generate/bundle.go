@@ -31,7 +31,7 @@ type bundle struct {
 func bundles() []bundle {
 	return []bundle{
 		{"nodes", "Fast alerts on nodes and DaemonSets that are quiet while a node joins or is terminated as planned.",
-			slices.Concat(nodeAlerts(), birthAlerts(), daemonSetAlerts())},
+			slices.Concat(nodeAlerts(), birthAlerts(), rotationAlerts(), daemonSetAlerts())},
 		{"findings", "Findings that are critical or a warning.", findingAlerts()},
 		{"info", "Findings that are only information. Ordinary consolidations raise them: route them to no person.", infoAlerts()},
 		{"health", "Alerts on nodeobit itself.", healthAlerts()},

@@ -16,9 +16,6 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-// BlockedReason is the reason of the only Events that the checks read.
-const BlockedReason = "DisruptionBlocked"
-
 // Cluster is the latest state of each object that it was given.
 type Cluster struct {
 	now     time.Time
@@ -53,6 +50,11 @@ func (c *Cluster) Add(change kube.Change) {
 		c.nodes.put(change, &corev1.Node{ObjectMeta: o.ObjectMeta, Spec: o.Spec})
 	case *kube.NodeClaim:
 		c.claims.put(change, o)
+	case *kube.NodePool:
+		c.pools[o.Name] = new(o.Model())
+		if change.Type == watch.Deleted {
+			delete(c.pools, o.Name)
+		}
 	case *corev1.Pod:
 		c.pods.put(change, podOf(o, change.Seen))
 	case *policyv1.PodDisruptionBudget:
@@ -61,7 +63,7 @@ func (c *Cluster) Add(change kube.Change) {
 		spec := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas, Strategy: o.Spec.Strategy}
 		c.deployments.put(change, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name}, Spec: spec})
 	case *corev1.Event:
-		if o.Reason == BlockedReason {
+		if o.Reason == kube.BlockedReason {
 			c.blocked.put(change, o)
 		}
 	}

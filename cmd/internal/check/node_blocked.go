@@ -15,9 +15,6 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// freshEvent is how old a DisruptionBlocked Event can be while it is still true: Karpenter repeats it every 2 minutes.
-const freshEvent = 5 * time.Minute
-
 var nodeBlocked = Check{"node-blocked", func(s *survey) {
 	said := s.karpentersReasons()
 	for _, n := range s.nodes {
@@ -123,7 +120,7 @@ func (s *survey) karpentersReasons() map[subject]saying {
 	said := map[subject]saying{}
 	for _, e := range s.cluster.blocked.present() {
 		about, at := subject{e.InvolvedObject.Kind, e.InvolvedObject.Name}, lifecycle.Latest(e.LastTimestamp.Time, e.EventTime.Time)
-		if s.now().Sub(at) <= freshEvent && at.After(said[about].at) && !s.isOutdated(e.Message) {
+		if s.now().Sub(at) <= rules.FreshObjection && at.After(said[about].at) && !s.isOutdated(e.Message) {
 			said[about] = saying{fmt.Sprintf("Karpenter says %q", strings.TrimSpace(e.Message)), at}
 		}
 	}

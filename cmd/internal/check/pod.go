@@ -79,7 +79,7 @@ func (p *pod) blockingBudget() *policyv1.PodDisruptionBudget {
 	}
 	b := p.budgets[0]
 	spare := b.Status.CurrentHealthy >= b.Status.DesiredHealthy && b.Status.DesiredHealthy > 0
-	if b.Status.DisruptionsAllowed > 0 || !p.ready && (spare || letsUnreadyGo(b)) {
+	if b.Status.DisruptionsAllowed > 0 || !p.ready && (spare || kube.LetsUnreadyGo(b)) {
 		return nil
 	}
 	return b
@@ -92,14 +92,10 @@ func (p *pod) budgetAgainstChoice() *policyv1.PodDisruptionBudget {
 		return nil
 	}
 	b := p.budgets[0]
-	if len(p.budgets) > 1 || b.Status.DisruptionsAllowed <= 0 && (p.ready || !letsUnreadyGo(b)) {
+	if len(p.budgets) > 1 || b.Status.DisruptionsAllowed <= 0 && (p.ready || !kube.LetsUnreadyGo(b)) {
 		return b
 	}
 	return nil
-}
-
-func letsUnreadyGo(b *policyv1.PodDisruptionBudget) bool {
-	return b.Spec.UnhealthyPodEvictionPolicy != nil && *b.Spec.UnhealthyPodEvictionPolicy == policyv1.AlwaysAllow
 }
 
 // group is some pods of one workload.

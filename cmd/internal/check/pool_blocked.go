@@ -6,37 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/nodeobit/nodeobit/internal/phrase"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
-
-// nodePool is the few fields of Karpenter's NodePool that the checks read.
-type nodePool struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		Disruption struct{ Budgets []poolBudget }
-		Limits     corev1.ResourceList
-	}
-	Status struct{ Resources corev1.ResourceList }
-}
-
-type poolBudget struct {
-	Nodes, Schedule, Duration string
-	// Reasons is empty for all of them.
-	Reasons []string
-}
-
-func (b poolBudget) allowsNone() bool {
-	number := strings.TrimSuffix(b.Nodes, "%")
-	return number != "" && strings.Trim(number, "0") == ""
-}
-
-func (b poolBudget) stopsDrift() bool {
-	return b.allowsNone() && b.Schedule == "" && (len(b.Reasons) == 0 || slices.Contains(b.Reasons, "Drifted"))
-}
 
 var poolBlocked = Check{"pool-blocked", func(s *survey) {
 	byPool := map[string][]*node{}
@@ -48,8 +21,8 @@ var poolBlocked = Check{"pool-blocked", func(s *survey) {
 	for _, name := range slices.Sorted(maps.Keys(byPool)) {
 		pool, nodes := s.cluster.pools[name], byPool[name]
 		drifted := len(slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.condition("Drifted") == nil }))
-		for _, b := range pool.Spec.Disruption.Budgets {
-			if b.allowsNone() {
+		for _, b := range pool.Budgets {
+			if b.AllowsNone() {
 				s.report(zeroBudget(pool, b, drifted), nodes)
 			}
 		}
@@ -59,10 +32,17 @@ var poolBlocked = Check{"pool-blocked", func(s *survey) {
 	}
 }}
 
-func (p *nodePool) object() rules.Object { return rules.Object{Kind: "NodePool", Name: p.Name} }
+func objectOfPool(p *lifecycle.NodePool) rules.Object {
+	return rules.Object{Kind: string(lifecycle.ObjectPool), Name: p.Name}
+}
 
-func zeroBudget(pool *nodePool, b poolBudget, drifted int) Finding {
-	f := Finding{Severity: rules.Info, Object: pool.object(), Fix: "If that is not meant, raise the budget in its spec.disruption.budgets."}
+func stopsDrift(b lifecycle.PoolBudget) bool {
+	return b.AllowsNone() && b.Schedule == "" && b.CoversDrift()
+}
+
+func zeroBudget(pool *lifecycle.NodePool, b lifecycle.PoolBudget, drifted int) Finding {
+	f := Finding{Severity: rules.Info, Object: objectOfPool(pool),
+		Fix: "If that is not meant, raise the budget in its spec.disruption.budgets."}
 	what := "for drift, emptiness or consolidation"
 	if len(b.Reasons) > 0 {
 		what = "that is " + strings.Join(b.Reasons, " or ")
@@ -72,7 +52,7 @@ func zeroBudget(pool *nodePool, b poolBudget, drifted int) Finding {
 		f.Message += fmt.Sprintf(", for %s from each %q", b.Duration, b.Schedule)
 	}
 	f.Message += "."
-	if b.stopsDrift() && drifted > 0 {
+	if stopsDrift(b) && drifted > 0 {
 		f.Severity = rules.Warning
 		f.Message += " It has " + phrase.Count(drifted, "drifted node") + "."
 	}
@@ -80,20 +60,18 @@ func zeroBudget(pool *nodePool, b poolBudget, drifted int) Finding {
 }
 
 // atLimit is a warning unless a smaller node may still fit and none has to be replaced.
-func atLimit(pool *nodePool, nodes, drifted int) (Finding, bool) {
+func atLimit(pool *lifecycle.NodePool, nodes, drifted int) (Finding, bool) {
 	var found Finding
-	for _, name := range slices.Sorted(maps.Keys(pool.Spec.Limits)) {
-		limit, used := pool.Spec.Limits[name], pool.Status.Resources[name]
-		left, each := limit.AsApproximateFloat64()-used.AsApproximateFloat64(), used.AsApproximateFloat64()/float64(nodes)
-		if each == 0 || left >= each || found.Severity == rules.Warning {
+	for _, l := range pool.Limits {
+		if l.Fits(nodes) || found.Severity == rules.Warning {
 			continue
 		}
 		found = Finding{
-			Severity: rules.Info, Object: pool.object(), Fix: "Raise its spec.limits by at least one node.",
+			Severity: rules.Info, Object: objectOfPool(pool), Fix: "Raise its spec.limits by at least one node.",
 			Message: fmt.Sprintf("NodePool %s uses %s of its limit of %s %s, so it cannot launch another node like its others. "+
-				"A drifted node is not replaced, and the pods of a node that goes may stay Pending.", pool.Name, &used, &limit, name),
+				"A drifted node is not replaced, and the pods of a node that goes may stay Pending.", pool.Name, l.Used.Text, l.Limit.Text, l.Resource),
 		}
-		if left <= 0 || drifted > 0 {
+		if l.Used.Value >= l.Limit.Value || drifted > 0 {
 			found.Severity = rules.Warning
 		}
 	}
@@ -102,7 +80,7 @@ func atLimit(pool *nodePool, nodes, drifted int) (Finding, bool) {
 
 // whyPoolStops says why the pool replaces no drifted node; empty if it is not known to.
 func (s *survey) whyPoolStops(name string) string {
-	if pool := s.cluster.pools[name]; pool != nil && slices.ContainsFunc(pool.Spec.Disruption.Budgets, poolBudget.stopsDrift) {
+	if pool := s.cluster.pools[name]; pool != nil && slices.ContainsFunc(pool.Budgets, stopsDrift) {
 		return "its NodePool has a disruption budget of 0"
 	}
 	return ""

@@ -13,13 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
 // setting is what the checks read beside the model's kinds. They go on without any of it.
 type setting struct {
-	pools     map[string]*nodePool
+	pools     map[string]*lifecycle.NodePool
 	selectors map[types.NamespacedName]*corev1.Service
 	// isFinal has, for each Job, whether the loss of one more pod makes it fail for good.
 	isFinal  map[types.NamespacedName]bool
@@ -34,7 +35,7 @@ type setting struct {
 
 func newSetting() setting {
 	return setting{
-		pools: map[string]*nodePool{}, selectors: map[types.NamespacedName]*corev1.Service{}, isFinal: map[types.NamespacedName]bool{},
+		pools: map[string]*lifecycle.NodePool{}, selectors: map[types.NamespacedName]*corev1.Service{}, isFinal: map[types.NamespacedName]bool{},
 		isShared: map[types.NamespacedName]bool{}, quotas: map[string][]*corev1.ResourceQuota{},
 		quotaUse: map[types.NamespacedName]corev1.ResourceList{}, isProtected: map[string]bool{}, isEnforced: map[rules.ActionName]bool{},
 	}
@@ -64,7 +65,7 @@ func otherKind[T any](group, resource, kind string, isNamespaced bool, add func(
 // OtherKinds lists them.
 func OtherKinds() []OtherKind {
 	return []OtherKind{
-		otherKind("karpenter.sh", "nodepools", "NodePool", false, func(c *Cluster, p *nodePool) { c.pools[p.Name] = p }),
+		otherKind("karpenter.sh", "nodepools", "NodePool", false, func(c *Cluster, p *kube.NodePool) { c.pools[p.Name] = new(p.Model()) }),
 		otherKind(appsv1.GroupName, "deployments", "Deployment", true, (*Cluster).addDeployment),
 		otherKind(batchv1.GroupName, "jobs", "Job", true, func(c *Cluster, j *batchv1.Job) { c.isFinal[nameOf(j)] = isOnLastTry(j) }),
 		otherKind("", "services", "Service", true, (*Cluster).addService),

@@ -103,6 +103,11 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 			warn(cmd.ErrOrStderr(), "the birth of %s stalled, which -o %s does not show: %s", b.Name(), a.output, b.Findings[0].Message)
 		}
 	}
+	for i := range r.Rotations {
+		if severity := r.Rotations[i].Worst(); severity.AtLeast(worst) {
+			worst = severity
+		}
+	}
 	return a.failOn.verdict(worst, doubts)
 }
 
@@ -121,39 +126,24 @@ func (a *audit) report(cmd *cobra.Command, paths []string) (r report.Report, dou
 	if a.failOn.isSet() {
 		a.input.unseen = unseen
 	}
-	all, births, err := a.judge(cmd, paths)
-	for i := range all {
-		unseen.Judged(&all[i])
+	all, err := a.judge(cmd, paths)
+	for i := range all.Obituaries {
+		unseen.Judged(&all.Obituaries[i])
 	}
-	for i := range births {
-		unseen.Born(&births[i])
+	for i := range all.Births {
+		unseen.Born(&all.Births[i])
 	}
 	now := a.input.reader.Now(sinceGap)
-	kept := a.filter.Apply(all, now)
-	r = report.Report{Obituaries: kept, LeftOut: len(all) - len(kept), Skipped: sentencesOf(a.input.skipped),
-		Births: a.filter.Births(births, now), Namespaces: slices.Clone(a.filter.Namespaces), Full: a.full, Redacted: a.redact,
-		Limits: a.input.limits()}
+	kept := a.filter.Apply(all.Obituaries, now)
+	r = report.Report{Obituaries: kept, LeftOut: len(all.Obituaries) - len(kept), Skipped: sentencesOf(a.input.skipped),
+		Births: a.filter.Births(all.Births, now), Rotations: a.filter.Rotations(all.Rotations, now), Namespaces: a.filter.Namespaces,
+		Full: a.full, Limits: a.input.limits()}
 	doubts = append(a.input.losses(), unseen.Faults()...)
 	if !a.redact {
 		return r, doubts, err
 	}
-	redactor := redact.New(all, a.input.listing.met, births...)
-	for i := range r.Births {
-		r.Births[i] = redactor.Birth(r.Births[i])
-	}
-	for i := range kept {
-		kept[i] = redactor.Obituary(kept[i])
-	}
-	for i, name := range r.Namespaces {
-		r.Namespaces[i] = redactor.Namespace(name)
-	}
-	r.Limits.Blindness = redactor.Message(r.Limits.Blindness)
-	for _, sentences := range [][]string{r.Skipped, doubts} {
-		for i := range sentences {
-			sentences[i] = redactor.Message(sentences[i])
-		}
-	}
-	return r, doubts, warnings.release(cmd, redactor, err)
+	redactor := redact.New(contentsOf(all), a.input.listing.met)
+	return redacted(r, redactor), eachOf(doubts, redactor.Message), warnings.release(cmd, redactor, err)
 }
 
 func sendTraces(ctx context.Context, stderr io.Writer, r report.Report) error {

@@ -67,7 +67,7 @@ func (l lister) listCluster(ctx context.Context, namespace string) error {
 	if err := mayLack("nodes", l.list(ctx, "Node", "", pages(core.Nodes().List))); err != nil {
 		return err
 	}
-	if err := mayLack("nodeclaims", l.listNodeClaims(ctx, "")); err != nil {
+	if err := mayLack("nodeclaims", l.listKarpenters(ctx, "NodeClaim", "")); err != nil {
 		return err
 	}
 	if err := l.list(ctx, "Pod", "", pages(core.Pods(namespace).List)); err != nil {
@@ -77,7 +77,7 @@ func (l lister) listCluster(ctx context.Context, namespace string) error {
 		return err
 	}
 	if namespace == "" { // Events about cluster-scoped objects land in default
-		if err := l.list(ctx, "Event", "reason="+check.BlockedReason, pages(core.Events(metav1.NamespaceDefault).List)); err != nil {
+		if err := l.list(ctx, "Event", "reason="+kube.BlockedReason, pages(core.Events(metav1.NamespaceDefault).List)); err != nil {
 			l.skip(omission{sentence: fmt.Sprintf("checking without Karpenter's own reasons: %v", err)})
 		}
 	}
@@ -117,13 +117,13 @@ func (l lister) listOther(ctx context.Context, kind check.OtherKind, namespace s
 	return pages(client.List).EachListItem(ctx, metav1.ListOptions{}, add)
 }
 
-// listNodeClaims tries every version, since Karpenter 0.37.1 and later declare v1, which fails without their conversion
+// listKarpenters tries every version, since Karpenter 0.37.1 and later declare v1, which fails without their conversion
 // webhook. A cluster that serves none has no Karpenter.
-func (l lister) listNodeClaims(ctx context.Context, fields string) error {
+func (l lister) listKarpenters(ctx context.Context, kind, fields string) error {
 	var failure error
-	for _, version := range kube.NodeClaimVersions() {
-		claims := l.custom.Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: version, Resource: "nodeclaims"})
-		err := l.list(ctx, "NodeClaim", fields, pages(claims.List))
+	for _, version := range kube.KarpenterVersions() {
+		objects := l.custom.Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: version, Resource: strings.ToLower(kind) + "s"})
+		err := l.list(ctx, kind, fields, pages(objects.List))
 		if err == nil {
 			return nil
 		}

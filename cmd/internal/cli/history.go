@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,6 +46,8 @@ type selection struct {
 	// oldest is when the oldest record of all began, and version where a watch goes on from.
 	oldest  time.Time
 	version string
+	// turns has the disruptions of drifted nodes, wanted or not, by trace ID.
+	turns map[string]rules.Turn
 }
 
 func (h *history) read(cmd *cobra.Command, wanted func(*rules.Obituary) bool) (s selection, err error) {
@@ -52,6 +55,7 @@ func (h *history) read(cmd *cobra.Command, wanted func(*rules.Obituary) bool) (s
 	if err != nil {
 		return s, err
 	}
+	s.turns = map[string]rules.Turn{}
 	s.version, err = client.Each(cmd.Context(), func(r *v1alpha1.NodeDisruption) {
 		o, skipped := openRecord(r)
 		if o == nil {
@@ -60,6 +64,9 @@ func (h *history) read(cmd *cobra.Command, wanted func(*rules.Obituary) bool) (s
 		}
 		if s.oldest.IsZero() || o.Start.Before(s.oldest) {
 			s.oldest = o.Start
+		}
+		if turn, isTurn := rules.TurnOf(o); isTurn {
+			s.turns[o.TraceID] = turn
 		}
 		if wanted(o) {
 			s.Obituaries = append(s.Obituaries, *o)
@@ -89,11 +96,11 @@ func (h *history) forPeople() bool {
 }
 
 // bringUpToDate counts the open records' waits on as far as somebody is shown to keep them, and says so where nobody is.
-func (h *history) bringUpToDate(cmd *cobra.Command, r *report.Report) {
+func (h *history) bringUpToDate(ctx context.Context, r *report.Report) {
 	if !slices.ContainsFunc(r.Obituaries, func(o rules.Obituary) bool { return !o.Closed }) {
 		return
 	}
-	u := h.upkeep(cmd.Context())
+	u := h.upkeep(ctx)
 	r.Current = map[string]bool{}
 	for i := range r.Obituaries {
 		o := &r.Obituaries[i]
@@ -106,6 +113,11 @@ func (h *history) bringUpToDate(cmd *cobra.Command, r *report.Report) {
 			r.Current[o.TraceID] = true
 		}
 	}
+}
+
+// makeCurrent also warns of a doubt that the format has no place for.
+func (h *history) makeCurrent(cmd *cobra.Command, r *report.Report) {
+	h.bringUpToDate(cmd.Context(), r)
 	if r.Doubt != "" && !h.forPeople() {
 		warn(cmd.ErrOrStderr(), "%s", r.Doubt)
 	}

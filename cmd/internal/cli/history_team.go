@@ -2,12 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
@@ -18,10 +18,8 @@ import (
 // errMayNotRead has why and list go on with what a team may read.
 var errMayNotRead = errors.New("missing permission to list and watch " + records.Resource + "." + v1alpha1.GroupVersion.Group)
 
-const noTeamRecord = "A workload gets one when it is hurt, if nodeobit's action announce is on."
-
 // readTeam returns the wanted WorkloadDisruptions of those namespaces or else of the context's, oldest first.
-func (h *history) readTeam(cmd *cobra.Command, namespaces []string, wanted func(*v1alpha1.WorkloadDisruption) bool) (
+func (h *history) readTeam(ctx context.Context, namespaces []string, wanted func(*v1alpha1.WorkloadDisruption) bool) (
 	found []v1alpha1.WorkloadDisruption, err error) {
 	client, err := h.client()
 	if err != nil {
@@ -34,7 +32,7 @@ func (h *history) readTeam(cmd *cobra.Command, namespaces []string, wanted func(
 		if namespace, err = h.cluster.namespaceOr(namespace); err != nil {
 			return nil, err
 		}
-		err = client.EachWorkload(cmd.Context(), namespace, func(d *v1alpha1.WorkloadDisruption) {
+		err = client.EachWorkload(ctx, namespace, func(d *v1alpha1.WorkloadDisruption) {
 			if wanted(d) {
 				found = append(found, *d)
 			}

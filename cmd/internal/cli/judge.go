@@ -3,22 +3,54 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/nodeobit/nodeobit/cmd/internal/report"
 	"github.com/nodeobit/nodeobit/internal/parallel"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-func (a *audit) judge(cmd *cobra.Command, paths []string) ([]rules.Obituary, []rules.Birth, error) {
+func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error) {
 	evidence := tracker.NewAudit(a.model)
 	a.input.logged = logged{}
 	observe, finish := parallel.Relay(evidence.Observe)
 	err := a.input.read(cmd, paths, a.translator, observe)
 	finish()
 	if err != nil {
-		return nil, nil, err
+		return report.Report{}, err
 	}
 	all := parallel.Map(evidence.Disruptions(), func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, a.settings) })
 	births := parallel.Map(evidence.Births(), func(b lifecycle.Birth) rules.Birth { return rules.JudgeBirth(b, a.settings) })
-	return a.input.logged.among(all), births, nil
+	r := report.Report{Obituaries: a.input.logged.among(all), Births: births}
+	r.Rotations = a.rotations(r, evidence.Fleets())
+	return r, nil
+}
+
+// rotations are as the evidence of each cluster leaves them.
+func (a *audit) rotations(r report.Report, fleets []tracker.Fleet) (all []rules.Rotation) {
+	turns := map[string]rules.Turn{}
+	for i := range r.Obituaries {
+		if turn, isTurn := rules.TurnOf(&r.Obituaries[i]); isTurn {
+			turns[turn.TraceID] = turn
+		}
+	}
+	births := make([]*lifecycle.Birth, len(r.Births))
+	for i := range r.Births {
+		births[i] = &r.Births[i].Birth
+	}
+	for _, f := range fleets {
+		// Only NodeClaims show what is still to go, and a log of some nodes' ends would read as a rotation that has finished.
+		if !f.HasClaims {
+			continue
+		}
+		fleet := rules.Fleet{KnownSince: f.WatchedSince, AsOf: f.AsOf, Pools: f.Pools, Births: births,
+			Protected: func(node string) []lifecycle.ProtectedPod { return f.Protected[node] }}
+		for _, id := range f.TraceIDs {
+			if turn, isTurn := turns[id]; isTurn {
+				fleet.Turns = append(fleet.Turns, turn)
+			}
+		}
+		all = append(all, rules.Rotations(fleet, a.settings)...)
+	}
+	return all
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
+	"github.com/nodeobit/nodeobit/cmd/internal/report"
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/rules"
@@ -17,6 +18,7 @@ import (
 
 type list struct {
 	*history
+	*policy
 	filter      *filter.Filter
 	open, watch bool
 }
@@ -28,6 +30,7 @@ func newList() *cobra.Command {
 		Aliases: []string{"ls"},
 		Short:   "List the disruptions that the cluster has a record of",
 		Long: `Lists the disruptions that run has stored, oldest first, with what each open one is waiting on.
+Below them it says how far each pool's rotation is, and why its other nodes wait.
 If you may not read those, it lists the harm to the workloads of your namespace.`,
 		Example: `  nodeobit list --since 24h
   nodeobit list --pool default --cause drifted --finding warning
@@ -41,6 +44,7 @@ If you may not read those, it lists the harm to the workloads of your namespace.
 	cmd.Flags().BoolVar(&l.open, "open", false, "only the disruptions that have not closed")
 	cmd.Flags().BoolVarP(&l.watch, "watch", "w", false, "go on, with a line for each change; for -o table, json and name")
 	l.history, l.filter = newHistory(cmd, "table"), filter.New(cmd.Flags())
+	l.policy = newFilePolicy(cmd.Flags())
 	complete(cmd, "node", l.completeFrom(machineNames))
 	complete(cmd, "pool", l.completeFrom(func(s v1alpha1.Summary) []string { return []string{s.Pool} }))
 	complete(cmd, "cause", l.completeFrom(func(s v1alpha1.Summary) []string { return []string{s.Cause} }))
@@ -67,11 +71,17 @@ func (l *list) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	s.Namespaces = l.filter.Namespaces
-	if s.oldest.IsZero() && len(s.Skipped) == 0 && l.isForPeople() {
+	if slices.Contains([]string{"table", "text", "json", "yaml", "html"}, l.output) {
+		if s.Rotations, err = l.rotations(cmd.Context(), s); err != nil {
+			warn(cmd.ErrOrStderr(), "cannot tell of the pools' rotations: %v", err)
+		}
+	}
+	s.IsOfRecords = true
+	if s.oldest.IsZero() && len(s.Skipped)+len(s.Rotations) == 0 && l.isForPeople() {
 		warn(cmd.ErrOrStderr(), "the cluster has no record of a disruption")
 		return nil
 	}
-	l.bringUpToDate(cmd, &s.Report)
+	l.makeCurrent(cmd, &s.Report)
 	return write(cmd.OutOrStdout(), s.Report)
 }
 
@@ -80,7 +90,7 @@ func (l *list) runForTeam(cmd *cobra.Command) error {
 		return fmt.Errorf("%w, which --pool needs", errMayNotRead)
 	}
 	all := 0
-	found, err := l.readTeam(cmd, l.filter.Namespaces, func(d *v1alpha1.WorkloadDisruption) bool {
+	found, err := l.readTeam(cmd.Context(), l.filter.Namespaces, func(d *v1alpha1.WorkloadDisruption) bool {
 		all++
 		return (!l.open || d.Ongoing) && l.filter.MatchesTeams(d, time.Now())
 	})
@@ -93,7 +103,7 @@ func (l *list) runForTeam(cmd *cobra.Command) error {
 	case all > 0:
 		warn(cmd.ErrOrStderr(), "nothing matches: the filters left out %s", phrase.Count(all, "WorkloadDisruption"))
 	default:
-		warn(cmd.ErrOrStderr(), "no WorkloadDisruption was found. %s", noTeamRecord)
+		warn(cmd.ErrOrStderr(), "no WorkloadDisruption was found. %s", report.NoTeamRecord)
 	}
 	return nil
 }

@@ -35,7 +35,8 @@ type feed struct {
 	// shown has the gist of each record that was written.
 	shown map[string]string
 	// skipped is the sentences about unreadable records that the table has.
-	skipped map[string]bool
+	skipped   map[string]bool
+	rotations rotationFeed
 }
 
 func (l *list) follow(cmd *cobra.Command) error {
@@ -46,7 +47,7 @@ func (l *list) follow(cmd *cobra.Command) error {
 	for first := true; cmd.Context().Err() == nil; first = false {
 		s, err := l.read(cmd, f.concerns)
 		if err == nil {
-			f.kept = l.upkeep(cmd.Context())
+			f.kept, f.rotations.records = l.upkeep(cmd.Context()), selection{oldest: s.oldest, turns: s.turns}
 		}
 		if err := f.showAll(s.Report); err != nil {
 			return err
@@ -110,6 +111,9 @@ func (f *feed) watchFrom(version string) error {
 	ticks := time.NewTicker(upkeepPoll)
 	defer ticks.Stop()
 	for {
+		if err := f.showRotations(); err != nil {
+			return err
+		}
 		select {
 		case <-ticks.C:
 			// No record changes when nodeobit dies.
@@ -139,6 +143,7 @@ func (f *feed) changed(how watch.EventType, r *v1alpha1.NodeDisruption) error {
 		return nil
 	}
 	o, skipped := openRecord(r)
+	f.rotations.note(o)
 	switch {
 	case o == nil:
 		warn(f.cmd.ErrOrStderr(), "skipped %s", skipped)

@@ -18,9 +18,11 @@ import (
 // logging is the log of the commands that keep running.
 type logging struct{ level slog.Level }
 
-func newLogging(flags *pflag.FlagSet) *logging {
+func newLogging(flags *pflag.FlagSet) *logging { return newLoggingFrom(flags, slog.LevelInfo) }
+
+func newLoggingFrom(flags *pflag.FlagSet, usual slog.Level) *logging {
 	l := &logging{}
-	flags.TextVar(&l.level, "log-level", slog.LevelInfo, "the lowest `level` to log: debug, info, warn or error")
+	flags.TextVar(&l.level, "log-level", usual, "the lowest `level` to log: debug, info, warn or error")
 	return l
 }
 

@@ -79,10 +79,7 @@ func redactedWith(t *testing.T, all []rules.Obituary, newName map[string]string)
 		require.NoError(t, json.Unmarshal([]byte(renamed), &d))
 		judged = append(judged, rules.Judge(d, rules.DefaultSettings()))
 	}
-	redactor := redact.New(judged, nil)
-	for i := range judged {
-		judged[i] = redactor.Obituary(judged[i])
-	}
+	judged = redact.New(redact.Contents{Obituaries: judged}, nil).Contents(redact.Contents{Obituaries: judged}).Obituaries
 	written := map[string]string{}
 	for format := range strings.SplitSeq(report.FormatNames(), ", ") {
 		write, err := report.Format(format)

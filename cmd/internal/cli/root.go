@@ -54,6 +54,7 @@ happened in which order, who was hurt, and whether anyone should have been paged
   nodeobit run
 
   # Ask an installed nodeobit
+  nodeobit ui
   nodeobit list --since 24h
   nodeobit why ip-10-0-12-34.ec2.internal
 
@@ -72,6 +73,7 @@ happened in which order, who was hurt, and whether anyone should have been paged
 		newRecord(),
 		newList(),
 		newWhy(),
+		newUI(),
 		newCheck(),
 		newCleanup(),
 		newVersion(),

@@ -89,7 +89,7 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 			r.Obituaries = slices.DeleteFunc(slices.Clone(s.Obituaries), func(o rules.Obituary) bool { return !hasPod(&o, reading) })
 		}
 	}
-	w.bringUpToDate(cmd, &r)
+	w.makeCurrent(cmd, &r)
 	if isAsked != nil && w.output == "text" {
 		if err := report.Fates(cmd.OutOrStdout(), r, isAsked); err != nil {
 			return err
@@ -120,7 +120,7 @@ func noRecordOf(name string, s selection) error {
 
 func (w *why) runForTeam(cmd *cobra.Command, name string, asked subject) error {
 	byMachine := filter.Filter{Nodes: []string{asked.machine}}
-	found, err := w.readTeam(cmd, []string{cmp.Or(asked.namespace, w.namespace)}, func(d *v1alpha1.WorkloadDisruption) bool {
+	found, err := w.readTeam(cmd.Context(), []string{cmp.Or(asked.namespace, w.namespace)}, func(d *v1alpha1.WorkloadDisruption) bool {
 		workload := lifecycle.Workload{Namespace: d.Namespace, Kind: d.Workload.Kind, Name: d.Workload.Name}
 		return byMachine.MatchesTeams(d, time.Now()) || asked.isWorkload(workload) || asked.isNewPodOf(workload) ||
 			slices.ContainsFunc(d.Pods, func(pod string) bool { return asked.isPod(d.Namespace, pod) })
@@ -129,7 +129,7 @@ func (w *why) runForTeam(cmd *cobra.Command, name string, asked subject) error {
 		return err
 	}
 	if len(found) == 0 {
-		return fmt.Errorf("no WorkloadDisruption names %q, and you may read no other record. %s", name, noTeamRecord)
+		return fmt.Errorf("no WorkloadDisruption names %q, and you may read no other record. %s", name, report.NoTeamRecord)
 	}
 	return w.writeTeam(cmd.OutOrStdout(), found)
 }

@@ -74,7 +74,7 @@ func (m *machineState) read(ctx context.Context, c cluster, name string) error {
 	case isNode: // until it is registered, only its provider ID leads to its NodeClaim
 		claims = ""
 	}
-	if err := l.listNodeClaims(ctx, claims); err != nil {
+	if err := l.listKarpenters(ctx, "NodeClaim", claims); err != nil {
 		return err
 	}
 	if !isNode {

@@ -35,6 +35,7 @@ func (s scope) checkName(name string) error {
 // aboutNodes are the rules and checks whose findings name no object of a namespace.
 var aboutNodes = []rules.Name{
 	rules.VolumeDetachStalled, rules.TerminationStalled, rules.ShortLivedNode, rules.NodeFlapping, rules.BirthStalled,
+	rules.RotationStopped,
 	"unregistered-node", "node-blocked",
 }
 

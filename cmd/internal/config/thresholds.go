@@ -62,6 +62,8 @@ var thresholds = []threshold{
 		func(s *rules.Settings) *time.Duration { return &s.JoinStall }),
 	ofDuration("birth-stall", byPool, "how long a node may take from its NodeClaim's creation until it is initialized",
 		func(s *rules.Settings) *time.Duration { return &s.BirthStall }),
+	ofDuration("rotation-stall", byPool, "how long a pool with drifted nodes may go without replacing one",
+		func(s *rules.Settings) *time.Duration { return &s.RotationStall }),
 	ofDuration("surge-limit", byNamespace, "the longest that surge holds an eviction",
 		func(s *rules.Settings) *time.Duration { return &s.SurgeLimit }),
 	ofDuration("pre-stop-sleep", byNamespace, "how long pre-stop delays a pod's SIGTERM",

@@ -83,6 +83,21 @@ func (f *Filter) Births(all []rules.Birth, now time.Time) []rules.Birth {
 	})
 }
 
+// Rotations returns those that match. A rotation is a whole pool's, so the parts that pick a node or a workload keep none.
+func (f *Filter) Rotations(all []rules.Rotation, now time.Time) []rules.Rotation {
+	return slices.DeleteFunc(slices.Clone(all), func(r rules.Rotation) bool {
+		var end time.Time
+		if r.IsFinished() {
+			end = r.LastDone
+		}
+		matched := len(f.Nodes)+len(f.Pods)+len(f.Namespaces) == 0 && f.isInPeriod(r.Start, end, now) &&
+			anyOf(f.Causes, func(cause string) bool { return cause == string(lifecycle.CauseDrifted) }) &&
+			anyOf(f.Pools, func(pattern string) bool { return matches(pattern, r.Pool) }) &&
+			anyOf(f.Findings, func(name string) bool { return hasFinding(&rules.Obituary{Findings: r.Findings}, name) })
+		return !matched
+	})
+}
+
 // isInPeriod takes a zero end for what lasts.
 func (f *Filter) isInPeriod(start, end, now time.Time) bool {
 	return (end.IsZero() || !end.Before(f.since.from(now))) && (f.until.text == "" || start.Before(f.until.from(now)))

@@ -69,11 +69,18 @@ var byField = map[string]handling{
 	"Obstacle.Pod": {noun: nounPod}, "LastPodOn": {noun: nounNode}, "With": {noun: nounNode},
 	"StartingPod.Name": {noun: nounPod}, "Holdup.Name": {noun: nounMessage}, "Holdup.Detail": {noun: nounMessage},
 
+	"TraceIDs": {noun: nounTrace}, "Nodes": {noun: nounNode}, "Services": {noun: "service"}, "RotationWait.Detail": {noun: nounMessage},
+	"WorkloadDisruption.Pods": {noun: nounPod},
+
+	"Rotation.Reason": {treatment: coded}, "WorkloadDisruption.Cause": {treatment: coded},
 	"Attribution.Reason": {treatment: coded}, "Fact.Detail": {treatment: coded},
 	"FailedJob.Reason": {treatment: coded}, "Obstacle.Detail": {treatment: coded, noun: nounMessage},
 	"Kind": {noun: nounKind}, "OwnerKind": {noun: nounKind},
 
 	"Finding.Message": {treatment: prose}, "Finding.Next": {treatment: prose}, "Evidence.Text": {treatment: prose},
+	"RotationWait.Message": {treatment: prose}, "RotationWait.Next": {treatment: prose},
+	"Finding.Fix": {treatment: prose}, "Result.Skipped": {treatment: prose},
+	"WorkloadDisruption.Harm": {treatment: prose}, "WorkloadDisruption.Fix": {treatment: prose},
 	"Harm.Message": {treatment: prose}, "Harm.Next": {treatment: prose},
 	"NotKnown.Question": {treatment: prose}, "NotKnown.Collect": {treatment: prose},
 	"Symptoms.Reason": {treatment: prose}, "Action.Detail": {treatment: prose},
@@ -81,6 +88,7 @@ var byField = map[string]handling{
 
 	"Traits.InstanceType": {treatment: public}, "Traits.CapacityType": {treatment: public},
 	"Traits.KubeletVersion": {treatment: public}, "Action.Name": {treatment: public},
+	"WorkloadDisruption.Rule": {treatment: public}, "WorkloadDisruption.Severity": {treatment: public},
 
 	"Profile.Labels": {treatment: erased},
 }
@@ -93,6 +101,7 @@ var enumerations = []reflect.Type{
 	reflect.TypeFor[lifecycle.ObstacleReason](), reflect.TypeFor[lifecycle.Strategy](),
 	reflect.TypeFor[lifecycle.BirthOutcome](), reflect.TypeFor[lifecycle.Holder](),
 	reflect.TypeFor[rules.WaitReason](), reflect.TypeFor[rules.Name](), reflect.TypeFor[rules.Severity](),
+	reflect.TypeFor[rules.RotationReason](),
 }
 
 // constant matches CamelCase and snake_case, neither of which can be the name of an API object.

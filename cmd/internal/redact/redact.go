@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodeobit/nodeobit/cmd/internal/check"
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/internal/plain"
 	"github.com/nodeobit/nodeobit/rules"
@@ -34,8 +36,17 @@ type Redactor struct {
 	began   time.Time
 }
 
-// New learns the names in the obituaries and births, and those of the files that were read.
-func New(obituaries []rules.Obituary, files []string, births ...rules.Birth) *Redactor {
+// Contents is all of a report that has names in it.
+type Contents struct {
+	Obituaries []rules.Obituary
+	Births     []rules.Birth
+	Rotations  []rules.Rotation
+	Forecast   *check.Result
+	Team       []v1alpha1.WorkloadDisruption
+}
+
+// New learns the names in the contents, and those of the files that were read.
+func New(contents Contents, files []string) *Redactor {
 	r := &Redactor{nouns: map[string][]noun{}, aliases: map[string]string{}, counts: map[noun]int{}, harmless: map[string]bool{}}
 	var names []string
 	var sentences []func() string
@@ -63,14 +74,15 @@ func New(obituaries []rules.Obituary, files []string, births ...rules.Birth) *Re
 		}
 		return text
 	}
-	for _, o := range obituaries {
+	for _, o := range contents.Obituaries { // one at a time, since each is copied
 		r.began = cmp.Or(r.began, o.Start)
 		rewrite(reflect.ValueOf(&o).Elem(), handling{}, read)
 	}
-	for _, b := range births {
-		r.began = cmp.Or(r.began, b.Start)
-		rewrite(reflect.ValueOf(&b).Elem(), handling{}, read)
+	if len(contents.Births) > 0 {
+		r.began = cmp.Or(r.began, contents.Births[0].Start)
 	}
+	contents.Obituaries = nil
+	rewrite(reflect.ValueOf(&contents).Elem(), handling{}, read)
 	for _, name := range names {
 		nouns := r.nouns[name]
 		r.alias(nouns[max(slices.IndexFunc(nouns, func(n noun) bool { return !n.isVague() }), 0)], name)
@@ -99,16 +111,10 @@ func (r *Redactor) replacerOf(phrases []string) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// Obituary returns a redacted copy of one of the obituaries that [New] was given.
-func (r *Redactor) Obituary(o rules.Obituary) rules.Obituary {
-	rewrite(reflect.ValueOf(&o).Elem(), handling{}, r.value)
-	return o
-}
-
-// Birth does so for one of the births.
-func (r *Redactor) Birth(b rules.Birth) rules.Birth {
-	rewrite(reflect.ValueOf(&b).Elem(), handling{}, r.value)
-	return b
+// Contents returns a redacted copy of what [New] was given, or of a part of that.
+func (r *Redactor) Contents(c Contents) Contents {
+	rewrite(reflect.ValueOf(&c).Elem(), handling{}, r.value)
+	return c
 }
 
 func (r *Redactor) value(h handling, text string) string {

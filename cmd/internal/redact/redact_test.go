@@ -32,7 +32,7 @@ func sample() rules.Obituary {
 
 func TestFieldsAgree(t *testing.T) {
 	original := sample()
-	o := New([]rules.Obituary{original}, nil).Obituary(original)
+	o := alone(original)
 	assert.Equal(t, sample(), original, "the original was changed")
 	assert.Equal(t, lifecycle.Subject{Node: "node-1", Claim: "nodeclaim-1", ProviderID: "aws:///zone-1/id-1"}, o.Subject)
 	assert.Equal(t, lifecycle.Traits{Pool: "pool-1", Zone: "zone-1", InstanceType: "m5.2xlarge", CapacityType: "spot"}, o.Traits)
@@ -48,7 +48,7 @@ func TestFieldsAgree(t *testing.T) {
 func TestSentences(t *testing.T) {
 	becomes := func(text, want string) {
 		t.Helper()
-		assert.Equal(t, want, New([]rules.Obituary{sample()}, nil).sentence(text))
+		assert.Equal(t, want, New(Contents{Obituaries: []rules.Obituary{sample()}}, nil).sentence(text))
 	}
 	stays := func(text string) { t.Helper(); becomes(text, text) }
 	becomes("acme/ledger-0 of ledger, on ip-10-0-0-1.ec2.internal.", "namespace-1/pod-1 of workload-1, on node-1.")
@@ -64,13 +64,13 @@ func TestSentences(t *testing.T) {
 }
 
 func TestMessageDropsQuotations(t *testing.T) {
-	r := New(nil, []string{"prod/eu.log"})
+	r := New(Contents{Obituaries: nil}, []string{"prod/eu.log"})
 	assert.Equal(t, "file-1: line 4: \"…\"\ncut: \"…\"\nnext",
 		r.Message("prod/eu.log: line 4: \"acme \\\"secret\\\"\"\ncut: \"acme\nnext"))
 }
 
 func TestMessageHidesNamesThatNoObituaryHas(t *testing.T) {
-	assert.Equal(t, "joined name-1 to name-2; set --log-zone", New(nil, nil).Message("joined apps-abcde to ip-10-0-0-9; set --log-zone"))
+	assert.Equal(t, "joined name-1 to name-2; set --log-zone", New(Contents{Obituaries: nil}, nil).Message("joined apps-abcde to ip-10-0-0-9; set --log-zone"))
 }
 
 func TestMessagesWithNamesThatReadAsOurWords(t *testing.T) {
@@ -86,7 +86,7 @@ func TestMessagesWithNamesThatReadAsOurWords(t *testing.T) {
 		"sending the trace of 30: it failed":              "sending the trace of node-1: it failed",
 		"open acme/2025/log: permission denied":           "open name-1/name-2/file-2: permission denied",
 	} {
-		assert.Equal(t, want, New([]rules.Obituary{o}, []string{"2025-03-11", "log"}).Message(text))
+		assert.Equal(t, want, New(Contents{Obituaries: []rules.Obituary{o}}, []string{"2025-03-11", "log"}).Message(text))
 	}
 }
 
@@ -104,7 +104,7 @@ func TestActionsNameNothing(t *testing.T) {
 		if strings.HasSuffix(want, "(…)") {
 			o.Actions[0].Result = lifecycle.ActionFailed
 		}
-		assert.Equal(t, want, New([]rules.Obituary{o}, nil).Obituary(o).Actions[0].Detail)
+		assert.Equal(t, want, alone(o).Actions[0].Detail)
 	}
 }
 
@@ -116,7 +116,7 @@ func TestAnotherProgramsMessageGoesAsAWhole(t *testing.T) {
 		{Obstacle: lifecycle.Obstacle{Reason: lifecycle.CrashLoops, Detail: "CrashLoopBackOff"}},
 	}
 	o.Findings = []rules.Finding{{Message: "its new pod acme/ledger-0 has no node (" + said + ")."}}
-	o = New([]rules.Obituary{o}, nil).Obituary(o)
+	o = alone(o)
 	assert.Equal(t, lifecycle.Obstacle{Reason: lifecycle.Unschedulable, Pod: "pod-1", Detail: "message-1"}, o.Impact[0].Obstacle)
 	assert.Equal(t, "CrashLoopBackOff", o.Impact[1].Obstacle.Detail)
 	assert.Equal(t, "its new pod namespace-1/pod-1 has no node (message-1).", o.Findings[0].Message)
@@ -125,8 +125,8 @@ func TestAnotherProgramsMessageGoesAsAWhole(t *testing.T) {
 func TestAliasIsNeverARealName(t *testing.T) {
 	var a, b rules.Obituary
 	a.Node, b.Node = "node-2", "node-1"
-	r := New([]rules.Obituary{a, b}, nil)
-	assert.Equal(t, []string{"node-3", "node-4"}, []string{r.Obituary(a).Node, r.Obituary(b).Node})
+	r := New(Contents{Obituaries: []rules.Obituary{a, b}}, nil)
+	assert.Equal(t, []string{"node-3", "node-4"}, []string{one(r, a).Node, one(r, b).Node})
 }
 
 // fill gives every string that is not one of our constants a different name of letters alone, which no shape gives away.
@@ -156,7 +156,7 @@ func TestEveryFieldOfAnObituary(t *testing.T) {
 	o.Findings[0].Message = o.Pods[0].Owner + " on " + o.Node
 	require.Greater(t, strings.Count(fmt.Sprint(o), "secret"), 30)
 
-	redacted := New([]rules.Obituary{o}, nil).Obituary(o)
+	redacted := alone(o)
 	text, err := json.Marshal(redacted)
 	require.NoError(t, err)
 	assert.NotContains(t, string(text)+fmt.Sprint(redacted), "secret")
@@ -200,11 +200,19 @@ func BenchmarkRedact(b *testing.B) {
 				all[i] = o
 			}
 			for b.Loop() {
-				r := New(all, nil)
+				r := New(Contents{Obituaries: all}, nil)
 				for _, o := range all {
-					r.Obituary(o)
+					one(r, o)
 				}
 			}
 		})
 	}
+}
+
+func one(r *Redactor, o rules.Obituary) rules.Obituary {
+	return r.Contents(Contents{Obituaries: []rules.Obituary{o}}).Obituaries[0]
+}
+
+func alone(o rules.Obituary) rules.Obituary {
+	return one(New(Contents{Obituaries: []rules.Obituary{o}}, nil), o)
 }

@@ -30,7 +30,7 @@ func (p *page) births(r Report, inFull bool) {
 	}
 	if len(shown) < len(r.Births) {
 		p.end()
-		p.paragraph(normal, "", normal, birthsHeadline(r.Births))
+		p.paragraph(normal, "", normal, birthsHeadline(r.Births)+". For each of them add `--full`.")
 	}
 }
 
@@ -50,7 +50,7 @@ func birthsHeadline(births []rules.Birth) string {
 	if stalled > 0 {
 		text += fmt.Sprintf("; %d stalled", stalled)
 	}
-	return text + ". For each of them add `--full`."
+	return text
 }
 
 func (p *page) birth(b *rules.Birth, isCurrent bool) {

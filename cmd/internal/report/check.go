@@ -60,11 +60,7 @@ func (p *page) alike(findings []check.Finding) {
 	}
 	p.put(styleOf(first.Severity), fit(string(first.Severity), 10)).put(bold, string(first.Check)).end()
 	for i, f := range findings {
-		message := f.Message
-		if f.Object.Namespace != "" {
-			message = strings.TrimSuffix(message, ".") + ". On " + phrase.SomeOf(f.Nodes) + "."
-		}
-		p.paragraph(faint, indent[2:]+"- ", normal, message)
+		p.paragraph(faint, indent[2:]+"- ", normal, messageOfCheck(f))
 		if i+1 == len(findings) || findings[i+1].Fix != f.Fix {
 			p.paragraph(bold, indent+"fix  ", normal, f.Fix)
 		}
@@ -73,4 +69,11 @@ func (p *page) alike(findings []check.Finding) {
 		p.paragraph(normal, indent, faint, fmt.Sprintf("and %d more, in -o json", hidden))
 	}
 	p.end()
+}
+
+func messageOfCheck(f check.Finding) string {
+	if f.Object.Namespace == "" {
+		return f.Message
+	}
+	return strings.TrimSuffix(f.Message, ".") + ". On " + phrase.SomeOf(f.Nodes) + "."
 }

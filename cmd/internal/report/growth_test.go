@@ -76,10 +76,8 @@ func BenchmarkGrowthOfReports(b *testing.B) {
 				})
 			}
 			run("redact", func(all []rules.Obituary) {
-				redactor := redact.New(all, nil)
-				for _, o := range all {
-					redactor.Obituary(o)
-				}
+				contents := redact.Contents{Obituaries: all}
+				redact.New(contents, nil).Contents(contents)
 			})
 		})
 	}

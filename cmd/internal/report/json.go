@@ -36,6 +36,11 @@ func writeJSON(w io.Writer, r Report) error {
 			return err
 		}
 	}
+	if len(r.Rotations) > 0 {
+		if err := put(",\n  \"rotations\": ", "  ", r.Rotations); err != nil {
+			return err
+		}
+	}
 	if len(r.Skipped) > 0 {
 		if err := put(",\n  \"skipped\": ", "  ", r.Skipped); err != nil {
 			return err

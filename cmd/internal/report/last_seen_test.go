@@ -48,7 +48,7 @@ func TestLaterEvidenceStretchesNoOtherDisruption(t *testing.T) {
 	assert.Contains(t, table, "(PodDisruptionBudget web); last seen at 2026-03-01 12:47:00 UTC")
 	assert.NotContains(t, table, "307d")
 	assert.Empty(t, pattern.Find(both.Obituaries).Chains)
-	view := obituaryViewOf(&early, both.lastSeen(&early))
+	view := both.CardOf(&early)
 	require.Equal(t, early.AsOf.UnixMilli(), view.To, "the timeline draws from From to To")
 	assert.Equal(t, "47m…", view.Lasted)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
@@ -18,8 +19,15 @@ type Report struct {
 	Births     []rules.Birth
 	// BirthsAreCurrent is true if the births were read from the cluster just now.
 	BirthsAreCurrent bool
+	Rotations        []rules.Rotation
+	// Forecast is what `check` found, if it was asked. Only the page shows it.
+	Forecast *check.Result
+	// Team stands in for the obituaries where only a namespace's own records may be read. Only the page shows it.
+	Team *Team
 	// Namespaces, if any is named, are the only ones that the totals count.
 	Namespaces []string
+	// IsOfRecords is true if the obituaries are those that a cluster keeps.
+	IsOfRecords bool
 	// LeftOut counts the obituaries that a filter dropped.
 	LeftOut int
 	// Skipped has one sentence for each part of the evidence that was not used.
@@ -40,12 +48,14 @@ type Report struct {
 // nothing explains a report without obituaries.
 func (r Report) nothing() string {
 	switch {
-	case r.BirthsAreCurrent && len(r.Births) > 0:
+	case r.BirthsAreCurrent && len(r.Births) > 0 && !r.IsOfRecords:
 		return "No record names a disruption of this node." + skippedCount(r.Skipped)
 	case r.LeftOut > 0 && len(r.Births) > 0:
 		return fmt.Sprintf("No disruption matches: the filters left out %d.", r.LeftOut) + skippedCount(r.Skipped)
 	case r.LeftOut > 0:
 		return fmt.Sprintf("Nothing matches: the filters left out %s.", phrase.Count(r.LeftOut, "disruption")) + skippedCount(r.Skipped)
+	case r.IsOfRecords:
+		return "The cluster has no record of a disruption." + skippedCount(r.Skipped)
 	case r.Limits.Blindness != "":
 		return r.Limits.Blindness + skippedCount(r.Skipped)
 	case len(r.Skipped) > 0:
@@ -75,7 +85,7 @@ var formats = []struct {
 	{"csv", writeCSV},
 	{"workloads", writeWorkloads},
 	{"workloads-csv", writeWorkloadsCSV},
-	{"html", writeHTML},
+	{"html", HTML},
 	{"otlp-json", writeOTLP},
 }
 

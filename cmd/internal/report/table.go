@@ -22,6 +22,7 @@ func Table(w io.Writer, r Report) error {
 		p.summary(r)
 	}
 	p.births(r, r.BirthsAreCurrent || r.Full)
+	p.rotations(r.Rotations)
 	p.caveats(r)
 	return p.Flush()
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
+// NoTeamRecord explains why a team finds none.
+const NoTeamRecord = "A workload gets one when it is hurt, if nodeobit's action announce is on."
+
 // TeamWriter writes what a team may read: the WorkloadDisruptions of its namespace, oldest first.
 type TeamWriter func(io.Writer, []v1alpha1.WorkloadDisruption) error
 
@@ -25,6 +28,8 @@ func TeamFormat(name string) (TeamWriter, error) {
 		return teamTable, nil
 	case "csv":
 		return teamCSV, nil
+	case "html":
+		return func(w io.Writer, all []v1alpha1.WorkloadDisruption) error { return HTML(w, Report{Team: &Team{all}}) }, nil
 	case "json":
 		return func(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 			encoder := json.NewEncoder(w)
@@ -34,7 +39,8 @@ func TeamFormat(name string) (TeamWriter, error) {
 			}{append([]v1alpha1.WorkloadDisruption{}, all...)})
 		}, nil
 	}
-	return nil, fmt.Errorf("-o %s needs the NodeDisruption records, which you may not read: use text, table, csv, json, yaml or name", name)
+	return nil, fmt.Errorf("-o %s needs the NodeDisruption records, which you may not read: use text, table, csv, html, json, yaml or name",
+		name)
 }
 
 func causeIn(d *v1alpha1.WorkloadDisruption) string {
@@ -51,6 +57,10 @@ func harmIn(d *v1alpha1.WorkloadDisruption) string {
 	return d.Harm
 }
 
+func fieldsIn(d *v1alpha1.WorkloadDisruption) []field {
+	return []field{{"harm", harmIn(d)}, {"why", "its node " + d.Node + " was disrupted: " + causeIn(d)}, {"fix", d.Fix}, {"trace", d.TraceID}}
+}
+
 func teamText(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 	p := newPage(w)
 	for i := range all {
@@ -59,8 +69,7 @@ func teamText(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 			p.end()
 		}
 		p.put(bold, d.Workload.Kind+" "+d.Namespace+"/"+d.Workload.Name).put(normal, "  from "+stamp(d.Start.Time)+" UTC").end()
-		for _, f := range []field{{"harm", harmIn(d)}, {"why", "its node " + d.Node + " was disrupted: " + causeIn(d)}, {"fix", d.Fix},
-			{"trace", d.TraceID}} {
+		for _, f := range fieldsIn(d) {
 			p.paragraph(faint, "  "+fit(f.Name, 10), normal, f.Text)
 		}
 	}
@@ -69,18 +78,28 @@ func teamText(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 
 func teamTable(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 	p := newPage(w)
-	var total rules.Cost
 	p.grid([]string{"BEGAN (UTC)", "KIND", "NODE", "CAUSE", "HARM"}, len(all), func(i int) row {
 		d := &all[i]
 		return plainRow([]string{stamp(d.Start.Time), d.Workload.Kind, d.Node, d.Cause, harmIn(d)})
 	})
-	for i := range all {
-		total.Add(costIn(&all[i]))
-	}
 	p.end()
-	p.paragraph(normal, "", bold, fmt.Sprintf("Workloads were hurt %s. They were down for at least %s in all. Work lost: %d.",
-		phrase.Count(len(all), "time"), phrase.Span(lifecycle.FromSeconds(total.OutageSeconds)), total.WorkLost))
+	p.paragraph(normal, "", bold, Team{all}.headline())
 	return p.Flush()
+}
+
+// Team is what a team may read.
+type Team struct{ Records []v1alpha1.WorkloadDisruption }
+
+func (t Team) headline() string {
+	if len(t.Records) == 0 {
+		return "No WorkloadDisruption was found. " + NoTeamRecord
+	}
+	var total rules.Cost
+	for i := range t.Records {
+		total.Add(costIn(&t.Records[i]))
+	}
+	return fmt.Sprintf("Workloads were hurt %s. They were down for at least %s in all. Work lost: %d.",
+		phrase.Count(len(t.Records), "time"), phrase.Span(lifecycle.FromSeconds(total.OutageSeconds)), total.WorkLost)
 }
 
 func costIn(d *v1alpha1.WorkloadDisruption) rules.Cost {

@@ -39,6 +39,7 @@ func Text(w io.Writer, r Report) error {
 		p.series(pattern.Find(r.Obituaries, r.Namespaces...))
 	}
 	p.births(r, len(r.Obituaries) <= mostInFull || r.Full)
+	p.rotations(r.Rotations)
 	p.caveats(r)
 	return p.Flush()
 }

@@ -25,6 +25,14 @@ func stampUTC(t time.Time) string {
 	return stamp(t) + " UTC"
 }
 
+// stampAt goes on from a verb.
+func stampAt(t time.Time) string {
+	if _, isRelative := lifecycle.AgeOf(t); isRelative {
+		return stamp(t)
+	}
+	return "at " + stampUTC(t)
+}
+
 func clock(t time.Time) string {
 	if age, isRelative := lifecycle.AgeOf(t); isRelative {
 		seconds := int(max(age.Round(time.Second), 0) / time.Second)

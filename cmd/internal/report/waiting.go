@@ -104,8 +104,8 @@ func awaitedWorkloads(o *rules.Obituary) string {
 // wayOut says how a blocked drain can end, until the finding of a stalled one does.
 func wayOut(o *rules.Obituary) string {
 	stalled := slices.ContainsFunc(o.Findings, func(f rules.Finding) bool { return f.Rule == rules.DrainStalled })
-	if stalled || o.DrainWait == nil || len(o.DrainWait.Blockers) == 0 || !o.DrainWait.Blockers[0].Reason.Blocks() {
+	if stalled || o.Blocker() == nil {
 		return ""
 	}
-	return o.DrainWait.Ending + " " + o.DrainWait.Blockers[0].Next
+	return o.DrainWait.Ending + " " + o.Blocker().Next
 }

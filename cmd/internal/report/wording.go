@@ -18,7 +18,10 @@ type field struct {
 	Text string `json:"text"`
 }
 
-const verdictField = "verdict"
+const (
+	verdictField = "verdict"
+	relatedField = "related"
+)
 
 // fieldsOf is the top of an obituary, the same in text and HTML.
 func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
@@ -35,7 +38,7 @@ func fieldsOf(o *rules.Obituary, lastSeen time.Time) []field {
 		{"born", bornOf(o)},
 		{"clock", clockOffsetOf(o)},
 		{"times", timesOf(o)},
-		{"related", relatedTo(o)},
+		{relatedField, relatedTo(o)},
 		{"trace", o.TraceID},
 	}, func(f field) bool { return f.Text == "" })
 }
@@ -83,12 +86,12 @@ const (
 	faultless   standing = "fine"
 )
 
+var standingBySeverity = map[rules.Severity]standing{rules.Critical: worthPage, rules.Warning: worthTicket}
+
 func standingOf(o *rules.Obituary) standing {
 	switch {
-	case o.Worst() == rules.Critical:
-		return worthPage
-	case o.Worst() == rules.Warning:
-		return worthTicket
+	case o.Worst().AtLeast(rules.Warning):
+		return standingBySeverity[o.Worst()]
 	case len(o.NotKnown) > 0:
 		return unproven
 	}
@@ -118,10 +121,7 @@ func lastSeenAt(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	if age, isRelative := lifecycle.AgeOf(t); isRelative {
-		return "last seen " + relative(age)
-	}
-	return "last seen at " + stampUTC(t)
+	return "last seen " + stampAt(t)
 }
 
 // statusOf says how the disruption ended or stands, and after how long.
@@ -236,33 +236,4 @@ func machineOf(o *rules.Obituary) string {
 		parts = append(parts, "the evidence names no Node")
 	}
 	return joinSet(", ", parts...)
-}
-
-func relatedTo(o *rules.Obituary) string {
-	var parts []string
-	replaced := "replaced by "
-	switch o.Outcome {
-	case lifecycle.OutcomeCancelled:
-		replaced = "was to be replaced by "
-	case lifecycle.OutcomeInProgress:
-		replaced = "to be replaced by "
-	}
-	for _, group := range []struct {
-		relation lifecycle.Relation
-		words    string
-	}{{lifecycle.ReplacedNode, "replaces "}, {lifecycle.ReplacedBy, replaced}, {lifecycle.SameCommand, "taken with "}} {
-		var nodes []string
-		for _, l := range o.Links {
-			if l.Relation == group.relation {
-				nodes = append(nodes, l.Node)
-			}
-		}
-		if len(nodes) == 0 && group.relation == lifecycle.ReplacedBy {
-			nodes = o.Replacements
-		}
-		if len(nodes) > 0 {
-			parts = append(parts, group.words+phrase.SomeOf(nodes))
-		}
-	}
-	return strings.Join(parts, "; ")
 }

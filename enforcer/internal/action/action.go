@@ -87,7 +87,7 @@ type Env struct {
 func ClaimReader(client kubernetes.Interface) func(context.Context, string) (*kube.NodeClaim, error) {
 	return func(ctx context.Context, name string) (claim *kube.NodeClaim, err error) {
 		var body []byte
-		for _, version := range kube.NodeClaimVersions() {
+		for _, version := range kube.KarpenterVersions() {
 			request := client.CoreV1().RESTClient().Get().AbsPath("/apis/karpenter.sh", version, "nodeclaims", name)
 			if body, err = request.SetHeader("Accept", "application/json").DoRaw(ctx); !apierrors.IsNotFound(err) {
 				break

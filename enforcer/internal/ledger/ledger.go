@@ -85,7 +85,11 @@ type Ledger struct {
 	verdicts map[lifecycle.Machine][]Verdict
 	births   map[string]*rules.Birth
 	released map[string]bool // by trace ID
-	queues   []workqueue.TypedInterface[lifecycle.Machine]
+	// turns are the disruptions of drifted nodes that it has let go of, by trace ID.
+	turns map[string]rules.Turn
+	// knownSince is from when on it has known of every disruption.
+	knownSince time.Time
+	queues     []workqueue.TypedInterface[lifecycle.Machine]
 }
 
 // New returns an empty ledger.
@@ -93,7 +97,7 @@ func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 	return &Ledger{
 		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
 		inbox: make(chan lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
-		births: map[string]*rules.Birth{},
+		births: map[string]*rules.Birth{}, turns: map[string]rules.Turn{}, knownSince: time.Now().UTC(),
 	}
 }
 
@@ -151,6 +155,7 @@ func (l *Ledger) Run(ctx context.Context) {
 		case <-prunes.C:
 			if l.update() {
 				l.withTracker(func(t *tracker.Tracker) { t.Prune(time.Now(), l.oldestStart) })
+				l.pruneTurns(time.Now())
 			}
 		}
 	}
@@ -268,11 +273,17 @@ func (l *Ledger) retire(v Verdict) bool {
 }
 
 func (l *Ledger) publish(m lifecycle.Machine, verdicts []Verdict) {
-	l.mutex.Lock()
-	for _, old := range l.verdicts[m] {
-		if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.TraceID == old.TraceID }) {
-			delete(l.released, old.TraceID)
+	forgotten := slices.DeleteFunc(slices.Clone(l.Of(m)), func(old Verdict) bool {
+		return slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.TraceID == old.TraceID })
+	})
+	for _, old := range forgotten {
+		if old.Pinned {
+			l.Remember(old.Obituary)
 		}
+	}
+	l.mutex.Lock()
+	for _, old := range forgotten {
+		delete(l.released, old.TraceID)
 	}
 	if l.verdicts[m] = verdicts; len(verdicts) == 0 {
 		delete(l.verdicts, m)

@@ -25,6 +25,9 @@ import (
 
 const firstContactTimeout = 15 * time.Second
 
+// ErrForbidden means that a kind that the model needs may not be read.
+var ErrForbidden = errors.New("missing permission")
+
 // Watcher follows every kind that the model reads.
 type Watcher struct {
 	host    string
@@ -62,7 +65,7 @@ func (w *Watcher) Check(ctx context.Context) error {
 		}
 	}
 	if len(forbidden) > 0 {
-		return fmt.Errorf("missing permission to list and watch %s", strings.Join(forbidden, ", "))
+		return fmt.Errorf("%w to list and watch %s", ErrForbidden, strings.Join(forbidden, ", "))
 	}
 	return nil
 }
@@ -104,7 +107,7 @@ func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed fun
 		}
 		listed := func(l List) {
 			if apierrors.IsForbidden(l.Absent) {
-				s.log.Warn("no permission to list and watch this resource; scale-downs are inferred from the pods instead")
+				s.log.Warn("no permission to list and watch this resource; " + s.without)
 			} else if l.Absent != nil {
 				s.log.Info("not installed; it is picked up if it appears")
 			}
@@ -125,9 +128,8 @@ func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed fun
 // Follow does the same for a custom resource that the model does not read, and that may be missing or
 // out of bounds.
 func Follow(ctx context.Context, name string, objects cache.ListerWatcherWithContext, log *slog.Logger, to Receiver) {
-	absentIf := func(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsForbidden(err) }
 	s := &stream{
-		resource: resource{ListerWatcherWithContext: objects, name: name, absentIf: absentIf, lossy: true},
+		resource: resource{ListerWatcherWithContext: objects, name: name, absentIf: isMissingOrForbidden, lossy: true},
 		log:      log.With("resource", name), server: new(server),
 	}
 	s.run(ctx, to)

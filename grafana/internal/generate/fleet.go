@@ -27,6 +27,17 @@ func fleetDashboard() *dashboard.DashboardBuilder {
 		WithPanel(figure("Pages and tickets", "Critical and warning findings of closed disruptions, in all pools.",
 			inRange(series(metric.Findings, `severity!="info"`))).Thresholds(colours("green", "orange"))).
 		WithPanel(openNow().panel(24)).
+		WithPanel(rotationProgress().Span(12)).
+		WithPanel(listing{
+			title: "Why the rest wait", description: "What holds each rotation up, and the first object to blame.",
+			expr:   maxBy("pool, reason, object", series(metric.RotationWaiting, ofPools)),
+			labels: []string{"pool", "reason", "object"}, value: "nodes", unit: "none", empty: "No rotation waits",
+		}.panel(6)).
+		WithPanel(listing{
+			title: "Harm of each rotation", description: "For how long workloads were down in it so far.",
+			expr:   maxBy("pool", series(metric.RotationOutage, ofPools)),
+			labels: []string{"pool"}, value: "down for", unit: "s", empty: "No rotation is under way",
+		}.panel(6)).
 		WithPanel(bars("By cause", "Disruptions, counted when they close.", "cause", closed)).
 		WithPanel(bars("By pool", "Disruptions, counted when they close.", "pool", closed)).
 		WithPanel(bars("By outcome", "Disruptions, counted when they close.", "outcome", closed)).
@@ -51,6 +62,12 @@ func fleetDashboard() *dashboard.DashboardBuilder {
 			labels: []string{"node", "rule", "severity", "namespace", "object", "pool", "trace_id"},
 			value:  "last seen", unit: dateUnit, empty: "No findings",
 		}.panel(24))
+}
+
+func rotationProgress() *timeseries.PanelBuilder {
+	nodes := maxBy("pool, state", series(metric.RotationNodes, ofPools))
+	return lines("Rotations", "Each pool's drifted nodes: done, under way and still to go.", "none").
+		WithTarget(overTime(nodes, legendOf("pool, state")))
 }
 
 func openNow() listing {

@@ -36,6 +36,7 @@ var decoders = map[string]loosejson.Decoder{
 		"PodSpec.serviceAccount", "PodSpec.serviceAccountName", "PodSpec.schedulerName", "PodSpec.enableServiceLinks",
 		"PodSpec.preemptionPolicy"),
 	"NodeClaim":           loosejson.NewDecoder[kube.NodeClaim](managedFields),
+	"NodePool":            loosejson.NewDecoder[kube.NodePool](managedFields),
 	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](),
 	"PodDisruptionBudget": loosejson.NewDecoder[policyv1.PodDisruptionBudget](managedFields),
 	"VolumeAttachment":    loosejson.NewDecoder[storagev1.VolumeAttachment](managedFields, "VolumeAttachmentSource.inlineVolumeSpec"),

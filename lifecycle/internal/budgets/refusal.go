@@ -16,6 +16,8 @@ type Refusal struct {
 	Names []string
 	// Until is when they let the pod go. It is zero if they still refused at the end.
 	Until time.Time
+	// Line shows the first of them, if it came from a file.
+	Line lifecycle.Line
 }
 
 // RefusalOf looks at the time from the start of a drain until the pod's removal.
@@ -28,10 +30,24 @@ func (s *Store) RefusalOf(p *lifecycle.Pod, during period.Period) Refusal {
 	if overlap.to >= last.to && overlap.names != nil && p.Phase != lifecycle.PhasePending {
 		last = overlap
 	}
-	if last.names == nil || last.to == drain.to {
-		return Refusal{Names: last.names}
+	if last.names == nil {
+		return Refusal{}
 	}
-	return Refusal{last.names, (last.to + 1).Time()}
+	r := Refusal{Names: last.names, Line: s.byName[p.Namespace][last.names[0]].lineAt(last.to.Time())}
+	if last.to != drain.to {
+		r.Until = (last.to + 1).Time()
+	}
+	return r
+}
+
+// AgainstChoice names the budgets for which Karpenter does not choose the pod's node at that time.
+func (s *Store) AgainstChoice(p *lifecycle.Pod, at time.Time) []string {
+	names := s.RefusalOf(p, period.Of(at, at)).Names
+	isReady := p.ReadySince.After(p.Unready)
+	if len(names) == 1 && !isReady && s.byName[p.Namespace][names[0]].LetsUnreadyGo {
+		return nil
+	}
+	return names
 }
 
 // refusal is what kept a pod from eviction, and the last time at which it did.

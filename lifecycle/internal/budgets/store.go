@@ -4,6 +4,7 @@ package budgets
 import (
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -30,6 +31,9 @@ type budget struct {
 	blocks    series[bool]
 	selection series[selection]
 	selectors map[string]labels.Selector
+	// first is the first line of a file that shows it, and blocking has those on which it allows no eviction, oldest first.
+	first    lifecycle.Line
+	blocking lifecycle.Lines
 }
 
 type selection struct {
@@ -38,7 +42,7 @@ type selection struct {
 }
 
 // Observe adds a state of a budget.
-func (s *Store) Observe(state lifecycle.Budget, seen time.Time) {
+func (s *Store) Observe(state lifecycle.Budget, seen time.Time, source lifecycle.Source) {
 	if s.byName[state.Namespace] == nil {
 		s.byName[state.Namespace] = map[string]*budget{}
 	}
@@ -46,6 +50,9 @@ func (s *Store) Observe(state lifecycle.Budget, seen time.Time) {
 	if b == nil {
 		b = &budget{Budget: state, selectors: map[string]labels.Selector{}}
 		s.byName[state.Namespace][state.Name] = b
+	}
+	if source.File != "" {
+		b.noteLine(lifecycle.Line{Says: lifecycle.SaysBlocked, At: seen, Source: source}, state.Blocks)
 	}
 	b.blocks = b.blocks.with(period.ToMillis(seen), state.Blocks)
 	b.selection = b.selection.with(period.ToMillis(seen), selection{state.Selector, !state.Gone})
@@ -61,6 +68,24 @@ func (s *Store) Observe(state lifecycle.Budget, seen time.Time) {
 	}
 	b.selectors[state.Selector] = selector
 	s.selecting.Add(b.Namespace, selector, b)
+}
+
+func (b *budget) noteLine(line lifecycle.Line, blocks bool) {
+	if b.first.Says == 0 || line.Compare(b.first) < 0 {
+		b.first = line
+	}
+	if i, known := slices.BinarySearchFunc(b.blocking, line, lifecycle.Line.Compare); blocks && !known {
+		b.blocking = slices.Insert(b.blocking, i, line)
+	}
+}
+
+// lineAt shows the budget allowing no eviction by that time or, if it only overlaps another, that it exists.
+func (b *budget) lineAt(at time.Time) lifecycle.Line {
+	i := sort.Search(len(b.blocking), func(i int) bool { return b.blocking[i].At.After(at) })
+	if len(b.blocking) == 0 {
+		return b.first
+	}
+	return b.blocking[max(i-1, 0)]
 }
 
 // Prune drops what says nothing about that time or later.
@@ -90,7 +115,8 @@ func (s *Store) EndMissing(list period.Period) {
 	for _, budgets := range s.byName {
 		for _, b := range budgets {
 			if b.seen.Before(list.From) && !b.Gone {
-				s.Observe(lifecycle.Budget{Namespace: b.Namespace, Name: b.Name, Selector: b.Selector, Gone: true}, list.Until)
+				gone := lifecycle.Budget{Namespace: b.Namespace, Name: b.Name, Selector: b.Selector, Gone: true}
+				s.Observe(gone, list.Until, lifecycle.Source{})
 			}
 		}
 	}

@@ -118,6 +118,9 @@ func nameBudget(d *draft, p *lifecycle.Pod) {
 	if refusal.Names == nil {
 		return
 	}
+	if refusal.Line.Says != 0 { // an Event may blame a budget wrongly, so the budget's own line comes first
+		p.Lines = append(lifecycle.Lines{refusal.Line}, p.Lines...)
+	}
 	others := refusal.Names[1:]
 	p.Budget, p.Overlap = refusal.Names[0], lifecycle.Overlap{Blocks: len(others) > 0, Budget: strings.Join(others, ",")}
 	p.Blocked, p.BudgetUntil = p.Blocked || refusal.Until.IsZero(), time.Time{}

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -51,7 +52,7 @@ func inferShutdownFromPods(d *draft) {
 	for _, p := range d.Pods {
 		isWithin := d.Outcome == lifecycle.OutcomeTerminated || d.End.IsZero() || p.Killed.At.Before(d.End)
 		if isWithin && lifecycle.Precedes(p.Killed.At, shutdown.At) {
-			shutdown.At, shutdown.Source = p.Killed.At, p.Source
+			shutdown.At, shutdown.Source = p.Killed.At, cmp.Or(p.Lines.First(lifecycle.SaysKilled), p.Source)
 		}
 	}
 	if !shutdown.At.IsZero() {

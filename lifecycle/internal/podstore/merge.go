@@ -24,7 +24,7 @@ func merge(p, o lifecycle.Pod) lifecycle.Pod {
 	p.UID, p.Node, p.Watched = cmp.Or(p.UID, o.UID), cmp.Or(p.Node, o.Node), p.Watched || o.Watched
 	p.Created, p.ReadySince = lifecycle.Earliest(p.Created, o.Created), lifecycle.Latest(p.ReadySince, o.ReadySince)
 	p.AliveUntil = lifecycle.Latest(p.AliveUntil, o.AliveUntil)
-	p.Fate = mergeFates(p.Fate, o.Fate)
+	p.Fate, p.Lines = mergeFates(p.Fate, o.Fate), p.Lines.With(o.Lines)
 	return p
 }
 

@@ -17,6 +17,7 @@ type storedPod struct {
 	shared                                unique.Handle[sharedState]
 	created, readySince, seen, aliveUntil period.Millis
 	fate                                  *storedFate
+	lines                                 *lifecycle.Lines
 }
 
 type sharedState struct {
@@ -26,20 +27,28 @@ type sharedState struct {
 }
 
 func pack(p lifecycle.Pod) storedPod {
-	return storedPod{
+	s := storedPod{
 		id: p.Name + p.UID, nameLength: len(p.Name), shared: unique.Make(sharedState{p.Profile, p.Phase, p.Watched}),
 		created: period.ToMillis(p.Created), readySince: period.ToMillis(p.ReadySince), seen: period.ToMillis(p.Seen),
 		aliveUntil: period.ToMillis(p.AliveUntil), fate: packFate(p.Fate),
 	}
+	if p.Lines != nil {
+		s.lines = new(p.Lines)
+	}
+	return s
 }
 
 func (s *storedPod) unpack(node string) lifecycle.Pod {
 	shared := s.shared.Value()
-	return lifecycle.Pod{
+	p := lifecycle.Pod{
 		Name: s.name(), UID: s.uid(), Node: node, Profile: shared.Profile, Phase: shared.phase, Watched: shared.watched,
 		Created: s.created.Time(), ReadySince: s.readySince.Time(), Seen: s.seen.Time(), AliveUntil: s.aliveUntil.Time(),
 		Fate: s.fate.unpack(),
 	}
+	if s.lines != nil {
+		p.Lines = *s.lines
+	}
+	return p
 }
 
 func (s *storedPod) name() string { return s.id[:s.nameLength] }

@@ -66,5 +66,6 @@ func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
 	}
 	findOutages(&f.Impact, f.all, &q, taken)
 	s.explain(&f.Impact, f.all, q.During.Until)
+	s.lines.cite(&f.Impact)
 	return f.Impact, true
 }

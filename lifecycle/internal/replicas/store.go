@@ -44,10 +44,11 @@ const edgesPerShard = 256
 type Store struct {
 	workloads  map[lifecycle.Workload]*replicas
 	complaints complaints
+	lines      lines
 }
 
 // New returns a store that knows nothing.
-func New() Store { return Store{map[lifecycle.Workload]*replicas{}, complaints{}} }
+func New() Store { return Store{map[lifecycle.Workload]*replicas{}, complaints{}, lines{}} }
 
 func (s Store) of(w lifecycle.Workload) *replicas {
 	r := s.workloads[w]
@@ -100,6 +101,7 @@ func (s Store) Observe(p *lifecycle.Pod) {
 	}
 	s.observeFate(p)
 	s.observeSurge(p)
+	s.lines.observe(p)
 	s.add(p, turnedUnready, p.Unready)
 	s.add(p, turnedReady, p.ReadySince)
 	switch stamped := lifecycle.Earliest(p.Deleted.At, p.Finished); {

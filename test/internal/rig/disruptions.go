@@ -64,6 +64,19 @@ func (n *Node) Drift() {
 	n.until("to be replaced", n.isDeleting)
 }
 
+// MarkDrifted has the cloud report the node as drifted, and returns once Karpenter has noted that.
+func (n *Node) MarkDrifted() {
+	n.c.t.Helper()
+	n.setDrifted("ImageDrift")
+	n.WaitClaim(karpv1.ConditionTypeDrifted)
+}
+
+// AllowDisruptions gives the default NodePool one budget, such as "0" or "10%".
+func (c *Cluster) AllowDisruptions(nodes string) {
+	c.t.Helper()
+	c.UpdateNodePool(func(pool *karpv1.NodePool) { pool.Spec.Disruption.Budgets = []karpv1.Budget{{Nodes: nodes}} })
+}
+
 // StalledDrift is a drifted node that is tainted and waits for a replacement that is switched off.
 type StalledDrift struct {
 	// Replacement can be booted to let the disruption go on.

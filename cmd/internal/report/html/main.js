@@ -1,76 +1,90 @@
+// @ts-nocheck
 
-const perPage = 100, mostOpen = 3, mostSeries = 3;
+// What the reader has narrowed the page to, which cards are open, and how many are drawn.
+let view = viewOf(location.hash), opened = new Set(), drawn = perPage, isPrinting = false;
+let inView = [], listed = [];
 
-const blocks = className => [...document.querySelectorAll('script.' + className)].map(block => JSON.parse(block.textContent));
-const [summary] = blocks('summary');
-const all = blocks('disruptions').flat().sort((a, b) => a.start - b.start);
-const byTrace = new Map(all.map(d => [d.trace, d]));
-for (const d of all) {
-  for (const list of ['links', 'steps', 'findings', 'notes', 'evidence']) d[list] ??= [];
-  for (const f of d.findings) f.evidence ??= [];
+function drawHeader() {
+  const {headline, version, redacted, doubt, skipped} = data.summary;
+  patchChildren(byID('headline'), headline);
+  patchChildren(byID('doubt'), sentence(doubt ?? ''));
+  patchChildren(byID('skipped'), (skipped ?? []).map(text => el('li', '', el('span', 'badge warning', 'skipped'), ' ', text)));
+  patchChildren(byID('unknown'), unknownIn(view));
+  patchChildren(byID('footer'), `${isLive ? 'Served' : 'Written'} by nodeobit ${version}. All times are UTC.` + (redacted ? ' Names, addresses and IDs are replaced.' : ''));
+  byID('skipped').hidden = !skipped;
+  byID('unknown').hidden = !unknownIn(view);
+  if (!data.cards.length) return;
+  const [first, last] = extent(data.cards), [from, to] = [first, last].map(stamp);
+  const period = isRelative(first) ? 'relative times' : `${from.slice(0, 16)} to ${to.slice(from.slice(0, 10) === to.slice(0, 10) ? 11 : 0, 16)} UTC`;
+  patchChildren(byID('period'), `nodeobit · ${period}` + (redacted ? ' · redacted' : ''));
+  document.title = isLive ? 'nodeobit' : `Node disruptions, ${period}`;
 }
 
-// What the reader has narrowed the page to, and the disruptions that are left.
-const unfiltered = () => ({words: [], standing: null, range: null, traces: null});
-let view = unfiltered(), listed = [], drawn = 0;
-
-function searchText(d) {
-  return d.text ??= [d.name, d.outcome, d.keywords, ...[...d.fields, ...d.notes].map(f => f.text),
-    ...d.findings.flatMap(f => [f.rule, f.severity, f.message])].join('\n').toLowerCase();
+function drawControls() {
+  const groups = Map.groupBy(data.cards, d => d.standing);
+  patchChildren(byID('standings'), Object.entries(standings).filter(([s]) => groups.has(s)).map(([standing, text]) => withProperties(
+    button([el('i', 'dot'), text + ' ', el('span', 'soft', String(groups.get(standing).length))], () => narrow({verdict: view.verdict === standing ? '' : standing})),
+    {className: standing, ariaPressed: view.verdict === standing})));
+  if (byID('search').value !== view.search) byID('search').value = view.search;
+  if (document.activeElement !== byID('order')) byID('order').value = view.order === 'time' ? 'time' : 'worst';
+  byID('reset').hidden = !isNarrowed(view);
+  patchChildren(byID('count'), inView.length === data.cards.length ? 'Obituaries' : `Obituaries: ${inView.length} of ${data.cards.length}`);
 }
 
-function matches(d) {
-  return (!view.standing || d.standing === view.standing) && (!view.traces || view.traces.has(d.trace)) &&
-    (!view.range || d.to >= view.range[0] && d.from <= view.range[1]) && view.words.every(word => searchText(d).includes(word));
+function drawList() {
+  const cards = listed.slice(0, isPrinting ? mostPrinted : drawn), left = listed.length - cards.length, named = cardNamed(view.node);
+  // The address can name one that is further down, or that the search leaves out.
+  if (named && !cards.includes(named)) cards.push(named);
+  const isOpen = card => isPrinting || opened.has(card.trace);
+  if (isPrinting) fetchDetailsNow(cards);
+  drawCards(cards, isOpen);
+  fetchDetails(cards.filter(isOpen), drawList);
+  withProperties(byID('more'), {hidden: !left, textContent: `Show more (${left} left)`});
+  withProperties(byID('unprinted'), {hidden: !isPrinting || !left, textContent: `${left} more are not printed. Narrow the search to print them.`});
 }
 
-function narrow(change) {
-  view = {...view, ...change};
-  const shown = all.filter(matches), rank = d => Object.keys(standings).indexOf(d.standing);
-  listed = byID('order').value === 'worst' ? shown.toSorted((a, b) => rank(a) - rank(b)) : shown;
-  byID('timeline').replaceChildren(...(shown.length ? timeline(shown, view.range, range => narrow({range})) : [el('p', 'soft', 'Nothing matches.')]));
-  byID('count').textContent = shown.length === all.length ? 'Obituaries' : `Obituaries: ${shown.length} of ${all.length}`;
-  byID('reset').hidden = !(view.words.length || view.standing || view.range || view.traces);
-  for (const chip of byID('standings').children) chip.ariaPressed = chip.className === view.standing;
-  byID('obituaries').replaceChildren();
-  drawn = 0;
-  drawMore();
+function draw(isNewView) {
+  inView = cardsIn(view);
+  listed = inOrder(inView, view);
+  if (isNewView) [opened, drawn] = [openAtFirst(listed, view), perPage];
+  const workloads = searchedWorkloads(inView, wordsOf(view));
+  drawHeader();
+  patchChildren(byID('now'), nowPanels());
+  document.querySelector('main').hidden = !data.cards.length;
+  drawControls();
+  patchChildren(byID('workloads'), workloadPanels(workloads));
+  patchChildren(byID('timeline'), inView.length ? timeline(inView, workloads, view.zoom, zoom => narrow({zoom})) : el('p', 'soft', 'Nothing matches.'));
+  patchChildren(byID('patterns'), patternsOf(inView, workloads.length ? new Set(workloads.map(w => w.key)) : null));
+  drawList();
 }
 
-function drawMore() {
-  const isOpen = (d, i) => listed.length <= mostOpen || i === 0 && drawn === 0;
-  byID('obituaries').append(...listed.slice(drawn, drawn + perPage).map((d, i) => obituary(d, isOpen(d, i))));
-  drawn = Math.min(drawn + perPage, listed.length);
-  withProperties(byID('more'), {hidden: drawn === listed.length, textContent: `Show more (${listed.length - drawn} left)`});
+function narrow(change, isNewStep = true) {
+  view = {...view, node: '', ...change};
+  keepInAddress(view, isNewStep);
+  draw(true);
 }
 
-function startOver(change) {
-  byID('search').value = '';
-  narrow({...unfiltered(), ...change});
+function showGroup(group) {
+  narrow({...wholeView, order: view.order, group});
+  byID('controls').scrollIntoView();
 }
 
-// The address names an obituary by its trace, so that a link to one can be shared.
-function reveal(hash) {
-  const trace = hash.slice(1);
-  if (!byTrace.has(trace)) return;
-  if (!byID(trace)) startOver({traces: new Set([trace])});
-  openCard(byID(trace));
-  byID(trace).scrollIntoView();
+// setOpen leaves the other cards as they are.
+function setOpen(trace, isOpen) {
+  opened[isOpen ? 'add' : 'delete'](trace);
+  if (isOpen || cardNamed(view.node)?.trace === trace) view = {...view, node: isOpen ? trace : ''};
+  keepInAddress(view, true);
+  drawHeader();
+  drawList();
 }
 
-function seriesPanel(group) {
-  const row = s => el('div', 'series', el('span', 'badge pattern', s.label),
-    el('div', '', el('p', '', el('strong', '', s.message)), el('p', 'soft', s.names), nextStep(s.next)),
-    button(`Show these ${s.traces.length}`, () => {
-      startOver({traces: new Set(s.traces)});
-      scrollTo(0, 0);
-    }));
-  let shown = mostSeries;
-  const more = group.length > shown && button(`Show more of the ${group.length}`, () => {
-    more.parentNode.before(...group.slice(shown, shown += perPage).map(row));
-    if (shown >= group.length) more.parentNode.remove();
-  });
-  return el('div', 'panel', group.slice(0, shown).map(row), more && el('div', 'legend', more));
+const scrollToNode = () => byID(cardNamed(view.node)?.trace)?.scrollIntoView();
+
+function followAddress() {
+  view = viewOf(location.hash);
+  byID('order').blur();
+  draw(true);
+  scrollToNode();
 }
 
 function setUpTheme() {
@@ -85,34 +99,55 @@ function setUpTheme() {
 }
 
 function setUpControls() {
-  const groups = Map.groupBy(all, d => d.standing);
-  for (const [standing, text] of Object.entries(standings).filter(([s]) => groups.has(s))) {
-    const chip = button([el('i', 'dot'), text + ' ', el('span', 'soft', String(groups.get(standing).length))], () => narrow({standing: view.standing === standing ? null : standing}));
-    byID('standings').append(withProperties(chip, {className: standing}));
-  }
-  byID('search').oninput = event => narrow({words: event.target.value.toLowerCase().split(/\s+/).filter(Boolean)});
-  byID('order').onchange = () => narrow({});
-  byID('reset').onclick = () => startOver({});
-  byID('more').onclick = drawMore;
-  addEventListener('hashchange', () => reveal(location.hash));
-  // A second click on one link changes no address.
-  addEventListener('click', event => reveal(event.target.closest('a')?.hash ?? ''));
+  // Back passes over the letters of one search.
+  byID('search').oninput = event => narrow({search: event.target.value}, !view.search || Boolean(view.node));
+  byID('order').onchange = event => narrow({order: event.target.value === 'time' ? 'time' : ''});
+  byID('reset').onclick = () => narrow({...wholeView, order: view.order});
+  byID('more').onclick = () => {
+    drawn += perPage;
+    drawList();
+  };
+  byID('saving').hidden = !isLive;
+  byID('save').onclick = () => saveReport(inView, byID('redact').checked);
+  byID('copy-done').onclick = () => byID('copy').close();
+  addEventListener('popstate', followAddress);
+  addEventListener('resize', () => draw(false));
+  // A link to an obituary keeps the rest of the view.
+  addEventListener('click', event => {
+    const trace = viewOf(event.target.closest('a')?.hash ?? '').node;
+    if (!data.byTrace.has(trace) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    setOpen(trace, true);
+    scrollToNode();
+  });
+}
+
+function setUpPrinting() {
+  let foldAgain;
+  addEventListener('beforeprint', () => {
+    isPrinting = true;
+    draw(false);
+    foldAgain = unfoldAll();
+  });
+  addEventListener('afterprint', () => {
+    isPrinting = false;
+    foldAgain?.();
+    draw(false);
+  });
 }
 
 setUpTheme();
-byID('headline').textContent = summary.headline;
-byID('footer').textContent = `Written by nodeobit ${summary.version}. All times are UTC.` + (summary.redacted ? ' Names, addresses and IDs are replaced.' : '');
-byID('doubt').append(...sentence(summary.doubt ?? ''));
-byID('skipped').append(...(summary.skipped ?? []).map(text => el('li', '', el('span', 'badge warning', 'skipped'), ' ', text)));
-byID('skipped').hidden = !summary.skipped;
-document.querySelector('main').hidden = !all.length;
-if (all.length) {
-  const [from, to] = extent(all).map(stamp);
-  const period = isRelative(extent(all)[0]) ? 'relative times' : `${from.slice(0, 16)} to ${to.slice(from.slice(0, 10) === to.slice(0, 10) ? 11 : 0, 16)} UTC`;
-  byID('period').textContent = `nodeobit · ${period}` + (summary.redacted ? ' · redacted' : '');
-  document.title = `Node disruptions, ${period}`;
-  byID('patterns').append(...[...Map.groupBy(summary.series ?? [], s => s.label).values()].map(seriesPanel), el('div', 'tables', (summary.tables ?? []).map(t => t.rows.length && el('div', 'panel', figures(t)))));
-  setUpControls();
-  narrow({});
-  reveal(location.hash);
+setUpControls();
+setUpPrinting();
+if (isLive) {
+  followCluster(hasJustCompleted => {
+    if (isPrinting) return;
+    draw(false);
+    if (!hasJustCompleted || opened.size) return;
+    draw(true);
+    scrollToNode();
+  });
+} else {
+  readBlocks();
+  followAddress();
 }

@@ -1,105 +1,79 @@
+// @ts-nocheck
 
-const mostEvictions = 12, mostCited = 8;
-const relations = {'replaces': 'replaces', 'replaced-by': 'replaced by', 'same-command': 'taken with'};
+const mostEvictions = 12, mostCited = 8, mostRelatives = 3;
 
-// obituary builds its body when it is first opened.
-function obituary(d, open) {
-  const serious = [...new Set(d.findings.filter(f => f.severity !== 'info').map(f => f.rule))];
-  const card = el('details', 'obituary panel', el('summary', '',
+// obituary has a body only while it is open.
+function obituary(d, details) {
+  const serious = [...new Set((d.pins ?? []).map(f => f.rule))];
+  const title = el('summary', '',
     el('h3', '', d.name),
     el('span', 'badge ' + d.standing, serious.join(', ') || standings[d.standing].toLowerCase()),
     el('span', 'soft', `${d.cause}, ${d.status}`),
-    el('time', '', stamp(d.start))));
-  card.id = d.trace;
-  card.fill = () => card.children.length > 1 || card.append(body(d));
-  card.ontoggle = card.fill;
-  if (open) openCard(card);
-  return card;
+    el('time', '', stamp(d.start)),
+    d.harm && el('span', 'harm', d.harm));
+  title.onclick = event => {
+    event.preventDefault();
+    setOpen(d.trace, !event.currentTarget.parentNode.open);
+  };
+  return withProperties(el('details', 'obituary panel', title, details ? body(d, details) : el('p', 'soft', 'Its details have not arrived.')), {id: d.trace});
 }
 
-function openCard(card) {
-  card.fill();
-  card.open = true;
-}
-
-function body(d) {
-  const evidence = evidenceList(d);
-  const copy = button('Copy as Markdown', () => navigator.clipboard.writeText(markdown(d))
-    .then(() => 'Copied', () => 'The browser refused').then(text => { copy.textContent = text; }));
+function body(d, details) {
+  const {related = [], steps = [], findings = [], impact, notes = [], evidence = []} = details;
   return el('div', 'body',
-    el('div', 'head', fields(d, d.fields), copy),
-    d.steps.length && waterfall(d),
-    d.findings.map(f => finding(f, evidence)),
-    d.impact && el('div', 'impact', figures(d.impact)),
-    d.notes.length && fields(d, d.notes),
-    evidence);
+    el('div', 'head', fields(details.fields, related), button('Copy as Markdown', event => copy(markdown(d, details), event.currentTarget))),
+    steps.length && waterfall(d, steps),
+    findings.map(finding),
+    impact && el('div', 'impact', figures(impact)),
+    notes.length && fields(notes),
+    evidence.length && evidenceList(evidence));
 }
 
-function fields(d, all) {
-  const links = d.links.filter(l => byTrace.has(l.traceID));
-  const value = f => (f.name === 'related' && links.length && links.length === d.links.length
-    ? [...Map.groupBy(links, l => l.relation)].flatMap(([relation, group]) => [relations[relation] + ' ', group.map(l => linkTo(l.traceID, '', l.node))])
-    : sentence(f.text));
-  return el('dl', '', all.map(f => [el('dt', '', f.name), el('dd', '', value(f))]));
+function fields(all, related = []) {
+  return el('dl', '', all.map(f => [el('dt', f.name in severities ? 'severe ' + f.name : '', f.name), el('dd', '', f.name === 'related' ? related.map(relatives) : sentence(f.text))]));
 }
 
-function waterfall(d) {
+const severities = {critical: true, warning: true};
+
+function relatives({words, nodes}) {
+  const names = nodes.map(l => (data.byTrace.has(l.traceID) ? linkTo(l.traceID, 'relative', l.node) : el('span', 'relative', l.node)));
+  return el('div', 'some', words + ' ', foldAfter(names, mostRelatives), showRest(nodes.length - mostRelatives, `and ${nodes.length - mostRelatives} more`));
+}
+
+function waterfall(d, steps) {
   const scale = new Scale(d.from, d.to);
-  const evictions = d.steps.filter(s => s.pod).sort((a, b) => !!b.fault - !!a.fault || (b.end - b.start) - (a.end - a.start));
+  const evictions = steps.filter(s => s.pod).sort((a, b) => !!b.fault - !!a.fault || (b.end - b.start) - (a.end - a.start));
   const quick = new Set(evictions.slice(mostEvictions));
-  const rows = d.steps.map(s => withProperties(el('div', 'row',
+  const rows = steps.map(s => el('div', quick.has(s) ? 'row rest' : 'row',
     el('span', 'label', el('time', '', clock(s.start)), withProperties(el('span', s.pod ? 'name pod' : 'name', s.name, s.pod && ' ' + s.pod), {title: visible(s.pod ?? '')})),
-    el('div', 'track', bar(scale, s, s.fault ?? toneOf(s)), scale.place(el('span', 'took', s.took), s.end))), {hidden: quick.has(s)}));
-  const more = quick.size && button(`Show ${quick.size} quicker evictions`, () => {
-    for (const row of rows) row.hidden = false;
-    more.remove();
-  });
-  const inferred = d.steps.some(s => s.inferred) && el('span', '', '~ and stripes mark an estimated time');
-  return el('div', 'waterfall', scale.chart('', rows), (more || inferred) && el('div', 'legend', more, inferred));
+    el('div', 'track', bar(scale, s, s.fault ?? toneOf(s)), scale.place(el('span', 'took', s.took), s.end))));
+  const more = showRest(quick.size, `Show ${quick.size} quicker evictions`);
+  const inferred = steps.some(s => s.inferred) && el('span', '', '~ and stripes mark an estimated time');
+  return el('div', 'waterfall some', scale.chart('', rows), (more || inferred) && el('div', 'legend', more, inferred));
 }
 
-function finding(f, evidence) {
-  const cited = table('evidence', null, f.evidence.map(e => [el('time', '', clock(e.at)), sentence(e.text), e.source && citation(e.source, evidence)]));
-  const rest = [...cited.rows].slice(mostCited);
-  for (const row of rest) row.hidden = true;
-  const more = rest.length && button(`Show ${rest.length} more`, () => {
-    for (const row of rest) row.hidden = false;
-    more.remove();
-  });
-  return el('div', 'finding', el('span', 'badge ' + f.severity, f.severity), el('div', '',
-    el('p', '', el('strong', '', f.rule), ': ', sentence(f.message)), cited, more, nextStep(f.next)));
+function finding(f) {
+  const {rule, severity, message, next, evidence = []} = f;
+  const cited = table('evidence', null, evidence.map(e => [el('time', '', clock(e.at)), sentence(e.text), e.source && citation(e.source)]));
+  foldAfter([...cited.rows], mostCited);
+  return el('div', 'finding', el('span', 'badge ' + severity, severity), el('div', 'some',
+    el('p', '', el('strong', '', rule), ': ', sentence(message)), cited, showRest(evidence.length - mostCited), nextStep(next)));
 }
 
 const nextStep = text => text && el('p', 'next', el('b', '', 'Next'), sentence(text));
 
 // citation leads to the rows of the evidence that came from the same line.
-function citation(source, evidence) {
+function citation(source) {
   return withProperties(el('a', 'citation', source.split(/[/\\]/).at(-1)), {href: '#', title: visible(source), onclick: event => {
     event.preventDefault();
+    const evidence = event.currentTarget.closest('.body').querySelector('.sources');
     evidence.open = true;
     for (const row of evidence.querySelectorAll('tr')) row.classList.toggle('cited', row.lastChild.textContent === visible(source));
     evidence.querySelector('.cited').scrollIntoView({block: 'center'});
   }});
 }
 
-function evidenceList(d) {
-  const listed = new Set(d.evidence.map(e => e.source));
-  const all = [...d.evidence, ...d.findings.flatMap(f => f.evidence).filter(e => e.source && !listed.has(e.source))].sort((a, b) => a.at - b.at);
-  return el('details', 'sources', el('summary', 'soft', `Evidence, by file and line (${all.length})`),
-    table('evidence', null, all.map(e => [el('time', '', stamp(e.at)), e.text, e.source])));
-}
-
-function markdown(d) {
-  const literal = text => visible(text).replace(/[\\`*_[\]<>|&~@#]/g, '\\$&');
-  const text = s => s.split('`').map((part, i, parts) => (i % 2 && i + 1 < parts.length ? '`' + visible(part) + '`' : literal(part))).join('');
-  const item = f => `- **${f.name}:** ${text(f.text)}`;
-  const lines = [`### ${literal(d.name)}`, '', `${d.status}, from ${stamp(d.start)}${isRelative(d.start) ? '' : ' UTC'}`, '', ...d.fields.map(item), ...d.notes.map(item)];
-  if (d.steps.length) {
-    lines.push('', '| UTC | Step | Took |', '|---|---|---|', ...d.steps.map(s => `| ${clock(s.start)} | ${literal(`${s.name} ${s.pod ?? ''}`.trim())} | ${literal(s.took)} |`));
-  }
-  for (const f of d.findings) {
-    lines.push('', `**${f.severity}: ${f.rule}.** ${text(f.message)}`, '',
-      ...f.evidence.map(e => `- ${clock(e.at)} ${text(e.text)}${e.source ? ` (${literal(e.source)})` : ''}`), `- **Next:** ${text(f.next)}`);
-  }
-  return lines.join('\n') + '\n';
+function evidenceList(evidence) {
+  return el('details', 'sources', el('summary', 'soft', `Evidence${evidence.some(e => e.source) ? ', by file and line' : ''} (${evidence.length})`),
+    table('evidence', null, evidence.map(e => [el('time', '', stamp(e.at)), e.text, e.source])));
 }

@@ -1,10 +1,11 @@
+// @ts-nocheck
 'use strict';
 
 // Strings become text nodes. Nothing on this page is ever parsed as markup.
 function el(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  for (const child of children.flat(2)) {
+  for (const child of children.flat(Infinity)) {
     if (child) node.append(typeof child === 'string' ? visible(child) : child);
   }
   return node;
@@ -34,19 +35,27 @@ const sentence = text => text.split('`').map((part, i) => (i % 2 ? el('code', ''
 
 const standings = {page: 'Worth a page', ticket: 'Worth a ticket', unproven: 'No proven fault', fine: 'No fault'};
 
+// trackWidth is that of the narrowest time axis, in pixels. It follows style.css.
+function trackWidth() {
+  if (isPrinting) return 280;
+  return innerWidth > 760 ? Math.min(innerWidth, 1180) - 550 : (innerWidth - 110) * 0.62 - 14;
+}
+
 // Scale places times on an axis from 0 to 100 percent.
 class Scale {
   static ticks = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400].map(s => s * 1000);
 
   constructor(from, to) {
-    const day = Scale.ticks.at(-1), mostTicks = innerWidth > 760 ? 9 : 4;
+    const day = Scale.ticks.at(-1), oneDay = stamp(from).slice(0, 10) === stamp(to).slice(0, 10);
+    const formatFor = tick => (isRelative(from) ? stamp
+      : ms => (tick >= day ? stamp(ms).slice(0, 10) : stamp(ms).slice(oneDay || tick < 60000 ? 11 : 5, tick < 60000 ? 19 : 16)));
+    // A label has 7.5 pixels for each letter, and some beside it.
+    const mostTicks = tick => Math.min(Math.max(trackWidth() / (formatFor(tick)(from).length * 7.5 + 14), 1), 9);
     this.from = from;
     this.length = Math.max(to - from, 1000);
-    this.tick = Scale.ticks.find(t => this.length / t <= mostTicks) ?? Math.ceil(this.length / mostTicks / day) * day;
+    this.tick = Scale.ticks.find(t => this.length / t <= mostTicks(t)) ?? Math.ceil(this.length / mostTicks(day) / day) * day;
     this.first = Math.ceil(from / this.tick) * this.tick;
-    const oneDay = stamp(from).slice(0, 10) === stamp(to).slice(0, 10);
-    this.format = ms => (this.tick >= day ? stamp(ms).slice(0, 10) : stamp(ms).slice(oneDay || this.tick < 60000 ? 11 : 5, this.tick < 60000 ? 19 : 16));
-    if (isRelative(from)) this.format = stamp;
+    this.format = formatFor(this.tick);
   }
 
   percent(ms) { return Math.min(Math.max((ms - this.from) / this.length * 100, 0), 100); }
@@ -74,7 +83,7 @@ class Scale {
 function toneOf(step) {
   if (step.name === 'NotReady' || step.name === 'Unknown') return step.expected ? 'quiet' : 'down';
   const word = step.name.split(' ')[0];
-  return ['taint', 'drain', 'evict', 'detach', 'terminate'].includes(word) ? word : 'quiet';
+  return ['taint', 'drain', 'evict', 'detach', 'terminate', 'outage'].includes(word) ? word : 'quiet';
 }
 
 function bar(scale, step, tone) {
@@ -83,12 +92,22 @@ function bar(scale, step, tone) {
   return scale.place(node, step.start, step.end);
 }
 
+// Each cell has its heading too, for a screen that is too narrow for columns.
 function table(className, heading, rows) {
-  return el('table', className, heading && el('tr', '', heading.map(h => el('th', '', h))), rows.map(r => el('tr', '', r.map(c => el('td', '', c)))));
+  const cell = (content, column) => {
+    const node = el('td', content === '-' ? 'empty' : '', content);
+    if (heading) node.dataset.heading = heading[column];
+    return node;
+  };
+  return el('table', className, heading && el('tr', '', heading.map(h => el('th', '', h))), rows.map(r => el('tr', '', r.map(cell))));
 }
 
-// figures leaves out the columns that are empty.
-function figures({heading, rows}) {
+function withoutEmptyColumns({heading, rows}) {
   const used = cells => cells.filter((_, column) => rows.some(row => row[column]));
-  return table('figures', used(heading), rows.map(row => used(row).map(cell => cell || '-')));
+  return {heading: used(heading), rows: rows.map(row => used(row).map(cell => cell || '-'))};
+}
+
+function figures(all) {
+  const {heading, rows} = withoutEmptyColumns(all);
+  return table('figures', heading, rows);
 }

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/collect"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/frame"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
@@ -50,7 +49,6 @@ func (f dumps) readObject(raw []byte, event watch.EventType, from frame.Origin) 
 		return nil
 	}
 	if err != nil {
-		f.readPool(raw)
 		return err
 	}
 	change := kube.Change{Type: event, Object: object}
@@ -62,17 +60,12 @@ func (f dumps) readObject(raw []byte, event watch.EventType, from frame.Origin) 
 		return f.EmitChange(change, from.Line)
 	}
 	change.Seen = f.lastChange(object, from)
+	if _, isPool := object.(*kube.NodePool); isPool { // it says what it allows without any time
+		return f.EmitChange(change, from.Line)
+	}
 	err = f.AddState(change, from.Line, from.Listed)
 	if errors.Is(err, skip.ErrNoTime) && loosejson.Member(raw, "status") == nil {
 		return errManifest
 	}
 	return err
-}
-
-// readPool observes that a NodePool exists, even if it has no node. Nothing else of it is read.
-func (f dumps) readPool(raw []byte) {
-	if string(loosejson.Text(loosejson.Member(raw, "kind"))) == "NodePool" {
-		name := loosejson.Text(loosejson.Member(loosejson.Member(raw, "metadata"), "name"))
-		f.Emit(lifecycle.Observation{Traits: lifecycle.Traits{Pool: string(name)}})
-	}
 }

@@ -254,6 +254,7 @@ var factKinds = map[happening]lifecycle.FactKind{
 // befalls adds the entry to what is known of its pod. The shutdown is zero until one has begun.
 func (e kubeletEntry) befalls(p *lifecycle.Pod, shutdown time.Time, source lifecycle.Source) {
 	at, before := e.at.Time, p.Fate
+	defer p.NoteLine(at, source)
 	switch e.what {
 	case podAdded:
 		p.Created = cmp.Or(p.Created, at)

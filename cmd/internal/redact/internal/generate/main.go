@@ -24,7 +24,7 @@ var sources = []string{
 	"lifecycle/kube/*.go", "internal/phrase/*.go", "enforcer/record/*.go",
 	"enforcer/internal/action/*.go", "enforcer/internal/clusterstate/*.go", "enforcer/internal/write/*.go", "cmd/internal/filter/*.go",
 	"cmd/internal/cli/input.go", "cmd/internal/cli/folder.go", "cmd/internal/cli/fail_on.go", "lifecycle/internal/*/*.go",
-	"cmd/internal/cli/logged_sketch.go",
+	"cmd/internal/cli/logged_sketch.go", "cmd/internal/check/*.go",
 }
 
 var (

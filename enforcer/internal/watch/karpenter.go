@@ -17,34 +17,35 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-// nodeClaims watches the version that its last list found served, and decodes only the fields that the model reads.
-type nodeClaims struct {
+// karpenterKind watches the version that its last list found served, and decodes only the fields that the model reads.
+type karpenterKind struct {
 	versions []*cache.ListWatch
 	served   *cache.ListWatch
 	// first is the version to try first: the newest, unless that used up the last list's time.
 	first int
 }
 
-type nodeClaimList struct {
+// listOf is a list of NodeClaims or of NodePools.
+type listOf[T any] struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata"`
-	Items           []kube.NodeClaim `json:"items"`
+	Items           []T `json:"items"`
 }
 
-func (l *nodeClaimList) DeepCopyObject() runtime.Object {
-	clone := &nodeClaimList{l.TypeMeta, *l.DeepCopy(), slices.Clone(l.Items)}
+func (l *listOf[T]) DeepCopyObject() runtime.Object {
+	clone := &listOf[T]{l.TypeMeta, *l.DeepCopy(), slices.Clone(l.Items)}
 	for i := range l.Items {
-		clone.Items[i] = *l.Items[i].DeepCopyObject().(*kube.NodeClaim)
+		clone.Items[i] = *any(any(&l.Items[i]).(runtime.Object).DeepCopyObject()).(*T)
 	}
 	return clone
 }
 
-func newNodeClaims(config *rest.Config) (*nodeClaims, error) {
-	claims := &nodeClaims{}
-	for _, name := range kube.NodeClaimVersions() {
+func newKarpenterKind[T any](config *rest.Config, resource, kind string) (*karpenterKind, error) {
+	k := &karpenterKind{}
+	for _, name := range kube.KarpenterVersions() {
 		scheme, version := runtime.NewScheme(), schema.GroupVersion{Group: "karpenter.sh", Version: name}
-		scheme.AddKnownTypes(version, &kube.NodeClaim{})
-		scheme.AddKnownTypeWithName(version.WithKind("NodeClaimList"), &nodeClaimList{})
+		scheme.AddKnownTypes(version, kube.New(kind))
+		scheme.AddKnownTypeWithName(version.WithKind(kind+"List"), &listOf[T]{})
 		metav1.AddToGroupVersion(scheme, version)
 		config := rest.CopyConfig(config)
 		config.GroupVersion, config.APIPath = &version, "/apis"
@@ -53,24 +54,24 @@ func newNodeClaims(config *rest.Config) (*nodeClaims, error) {
 		if err != nil {
 			return nil, err
 		}
-		claims.versions = append(claims.versions, cache.NewListWatchFromClient(client, "nodeclaims", metav1.NamespaceAll, fields.Everything()))
+		k.versions = append(k.versions, cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()))
 	}
-	return claims, nil
+	return k, nil
 }
 
 // ListWithContext tries every version, since one can be declared and yet not work: Karpenter 0.37.1 and later
 // declare v1, which fails without their conversion webhook. It reports "not found" only if all are missing.
-func (n *nodeClaims) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+func (k *karpenterKind) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	if options.Continue != "" {
-		return n.served.ListWithContext(ctx, options)
+		return k.served.ListWithContext(ctx, options)
 	}
 	var failure error
-	first := n.first
-	n.first = 0
-	for i := range n.versions {
-		version := (first + i) % len(n.versions)
-		n.served = n.versions[version]
-		list, err := n.served.ListWithContext(ctx, options)
+	first := k.first
+	k.first = 0
+	for i := range k.versions {
+		version := (first + i) % len(k.versions)
+		k.served = k.versions[version]
+		list, err := k.served.ListWithContext(ctx, options)
 		if err == nil {
 			return list, nil
 		}
@@ -78,13 +79,13 @@ func (n *nodeClaims) ListWithContext(ctx context.Context, options metav1.ListOpt
 			failure = err
 		}
 		if ctx.Err() != nil {
-			n.first = version + 1
+			k.first = version + 1
 			break
 		}
 	}
 	return nil, failure
 }
 
-func (n *nodeClaims) WatchWithContext(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-	return n.served.WatchWithContext(ctx, options)
+func (k *karpenterKind) WatchWithContext(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+	return k.served.WatchWithContext(ctx, options)
 }

@@ -13,10 +13,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 // claimsServedBy serves one NodeClaim, named as the version that was asked for, where answer gives 200.
-func claimsServedBy(t *testing.T, answer func(version string, r *http.Request) int) *nodeClaims {
+func claimsServedBy(t *testing.T, answer func(version string, r *http.Request) int) *karpenterKind {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		version := strings.Split(r.URL.Path, "/")[3]
@@ -34,7 +36,7 @@ func claimsServedBy(t *testing.T, answer func(version string, r *http.Request) i
 		}
 	}))
 	t.Cleanup(server.Close)
-	claims, err := newNodeClaims(&rest.Config{Host: server.URL})
+	claims, err := newKarpenterKind[kube.NodeClaim](&rest.Config{Host: server.URL}, "nodeclaims", "NodeClaim")
 	require.NoError(t, err)
 	return claims
 }
@@ -65,7 +67,7 @@ func TestNodeClaimsAreFollowedInTheNewestVersionThatWorks(t *testing.T) {
 				return
 			}
 			require.NoError(t, err)
-			assert.Equal(t, c.want, list.(*nodeClaimList).Items[0].Name)
+			assert.Equal(t, c.want, list.(*listOf[kube.NodeClaim]).Items[0].Name)
 			changes, err := claims.WatchWithContext(t.Context(), metav1.ListOptions{})
 			require.NoError(t, err)
 			defer changes.Stop()
@@ -89,6 +91,6 @@ func TestAVersionThatHangsIsTriedLastNextTime(t *testing.T) {
 	for _, page := range []string{"", "second"} {
 		list, err := claims.ListWithContext(t.Context(), metav1.ListOptions{Continue: page})
 		require.NoError(t, err)
-		assert.Equal(t, "v1beta1", list.(*nodeClaimList).Items[0].Name)
+		assert.Equal(t, "v1beta1", list.(*listOf[kube.NodeClaim]).Items[0].Name)
 	}
 }
