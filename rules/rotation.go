@@ -134,6 +134,9 @@ func newRotating(f *Fleet, pool lifecycle.PoolState, turns []Turn) *rotating {
 		if name := cmp.Or(t.Claim, t.Node); t.Outcome == lifecycle.OutcomeTerminated {
 			done[name], r.LastDone = true, lifecycle.Latest(r.LastDone, t.End)
 		}
+		if t.Outcome == lifecycle.OutcomeInProgress { // its record can be written after its NodeClaim has gone
+			leaving[cmp.Or(t.Claim, t.Node)] = true
+		}
 		r.Harm.Add(t.Cost)
 		r.TraceIDs = append(r.TraceIDs, t.TraceID)
 	}
@@ -143,14 +146,13 @@ func newRotating(f *Fleet, pool lifecycle.PoolState, turns []Turn) *rotating {
 		} else if n.Reason != r.Reason {
 			r.Reason = ""
 		}
-		switch {
-		case done[n.Claim]:
-		case n.Leaving:
-			leaving[n.Claim] = true
-		default:
+		// A node that has only failed has an open disruption too.
+		leaving[n.Claim] = n.Leaving
+		if !n.Leaving && !done[n.Claim] {
 			r.waiting = append(r.waiting, n)
 		}
 	}
+	maps.DeleteFunc(leaving, func(name string, isLeaving bool) bool { return !isLeaving || done[name] })
 	r.Done, r.UnderWay, r.ToGo = len(done), len(leaving), len(r.waiting)
 	return r
 }

@@ -189,7 +189,9 @@ func assertOthersSeeOnlyWhatTheyMay(t *testing.T, c *rig.Cluster) {
 	assert.Empty(t, saved(team).mentions("shop|cart"))
 
 	c.Create(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "reader"}, RoleRef: role, Subjects: nobody})
-	wait.Until(t, "the reader's role", func() bool { return c.Exec("why", "pair*", "--kubeconfig", kubeconfig).ExitCode == 0 })
+	wait.Until(t, "the reader's role", func() bool {
+		return strings.HasPrefix(c.Exec("list", "-o", "name", "--kubeconfig", kubeconfig).Stdout, "nodedisruption")
+	})
 	reader := visitUI(t, kubeconfig)
 	assert.Len(t, reader.texts("h3"), 1)
 	assert.Contains(t, reader.shown("#skipped"), "rotations, births and the forecast: missing permission to list and watch nodes")

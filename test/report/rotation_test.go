@@ -83,6 +83,10 @@ func TestARotationLive(t *testing.T) {
 	t.Log("the terminal and a new process say the same")
 	c.WaitRecord(blocked.Name, "done")
 	assert.Regexp(t, "2 done, 0 under way, 1 to go .* harm 2 outages of .* paused", listed())
+	wait.Until(t, "list --watch to say so", func() bool {
+		return strings.Contains(strings.Join(strings.Fields(feed.Stdout()), " "), "2 done, 0 under way, 1 to go. The pool is paused")
+	})
+	assert.NotContains(t, feed.Stdout(), "1 done, 0 under way, 1 to go", "a node is counted from its NodeClaim's end until its record's")
 	installed.Restart()
 	wait.Until(t, "the rotation's series", func() bool { return installed.Metrics().Sum("nodeobit_rotation_finding", "pool", "default") == 1 })
 	series := installed.Metrics()
@@ -95,5 +99,4 @@ func TestARotationLive(t *testing.T) {
 	shows(".rotation", "finished: 3 nodes done")
 	p.click(".rotation button")
 	assert.ElementsMatch(t, []string{first.Name, blocked.Name, last.Name}, p.texts("h3"))
-	assert.Regexp(t, `3 to go. The pool is paused.* 2 done, 0 under way, 1 to go. The pool is paused`, strings.Join(strings.Fields(feed.Stdout()), " "))
 }

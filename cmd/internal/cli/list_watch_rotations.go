@@ -8,7 +8,7 @@ import (
 )
 
 // restFor is how many times as long as a look at the cluster took it is left alone, so that a large one is seldom listed.
-const restFor = 20
+const restFor = 10
 
 // rotationFeed is what a [feed] knows of the rotations.
 type rotationFeed struct {
