@@ -1,40 +1,27 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/nodeobit/nodeobit/deploy"
 )
-
-type permission struct {
-	For, In, Group, Why     string
-	Cleanup                 bool
-	Resources, Names, Verbs []string
-}
 
 const securityPage = "docs/security.md"
 
 var permissionsTable = regexp.MustCompile(`(?s)(<!-- Generated from deploy/chart/permissions\.yaml\. -->\n).*(<!-- End of the generated part\. -->)`)
 
 func writePermissions() error {
-	text, err := os.ReadFile(chart + "permissions.yaml")
+	permissions, err := deploy.Permissions()
 	if err != nil {
 		return err
 	}
-	var permissions []permission
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true) // a misspelt "names" or "in" would widen a grant
-	if err := decoder.Decode(&permissions); err != nil {
-		return fmt.Errorf("permissions.yaml: %w", err)
-	}
 	table := "| When | Resource | Where | Verbs | Why |\n|---|---|---|---|---|\n"
 	for _, p := range permissions {
-		table += p.row()
+		table += permissionRow(p)
 	}
 	page, err := os.ReadFile(securityPage)
 	if err != nil {
@@ -46,7 +33,7 @@ func writePermissions() error {
 	return write(securityPage, permissionsTable.ReplaceAll(page, []byte("${1}"+table+"${2}")))
 }
 
-func (p permission) row() string {
+func permissionRow(p deploy.Permission) string {
 	when := cmp.Or(map[string]string{"always": "always", "enforcement": "any action", "webhook": "a webhook"}[p.For], "`"+p.For+"`")
 	if p.Cleanup {
 		when = "the hook, for " + when

@@ -73,6 +73,7 @@ happened in which order, who was hurt, and whether anyone should have been paged
 		newList(),
 		newWhy(),
 		newCheck(),
+		newDoctor(),
 		newCleanup(),
 		newVersion(),
 		newWait(),

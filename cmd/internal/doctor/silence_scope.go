@@ -1,0 +1,111 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/nodeobit/nodeobit/internal/phrase"
+)
+
+// scope has the labels that a silence requires of an alert. An empty value requires that the alert lacks the label.
+func (e *exam) scope() model.LabelSet {
+	if len(e.settings.SilenceScope) == 0 {
+		return model.LabelSet{"cluster": model.LabelValue(e.settings.ClusterName)}
+	}
+	scope := model.LabelSet{}
+	for name, value := range e.settings.SilenceScope {
+		scope[model.LabelName(name)] = model.LabelValue(value)
+	}
+	return scope
+}
+
+func (e *exam) checkSilenceScope(ctx context.Context) Result {
+	if e.settings.AlertmanagerURL == "" {
+		return skipped(noSilences)
+	}
+	scope := e.scope()
+	wanted := describeScope(scope, scope)
+	if hasReference(wanted) {
+		return unknown("The silences' scope is taken from a variable of the pod.").
+			fix("Write it out in the chart's value clusterName or silences.scope, or pass --skip silence-scope.")
+	}
+	firing, err := e.alertmanager()
+	var seen []string
+	for _, labels := range witnesses(firing, e.expectedAlerts(ctx, scope)) {
+		seen = append(seen, describeScope(scope, labels))
+	}
+	slices.Sort(seen)
+	seen = slices.Compact(seen)
+	switch {
+	case slices.Contains(seen, wanted):
+		return passed("The silences are for alerts with %s, and your alerts match.", wanted)
+	case len(seen) > 0:
+		return failed("The silences match no alert: they are for alerts with %s, but yours have %s.", wanted, phrase.SomeOf(seen)).
+			fix(`Set the chart's value silences.scope to the labels of this cluster's alerts, such as {cluster: prod}, ` +
+				`or to {cluster: ""} if they have no cluster label.`)
+	case err != nil:
+		return unknown("Alertmanager could not be asked: %s.", err).fix(nameAlertmanager)
+	}
+	return unknown("No alert is firing, so there is none to compare the silences with.").
+		fix("Pass --prometheus-url, so that its labels can be compared, or run this command again while an alert fires.")
+}
+
+// witnesses picks the labels that are most like those of the alerts to silence. An alert such as Watchdog comes last: it is
+// made from no series, so it lacks a cluster label that the scrape adds.
+func witnesses(firing []alert, expected []model.LabelSet) []model.LabelSet {
+	best, others := expected, []model.LabelSet{}
+	for _, a := range firing {
+		if a.Labels["node"] != "" || a.Labels["namespace"] != "" {
+			best = append(best, a.Labels)
+		} else {
+			others = append(others, a.Labels)
+		}
+	}
+	if len(best) == 0 {
+		return others
+	}
+	return best
+}
+
+// expectedAlerts works out the labels that an alert on a node would have, for when none fires. It may find none.
+func (e *exam) expectedAlerts(ctx context.Context, scope model.LabelSet) (expected []model.LabelSet) {
+	p, err := e.prometheus()
+	if err != nil {
+		return nil
+	}
+	config, err := p.config()
+	rewritesScope := func(r relabeling) bool { _, has := scope[r.TargetLabel]; return has }
+	if err != nil || slices.ContainsFunc(config.Alerting.Relabelings, rewritesScope) {
+		return nil
+	}
+	var names []string
+	for name := range scope {
+		if !model.LegacyValidation.IsValidLabelName(string(name)) { // it would be code in the query, and "run" refuses it
+			return nil
+		}
+		names = append(names, string(name))
+	}
+	groups, _ := p.query(ctx, fmt.Sprintf("group by (%s) (%s)", strings.Join(names, ", "), nodeSeries))
+	for _, group := range groups {
+		expected = append(expected, config.Global.ExternalLabels.Merge(model.LabelSet(group.Metric)))
+	}
+	return expected
+}
+
+// describeScope words the values that the labels have for the scope's names.
+func describeScope(scope, labels model.LabelSet) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(scope)) {
+		if labels[name] == "" {
+			parts = append(parts, fmt.Sprintf("no %s label", name))
+		} else {
+			parts = append(parts, fmt.Sprintf("%s=%q", name, labels[name]))
+		}
+	}
+	return strings.Join(parts, " and ")
+}
