@@ -71,6 +71,11 @@ func (r chartRelease) pods(component string) []corev1.Pod {
 // start runs the Deployment's container as it now stands, with only its listening addresses changed.
 func (r chartRelease) start() *process.Process {
 	r.t.Helper()
+	return process.Start(r.t, r.controller())
+}
+
+func (r chartRelease) controller() process.Spec {
+	r.t.Helper()
 	deployment, service := &appsv1.Deployment{ObjectMeta: chartObject("nodeobit")}, &corev1.Service{ObjectMeta: chartObject("nodeobit")}
 	require.True(r.t, r.c.Get(deployment) && r.c.Get(service))
 	spec, probes := r.container(deployment.Spec.Template.Spec), process.FreeAddress(r.t)
@@ -86,7 +91,7 @@ func (r chartRelease) start() *process.Process {
 		return process.HTTPReady("http://"+probes+container.ReadinessProbe.HTTPGet.Path)() &&
 			process.HTTPReady("http://"+probes+container.LivenessProbe.HTTPGet.Path)()
 	}
-	return process.Start(r.t, spec)
+	return spec
 }
 
 // container has the pod's arguments, environment, files and ServiceAccount.

@@ -76,7 +76,7 @@ func TestChart(t *testing.T) {
 	wait.Until(t, "the pods to go", func() bool { return len(r.pods("controller")) == 0 })
 
 	t.Log("everything but actions")
-	installOperatorCRDs(t, c)
+	installOperatorCRDs(t, c, "prometheusrules", "servicemonitors", "podmonitors", "alertmanagerconfigs")
 	c.StartKarpenter()
 	spans, alertmanager := collector.Start(t), monitoring.StartAlertmanager(t, monitoring.Routing{})
 	boards := startDashboardCheck(t, c, r.metrics, alertmanager)
@@ -131,10 +131,10 @@ func TestChart(t *testing.T) {
 	assert.Contains(t, c.Exec("why", watched.Name).Stdout, trace.ID, "the history stays")
 }
 
-func installOperatorCRDs(t *testing.T, c *rig.Cluster) {
+func installOperatorCRDs(t *testing.T, c *rig.Cluster, names ...string) {
 	all := process.Run(t, process.Spec{Path: programs.OperatorCRDs.Path(t)}).Stdout
 	for document := range strings.SplitSeq(all, "\n---\n") {
-		for _, name := range []string{"prometheusrules", "servicemonitors", "podmonitors", "alertmanagerconfigs"} {
+		for _, name := range names {
 			if strings.Contains(document, "\n  name: "+name+".monitoring.coreos.com\n") {
 				c.Apply(document)
 			}

@@ -2,6 +2,7 @@
 package monitoring
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -48,6 +49,9 @@ type Scrape struct {
 	Nodeobit     []string
 	RuleFiles    []string
 	Alertmanager *Alertmanager
+	// These are mistakes in nodeobit's job: another name than "nodeobit", and no honor_labels.
+	Job             string
+	OverwriteLabels bool
 }
 
 // Prometheus is a running Prometheus.
@@ -74,9 +78,9 @@ scrape_configs:
     honor_labels: true
     static_configs: [{targets: [%q], labels: {cluster: %q}}]
     metric_relabel_configs: [{action: drop, source_labels: [__name__], regex: %q}]
-  - {job_name: nodeobit, honor_labels: true, static_configs: [{targets: %s, labels: {cluster: %q}}]}
+  - {job_name: %q, honor_labels: %t, static_configs: [{targets: %s, labels: {cluster: %q}}]}
 `, Interval, s.Cluster, list(s.RuleFiles), pathPrefix, s.Alertmanager.Address,
-		s.StateMetrics, s.TargetCluster, s.Drop, list(s.Nodeobit), s.TargetCluster))
+		s.StateMetrics, s.TargetCluster, s.Drop, cmp.Or(s.Job, "nodeobit"), !s.OverwriteLabels, list(s.Nodeobit), s.TargetCluster))
 	p := &Prometheus{t, "http://" + address}
 	process.Start(t, process.Spec{
 		Path: programs.Prometheus.Path(t),
@@ -86,6 +90,9 @@ scrape_configs:
 	})
 	return p
 }
+
+// URL is where it serves.
+func (p *Prometheus) URL() string { return p.url }
 
 // WaitFor waits until the query has a result.
 func (p *Prometheus) WaitFor(query string) {
