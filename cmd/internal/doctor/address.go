@@ -84,7 +84,7 @@ func (e *exam) reach(ctx context.Context, given Address, configured string) (*se
 		}
 	}
 	client, err := given.client()
-	return &server{name: address.Host, base: address, client: client, isGiven: given.URL != ""}, err
+	return &server{name: address.Host, base: address, client: client}, err
 }
 
 func isLocal(host string) bool {
@@ -104,8 +104,8 @@ func serviceOf(host, ownNamespace string) (namespace, name string, isCertain boo
 	case len(labels) == 2:
 		return labels[1], labels[0], false
 	case svc >= 2:
-		rest := strings.Join(labels[svc+1:], ".")
-		return labels[svc-1], labels[svc-2], rest == "" || rest == "cluster.local"
+		domain := strings.Join(labels[svc+1:], ".")
+		return labels[svc-1], labels[svc-2], domain == "" || domain == "cluster.local"
 	}
 	return "", "", false
 }

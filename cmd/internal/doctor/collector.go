@@ -36,12 +36,24 @@ func (e *exam) checkCollector(ctx context.Context) Result {
 			fix("Read its reason with %s. A restart of nodeobit clears this result.", e.logsCommand())
 	case err == nil:
 		return passed("The collector accepts an empty OTLP request at %s.", name)
-	case sent > 0:
+	case sent > 0 && !errors.Is(err, errUnreachable): // if it cannot be reached, it may have stopped since
 		return passed("The collector has accepted %s from the leader.", phrase.Count(sent, "trace"))
 	}
-	return unknown("nodeobit is not known to have sent a trace yet, and the collector could not be asked: %s.", err).
-		fix("Pass --collector-url with an address that this machine can reach, such as one from `kubectl port-forward`. " +
-			"Or run this command again after a node has come or gone.")
+	return unknown("The collector could not be asked: %s.", err).fix("%s", howToAsk(err))
+}
+
+func howToAsk(err error) string {
+	const (
+		byAddress = "Pass --collector-url with an address that this machine can reach, such as one from `kubectl port-forward`."
+		byWaiting = "Run this command again after a node has come or gone, when nodeobit has sent a trace."
+	)
+	switch {
+	case errors.Is(err, errWantsCredentials):
+		return byWaiting
+	case errors.Is(err, errUnreachable):
+		return "Check that the collector runs. " + byAddress
+	}
+	return byAddress + " Or try again when nodeobit has sent a trace."
 }
 
 func (e *exam) tracesAreOff() bool {

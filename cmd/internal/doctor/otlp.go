@@ -35,7 +35,7 @@ func (s *server) exportOverGRPC(ctx context.Context) error {
 	switch {
 	case overHTTP == nil:
 		return broken(s.name + " takes http/protobuf on that port, but nodeobit sends grpc")
-	case s.isProxied && isBroken(overHTTP):
+	case s.isProxied && (isBroken(overHTTP) || errors.Is(overHTTP, errUnreachable)):
 		return overHTTP
 	}
 	return err

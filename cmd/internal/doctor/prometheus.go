@@ -26,7 +26,9 @@ var prometheusServices = []string{"operated-prometheus=true", "app.kubernetes.io
 type prometheus struct {
 	*server
 	// ours has one series for each replica of this installation that it has.
-	ours    model.Vector
+	ours model.Vector
+	// others counts the replicas of other installations.
+	others  int
 	targets func() ([]promv1.ActiveTarget, error)
 	config  func() (prometheusConfig, error)
 }
@@ -80,7 +82,9 @@ func (e *exam) openPrometheus(ctx context.Context) (p *prometheus, err error) {
 	if p.ours, err = p.query(ctx, metric.WatchesCurrent.Name); err != nil {
 		return nil, err
 	}
+	all := len(p.ours)
 	p.ours = slices.DeleteFunc(p.ours, func(s *model.Sample) bool { return e.isAnothers(model.LabelSet(s.Metric)) })
+	p.others = all - len(p.ours)
 	p.targets = sync.OnceValues(func() ([]promv1.ActiveTarget, error) {
 		targets, err := ask[promv1.TargetsResult](ctx, p, "targets", url.Values{"state": {"active"}})
 		return targets.Active, err

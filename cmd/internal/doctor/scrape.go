@@ -30,6 +30,9 @@ func (e *exam) checkScrape(context.Context) Result {
 	switch {
 	case len(p.ours) > 0:
 		return passed("Prometheus, at %s, has the metrics of %s.", p.name, phrase.Count(len(p.ours), "replica"))
+	case p.others > 0:
+		return failed("Prometheus, at %s, has nodeobit's metrics, but their pod or cluster label is not this installation's.", p.name).
+			fix("If the pods are new, wait a minute. If not, check the chart's values prometheus.monitor and clusterName.")
 	case e.settings.Pushes:
 		return failed("Prometheus, at %s, has none of the metrics that nodeobit pushes.", p.name).
 			fix("Check --push-url, and read the error with %s.", e.logsCommand())

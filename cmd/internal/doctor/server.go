@@ -24,18 +24,17 @@ func isBroken(err error) bool { return errors.As(err, new(broken)) }
 
 var (
 	errWantsCredentials = errors.New("asks for credentials")
+	errUnreachable      = errors.New("cannot reach")
 	errNotHTTP          = errors.New("does not speak plain HTTP on that port")
 )
 
-// server is Prometheus, Alertmanager or a collector. Its errors start with its name, and have no URL.
+// server is Prometheus, Alertmanager or a collector. Its errors name it, and have no URL.
 type server struct {
 	name   string
 	base   *url.URL
 	client *http.Client
 	// isProxied is true for a Service, which the API server calls for us.
 	isProxied bool
-	// isGiven is true if the user named it, and so says that this machine can reach it.
-	isGiven bool
 }
 
 // getJSON decodes the reply of a path below the server's address.
@@ -80,7 +79,7 @@ func (s *server) judge(response *http.Response, body []byte) error {
 	var status metav1.Status
 	if s.isProxied && code >= http.StatusBadRequest && json.Unmarshal(body, &status) == nil && status.Kind == "Status" {
 		if code == http.StatusForbidden {
-			return errors.New("you may not reach " + s.name + " through the API server's proxy")
+			return fmt.Errorf("you %w %s without the permission for services/proxy", errUnreachable, s.name)
 		}
 		return s.unreachable(status.Message)
 	}
@@ -105,10 +104,10 @@ func (s *server) unreachable(reason string) error {
 		return fmt.Errorf("%s %w", s.name, errNotHTTP)
 	case s.isProxied && strings.Contains(reason, "no endpoints available"):
 		return broken(s.name + " has no ready pod")
-	case (s.isProxied || s.isGiven) && strings.Contains(reason, "connection refused"):
+	case s.isProxied && strings.Contains(reason, "connection refused"):
 		return broken(s.name + " refuses connections")
 	case s.isProxied:
-		return fmt.Errorf("the API server cannot reach %s (%s)", s.name, clause(reason))
+		return fmt.Errorf("the API server %w %s (%s)", errUnreachable, s.name, clause(reason))
 	}
-	return fmt.Errorf("this machine cannot reach %s (%s)", s.name, clause(reason))
+	return fmt.Errorf("this machine %w %s (%s)", errUnreachable, s.name, clause(reason))
 }

@@ -29,47 +29,51 @@ func (e *exam) checkSilenceScope(ctx context.Context) Result {
 		return skipped(noSilences)
 	}
 	scope := e.scope()
-	wanted := describeScope(scope, scope)
-	if hasReference(wanted) {
+	if hasReference(scope.String()) {
 		return unknown("The silences' scope is taken from a variable of the pod.").
 			fix("Write it out in the chart's value clusterName or silences.scope, or pass --skip silence-scope.")
 	}
-	firing, err := e.alertmanager()
-	var seen []string
-	for _, labels := range witnesses(firing, e.expectedAlerts(ctx, scope)) {
-		seen = append(seen, describeScope(scope, labels))
+	alerts, err := e.alertmanager()
+	return judgeScope(scope, e.expectedAlerts(ctx, scope), alerts, err)
+}
+
+// judgeScope prefers the labels that Prometheus would give. A shared Alertmanager also has the alerts of other clusters.
+func judgeScope(scope model.LabelSet, expected []model.LabelSet, alerts []alert, alertsErr error) Result {
+	const fixScope = `Set the chart's value silences.scope to the labels of this cluster's alerts, such as {cluster: prod}, ` +
+		`or to {cluster: ""} if they have no cluster label.`
+	wanted, seen := describeScope(scope, scope), describeEach(scope, expected)
+	aboutObjects, others := sortAlerts(alerts)
+	if len(seen) > 0 && !slices.Contains(seen, wanted) && slices.Contains(describeEach(scope, aboutObjects), wanted) {
+		return unknown("Some alerts match the silences' %s, but those of this cluster's Prometheus would have %s.", wanted, phrase.SomeOf(seen)).
+			fix("Look at an alert of this cluster in Alertmanager. If it matches, pass --skip silence-scope. %s", fixScope)
 	}
-	slices.Sort(seen)
-	seen = slices.Compact(seen)
+	for _, firing := range [][]model.LabelSet{aboutObjects, others} {
+		if len(seen) == 0 {
+			seen = describeEach(scope, firing)
+		}
+	}
 	switch {
 	case slices.Contains(seen, wanted):
 		return passed("The silences are for alerts with %s, and your alerts match.", wanted)
 	case len(seen) > 0:
-		return failed("The silences match no alert: they are for alerts with %s, but yours have %s.", wanted, phrase.SomeOf(seen)).
-			fix(`Set the chart's value silences.scope to the labels of this cluster's alerts, such as {cluster: prod}, ` +
-				`or to {cluster: ""} if they have no cluster label.`)
-	case err != nil:
-		return unknown("Alertmanager could not be asked: %s.", err).fix(nameAlertmanager)
+		return failed("The silences match no alert: they are for alerts with %s, but yours have %s.", wanted, phrase.SomeOf(seen)).fix(fixScope)
+	case alertsErr != nil:
+		return unknown("Alertmanager could not be asked: %s.", alertsErr).fix(nameAlertmanager)
 	}
 	return unknown("No alert is firing, so there is none to compare the silences with.").
 		fix("Pass --prometheus-url, so that its labels can be compared, or run this command again while an alert fires.")
 }
 
-// witnesses picks the labels that are most like those of the alerts to silence. An alert such as Watchdog comes last: it is
-// made from no series, so it lacks a cluster label that the scrape adds.
-func witnesses(firing []alert, expected []model.LabelSet) []model.LabelSet {
-	best, others := expected, []model.LabelSet{}
-	for _, a := range firing {
+// sortAlerts sets apart those such as Watchdog, which are made from no series, and so lack a cluster label that the scrape adds.
+func sortAlerts(alerts []alert) (aboutObjects, others []model.LabelSet) {
+	for _, a := range alerts {
 		if a.Labels["node"] != "" || a.Labels["namespace"] != "" {
-			best = append(best, a.Labels)
+			aboutObjects = append(aboutObjects, a.Labels)
 		} else {
 			others = append(others, a.Labels)
 		}
 	}
-	if len(best) == 0 {
-		return others
-	}
-	return best
+	return aboutObjects, others
 }
 
 // expectedAlerts works out the labels that an alert on a node would have, for when none fires. It may find none.
@@ -108,4 +112,12 @@ func describeScope(scope, labels model.LabelSet) string {
 		}
 	}
 	return strings.Join(parts, " and ")
+}
+
+func describeEach(scope model.LabelSet, all []model.LabelSet) (distinct []string) {
+	for _, labels := range all {
+		distinct = append(distinct, describeScope(scope, labels))
+	}
+	slices.Sort(distinct)
+	return slices.Compact(distinct)
 }

@@ -51,15 +51,15 @@ func (e *exam) checkSilences(ctx context.Context) Result {
 			fix("Put an http_config in a Secret, and name it in the chart's value silences.configSecret.name.")
 	case failures > 0 && (succeeded == 0 || e.isStillFailing(ctx, failures)):
 		return failed("nodeobit's requests to Alertmanager fail.").fix("Read the error with %s. %s", e.logsCommand(), fixURL)
+	case err != nil: // an idle nodeobit sends no requests, so its last success can be days old
+		return unknown("Alertmanager could not be asked: %s.", err).fix(nameAlertmanager)
 	case succeeded > 0:
-		return passed("nodeobit reaches Alertmanager.")
-	case err == nil && isNodeobits:
+		return passed("Alertmanager answers, and nodeobit has reached it.")
+	case isNodeobits:
 		return passed("Alertmanager answers at the address that nodeobit has.")
-	case err == nil:
-		return unknown("Alertmanager answers you, but the leader's metrics do not show that nodeobit reaches it.").
-			fix("Run this command as a user who may get pods/proxy in nodeobit's namespace, or look for errors with %s.", e.logsCommand())
 	}
-	return unknown("Alertmanager could not be asked: %s.", err).fix(nameAlertmanager)
+	return unknown("Alertmanager answers you, but the leader's metrics do not show that nodeobit reaches it.").
+		fix("Look for errors with %s. If there are none, pass --skip silences.", e.logsCommand())
 }
 
 // isStillFailing tells an outage that lasts from one that is over. The counter has both.
