@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,10 +18,8 @@ import (
 	"github.com/nodeobit/nodeobit/test/internal/wait"
 )
 
-type sentTrace struct{ Node, NodeClaim string }
-
 // sendRecordings sends the traces of the recordings that match the pattern over OTLP/HTTP, as if they had just ended.
-func sendRecordings(t *testing.T, pattern, address string) (sent []sentTrace) {
+func sendRecordings(t *testing.T, pattern, address string) (sent int) {
 	t.Helper()
 	recordings, err := filepath.Glob(filepath.Join(programs.Root(t), "test/testdata/cases", pattern, "watch.jsonl.gz"))
 	require.NoError(t, err)
@@ -34,11 +29,11 @@ func sendRecordings(t *testing.T, pattern, address string) (sent []sentTrace) {
 			Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + address},
 		})
 		require.Zero(t, result.ExitCode, result.Stderr)
-		var report struct{ Disruptions []sentTrace }
+		var report struct{ Disruptions []struct{} }
 		require.NoError(t, json.Unmarshal([]byte(result.Stdout), &report))
-		sent = append(sent, report.Disruptions...)
+		sent += len(report.Disruptions)
 	}
-	require.NotEmpty(t, sent)
+	require.Positive(t, sent)
 	return sent
 }
 
@@ -93,72 +88,4 @@ func writeTemporary(t *testing.T, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
-}
-
-const jaegerConfig = `
-receivers:
-  otlp: {protocols: {http: {endpoint: %q}}}
-exporters:
-  jaeger_storage_exporter: {trace_storage: memory}
-extensions:
-  jaeger_storage: {backends: {memory: {memory: {max_traces: 1000}}}}
-  jaeger_query: {storage: {traces: memory}, http: {endpoint: %q}, grpc: {endpoint: %q}, max_clock_skew_adjust: 1s, enable_tracing: false}
-service:
-  extensions: [jaeger_storage, jaeger_query]
-  telemetry: {metrics: {level: none}}
-  pipelines:
-    traces: {receivers: [otlp], exporters: [jaeger_storage_exporter]}
-`
-
-type jaegerTrace struct {
-	Warnings []string
-	Spans    []struct {
-		OperationName string
-		Warnings      []string
-	}
-}
-
-func TestJaegerFindsEachTraceByNodeAndHasNoWarnings(t *testing.T) {
-	t.Parallel()
-	path, err := exec.LookPath("jaeger")
-	if err != nil {
-		t.Skip("needs Jaeger 2 on PATH")
-	}
-	otlp, query := process.FreeAddress(t), process.FreeAddress(t)
-	process.Start(t, process.Spec{
-		Path: path,
-		Args: []string{"--config=file:" + writeTemporary(t, "jaeger.yaml", fmt.Sprintf(jaegerConfig, otlp, query, process.FreeAddress(t)))},
-		Ready: func() bool {
-			return postOrdinaryTraces(otlp, 0) && process.HTTPReady("http://"+query+"/api/services")()
-		},
-	})
-
-	sent := sendRecordings(t, "watch-*", otlp)
-	for _, trace := range sent {
-		tags := fmt.Sprintf(`{"k8s.node.name": %q}`, trace.Node)
-		if trace.Node == "" {
-			tags = fmt.Sprintf(`{"nodeobit.nodeclaim.name": %q}`, trace.NodeClaim)
-		}
-		found := searchJaeger(t, query, tags)
-		assert.NotEmpty(t, found, tags)
-		for _, trace := range found {
-			assert.Empty(t, trace.Warnings, tags)
-			for _, span := range trace.Spans {
-				assert.Empty(t, span.Warnings, "%s of %s", span.OperationName, tags)
-			}
-		}
-	}
-	t.Logf("checked %d traces", len(sent))
-}
-
-func searchJaeger(t *testing.T, address, tags string) []jaegerTrace {
-	t.Helper()
-	query := url.Values{"service": {"nodeobit"}, "tags": {tags}, "start": {fmt.Sprint(time.Now().Add(-time.Hour).UnixMicro())}}
-	response, err := http.Get("http://" + address + "/api/traces?" + query.Encode())
-	require.NoError(t, err)
-	defer func() { _ = response.Body.Close() }()
-	require.Equal(t, http.StatusOK, response.StatusCode)
-	var answer struct{ Data []jaegerTrace }
-	require.NoError(t, json.NewDecoder(response.Body).Decode(&answer))
-	return answer.Data
 }

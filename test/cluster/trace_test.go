@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/test/internal/collector"
+	"github.com/nodeobit/nodeobit/test/internal/jaeger"
 	"github.com/nodeobit/nodeobit/test/internal/kubelet"
 	"github.com/nodeobit/nodeobit/test/internal/process"
 	"github.com/nodeobit/nodeobit/test/internal/rig"
@@ -27,7 +28,8 @@ func TestTraceOfAConsolidation(t *testing.T) {
 	const secret = "hunter2-planted"
 	c := rig.Start(t, rig.Options{Karpenter: true})
 	c.InstallRecordCRD()
-	spans := collector.Start(t)
+	backend := jaeger.Start(t)
+	spans := collector.Start(t, backend.CollectorOverlay())
 	nodeobit := c.StartNodeobit(rig.Run{Args: append([]string{"--log-level", "debug"}, settleQuickly...), Env: spans.GRPCEnv()})
 	recording := filepath.Join(t.TempDir(), "watch.jsonl")
 	recorder := process.Start(t, c.Command("record", "--output", recording, "--log-level", "debug"))
@@ -46,9 +48,11 @@ func TestTraceOfAConsolidation(t *testing.T) {
 	})
 	node.WaitUnknown()
 	assert.Nil(t, spans.TracesOf(node.Name)[0].Root())
+	assertJaegerShowsTheDrainSoFar(t, backend, node.Name, spans.TracesOf(node.Name)[0])
 	node.RemoveInstance()
 
 	trace := spans.WaitTrace(node.Name)
+	assertJaegerJoinsTheParts(t, backend, node.Name, trace)
 	c.WaitRecord(node.Name, "done")
 	t.Logf("%d writes of the record", len(c.RecordWrites(trace.ID)))
 	assert.LessOrEqual(t, len(c.RecordWrites(trace.ID)), 7)

@@ -39,6 +39,11 @@ var (
 		pkg: "github.com/VictoriaMetrics/VictoriaMetrics/app/vmalert-tool", flags: unoptimised}
 	Helm = Program{name: "helm", conda: "kubernetes-helm=4.2.0", module: "helm",
 		pkg: "helm.sh/helm/v4/cmd/helm", flags: unoptimised}
+	// The module also has Jaeger 2, which is 70% more code and answers with the same query service.
+	Jaeger = Program{name: "jaeger-all-in-one", module: "jaeger", pkg: "github.com/jaegertracing/jaeger/cmd/all-in-one",
+		flags: unoptimised}
+	Actionlint = Program{name: "actionlint", conda: "actionlint=1.7.12", module: "actionlint",
+		pkg: "github.com/rhysd/actionlint/cmd/actionlint", flags: unoptimised}
 )
 
 func kubernetes(name string) Program {
