@@ -1,5 +1,7 @@
 # An OpenTelemetry Collector (the contrib or k8s distribution) that samples traces, and keeps every one of nodeobit's.
 # To add this to a Collector that you have, copy the first two policies.
+#
+# It needs Collector 0.144 or later, where the exporter is named otlp_grpc. For an older one, write otlp instead, in both places.
 receivers:
   otlp:
     protocols:
