@@ -47,7 +47,7 @@ verify: ## Fails if a generated file, go.mod or go.sum is stale
 	@before=$$($(FINGERPRINT)) && $(MAKE) generate && test "$$before" = "$$($(FINGERPRINT))" || \
 		{ git status --short; echo "generated files were stale: commit what make generate wrote"; exit 1; }
 
-release: ## Archives for Linux and macOS, with checksums and SBOMs, in dist/
+release: ## In dist/: archives for Linux and macOS with SBOMs, the chart, a krew manifest and checksums
 	deploy/release.sh
 
 image: ## The image for amd64 and arm64, with buildah

@@ -13,7 +13,7 @@ metadata:
   labels:
     app.kubernetes.io/name: nodeobit
     app.kubernetes.io/instance: "nodeobit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 description: Schedules nodeobit before ordinary pods, without evicting any.
 value: 1000000
 preemptionPolicy: Never
@@ -26,7 +26,7 @@ metadata:
   labels:
     app.kubernetes.io/name: nodeobit
     app.kubernetes.io/instance: "nodeobit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   # nodeobit must never be what blocks a drain: not with one replica, and not when it is broken.
   maxUnavailable: 1
@@ -42,7 +42,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
   namespace: nodeobit
 ---
@@ -52,7 +52,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
 rules:
   - apiGroups:
@@ -113,7 +113,7 @@ metadata:
   labels:
     app.kubernetes.io/name: nodeobit
     app.kubernetes.io/instance: "nodeobit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [nodeobit.dev]
     resources: [nodedisruptions, workloaddisruptions]
@@ -127,7 +127,7 @@ metadata:
   labels:
     app.kubernetes.io/name: nodeobit
     app.kubernetes.io/instance: "nodeobit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [nodeobit.dev]
@@ -140,7 +140,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -157,7 +157,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
   namespace: kube-node-lease
 rules:
@@ -175,7 +175,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
   namespace: nodeobit
 rules:
@@ -201,7 +201,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
   namespace: kube-node-lease
 roleRef:
@@ -219,7 +219,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: nodeobit
     app.kubernetes.io/name: nodeobit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeobit
   namespace: nodeobit
 roleRef:
@@ -239,7 +239,7 @@ metadata:
   labels:
     app.kubernetes.io/name: nodeobit
     app.kubernetes.io/instance: "nodeobit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     app.kubernetes.io/component: controller
 spec:
   selector:
@@ -256,7 +256,7 @@ metadata:
   labels:
     app.kubernetes.io/name: nodeobit
     app.kubernetes.io/instance: "nodeobit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -269,7 +269,7 @@ spec:
         app.kubernetes.io/component: controller
         app.kubernetes.io/instance: nodeobit
         app.kubernetes.io/name: nodeobit
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: nodeobit
       priorityClassName: "nodeobit"
@@ -303,7 +303,7 @@ spec:
               app.kubernetes.io/component: controller
       containers:
         - name: nodeobit
-          image: "localhost/nodeobit:0.1.0"
+          image: "localhost/nodeobit:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

@@ -1,7 +1,7 @@
 # values.schema.json and docs/values.md are generated from this file. A "schema:" line adds to a value's JSON Schema.
 
 image:
-  # No image is published: build and push one with `make push`.
+  # The image, without its tag. The chart of a release names the published one. For your own, run `make push`.
   repository: localhost/nodeobit
   # The default is the chart's `appVersion`.
   tag: ""
