@@ -100,7 +100,8 @@ func (k *clinic) breakWebhook(t *testing.T) {
 	t.Run("missing for an action", func(t *testing.T) {
 		hooks := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "nodeobit-webhook"}}
 		change(t, k.c, hooks, func() {
-			hooks.Webhooks = slices.DeleteFunc(hooks.Webhooks, func(w registrationv1.MutatingWebhook) bool { return w.Name == "surge.nodeobit.dev" })
+			hooks.Webhooks = slices.DeleteFunc(hooks.Webhooks,
+				func(w registrationv1.MutatingWebhook) bool { return w.Name == "surge.nodeobit.dev" })
 		})
 		k.doctor(t).assertNames(t, "webhook", "lacks the webhook surge.nodeobit.dev", "enforcement.actions")
 	})
@@ -122,6 +123,8 @@ func (k *clinic) breakCollector(t *testing.T) {
 		})
 	}
 	t.Run("gRPC needs an address", func(t *testing.T) {
+		k.network.Block(k.leaderMetrics) // or they might show that the node's birth was sent
+		defer k.network.Route(k.leaderMetrics, k.metrics)
 		k.set(t, endpoint+"collector.shop:4317", grpc)
 		d := k.doctor(t)
 		assert.Equal(t, 2, d.ExitCode)

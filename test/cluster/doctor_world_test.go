@@ -70,6 +70,7 @@ type clinic struct {
 func startDoctorsCluster(t *testing.T) *clinic {
 	network := podnet.Start(t)
 	c := rig.Start(t, rig.Options{
+		NodeMonitorGracePeriod: neverUnknown,
 		APIServerFlags:         []string{"--service-cluster-ip-range=127.78.0.0/24", network.APIServerFlag},
 		ControllerManagerFlags: []string{"--controllers=endpoints-controller,endpointslice-controller"},
 	})

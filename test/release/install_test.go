@@ -26,7 +26,8 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	t.Cleanup(func() { forget(t, version) })
 	git := func(args ...string) {
 		output(t, process.Spec{Path: "git", Args: append([]string{
-			"-C", programs.Root(t), "--git-dir", repository, "--work-tree", ".", "-c", "user.name=test", "-c", "user.email=test@example.com",
+			"-C", programs.Root(t), "--git-dir", repository, "--work-tree", ".",
+			"-c", "user.name=test", "-c", "user.email=test@example.com",
 		}, args...)})
 	}
 	git("init", "--quiet")
@@ -34,7 +35,9 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	git("commit", "--quiet", "--message", "The working tree")
 	git("tag", version)
 
-	install := exec.Command("go", "install", "-modcacherw", module+"/cmd/nodeobit@"+version)
+	// The compiler's and the linker's flags only save time.
+	install := exec.Command("go", "install", "-modcacherw", "-gcflags="+module+"/...=-N -l", "-ldflags=-s -w",
+		module+"/cmd/nodeobit@"+version)
 	install.Dir = bin
 	install.Env = append(os.Environ(), "GOBIN="+bin, "GOPRIVATE="+module, "GONOPROXY="+module, "GONOSUMDB="+module,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)

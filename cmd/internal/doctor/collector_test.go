@@ -23,7 +23,8 @@ func behindProxy(service http.HandlerFunc) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "own", Name: "server"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "own", Name: "server"},
+			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}},
 		})
 	}
 }
@@ -52,6 +53,7 @@ func TestCollector(t *testing.T) {
 	endpoint := corev1.EnvVar{Name: "OTEL_EXPORTER_OTLP_ENDPOINT", Value: "http://server/" + secret}
 	hidden := corev1.EnvVar{Name: endpoint.Name, ValueFrom: &corev1.EnvVarSource{}}
 	headers := corev1.EnvVar{Name: "OTEL_EXPORTER_OTLP_HEADERS", Value: secret}
+	off := corev1.EnvVar{Name: "OTEL_TRACES_EXPORTER", Value: "none"}
 	accepting, locked := answering(http.StatusOK, ""), answering(http.StatusUnauthorized, secret)
 	for name, c := range map[string]struct {
 		env     []corev1.EnvVar
@@ -60,7 +62,7 @@ func TestCollector(t *testing.T) {
 		want    Status
 	}{
 		"none is set":                       {nil, locked, "", Skipped},
-		"tracing is off":                    {[]corev1.EnvVar{endpoint, {Name: "OTEL_TRACES_EXPORTER", Value: "none"}}, locked, "", Skipped},
+		"tracing is off":                    {[]corev1.EnvVar{endpoint, off}, locked, "", Skipped},
 		"a sign-in page":                    {[]corev1.EnvVar{endpoint}, answering(http.StatusOK, "<html>"), "", Unknown},
 		"nodeobit has no credentials":       {[]corev1.EnvVar{endpoint}, locked, "", Failed},
 		"its credentials are not yet tried": {[]corev1.EnvVar{endpoint, headers}, locked, "", Unknown},

@@ -24,8 +24,8 @@ func (e *exam) checkHonorLabels(ctx context.Context) Result {
 	}
 	jobs, err := p.jobsOfOurs()
 	if i := slices.IndexFunc(jobs, func(job scrapeConfig) bool { return !job.HonorLabels }); i >= 0 {
-		return failed("The scrape job %s lacks honor_labels, so alerts can name nodeobit's own pod instead of the right one.", jobs[i].Name).
-			fix(fixHonorLabels)
+		return failed("The scrape job %s lacks honor_labels, so alerts can name nodeobit's own pod instead of the right one.",
+			jobs[i].Name).fix(fixHonorLabels)
 	}
 	switch {
 	case len(jobs) > 0:
@@ -36,7 +36,8 @@ func (e *exam) checkHonorLabels(ctx context.Context) Result {
 	// Another program scrapes, so only the damage can show.
 	renamed, _ := p.query(ctx, fmt.Sprintf(`last_over_time(%s{exported_namespace!=""}[1h])`, metric.Pod.Name))
 	if slices.ContainsFunc(renamed, func(s *model.Sample) bool { return !e.isAnothers(model.LabelSet(s.Metric)) }) {
-		return failed("nodeobit's series have the label exported_namespace, so the job that scrapes it lacks honor_labels.").fix(fixHonorLabels)
+		return failed("nodeobit's series have the label exported_namespace, so the job that scrapes it lacks honor_labels.").
+			fix(fixHonorLabels)
 	}
 	reason := "its configuration does not show the job that scrapes nodeobit"
 	if err != nil {

@@ -49,5 +49,6 @@ func holderOf(lease *coordinationv1.Lease) string {
 }
 
 func looksFresh(lease *coordinationv1.Lease) bool {
-	return lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time).Abs() < renewalWait
+	renewed, seconds := lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds
+	return renewed != nil && seconds != nil && time.Since(renewed.Time).Abs() < time.Duration(*seconds)*time.Second
 }

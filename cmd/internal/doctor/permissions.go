@@ -25,6 +25,7 @@ func (e *exam) checkPermissions(ctx context.Context) Result {
 		return cannot("read the list of permissions", err)
 	}
 	account := cmp.Or(e.deployment.Spec.Template.Spec.ServiceAccountName, "default")
+	groups := []string{"system:serviceaccounts", "system:serviceaccounts:" + e.namespace(), "system:authenticated"}
 	needed := e.neededOf(all)
 	refused := make([]string, len(needed))
 	reviews, ctx := errgroup.WithContext(ctx)
@@ -34,7 +35,7 @@ func (e *exam) checkPermissions(ctx context.Context) Result {
 			review, err := e.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 				Spec: authorizationv1.SubjectAccessReviewSpec{
 					User:               "system:serviceaccount:" + e.namespace() + ":" + account,
-					Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:" + e.namespace(), "system:authenticated"},
+					Groups:             groups,
 					ResourceAttributes: &needed[i],
 				},
 			}, metav1.CreateOptions{})
@@ -87,7 +88,9 @@ func accessesOf(p deploy.Permission) (all []access) {
 		resource, subresource, _ := strings.Cut(resource, "/")
 		for _, verb := range p.Verbs {
 			for _, name := range p.Names {
-				all = append(all, access{Namespace: p.In, Verb: verb, Group: p.Group, Resource: resource, Subresource: subresource, Name: name})
+				all = append(all, access{
+					Namespace: p.In, Verb: verb, Group: p.Group, Resource: resource, Subresource: subresource, Name: name,
+				})
 			}
 		}
 	}

@@ -135,5 +135,6 @@ func (e *exam) isAnothers(labels model.LabelSet) bool {
 
 func noPrometheus(err error) Result {
 	return unknown("Prometheus could not be asked: %s.", err).
-		fix("Pass --prometheus-url, with --prometheus-config if it needs credentials. If you have none, pass --skip scrape,honor-labels,rules.")
+		fix("Pass --prometheus-url, with --prometheus-config if it needs credentials. " +
+			"If you have no Prometheus, pass --skip scrape,honor-labels,rules.")
 }

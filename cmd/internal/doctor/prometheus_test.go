@@ -33,7 +33,9 @@ func oneSeries(labels string) string {
 }
 
 func TestAnotherClustersNodeobitDoesNotPass(t *testing.T) {
-	for labels, want := range map[string]Status{`{"cluster": "prod"}`: OK, `{"cluster": "staging"}`: Failed, `{"pod": "elsewhere"}`: Failed} {
+	for labels, want := range map[string]Status{
+		`{"cluster": "prod"}`: OK, `{"cluster": "staging"}`: Failed, `{"pod": "elsewhere"}`: Failed,
+	} {
 		assert.Equal(t, want, withPrometheus(t, map[string]string{"query": oneSeries(labels)}).checkScrape(t.Context()).Status, labels)
 	}
 }

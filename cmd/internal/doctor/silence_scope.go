@@ -44,7 +44,8 @@ func judgeScope(scope model.LabelSet, expected []model.LabelSet, alerts []alert,
 	wanted, seen := describeScope(scope, scope), describeEach(scope, expected)
 	aboutObjects, others := sortAlerts(alerts)
 	if len(seen) > 0 && !slices.Contains(seen, wanted) && slices.Contains(describeEach(scope, aboutObjects), wanted) {
-		return unknown("Some alerts match the silences' %s, but those of this cluster's Prometheus would have %s.", wanted, phrase.SomeOf(seen)).
+		return unknown("Some alerts match the silences' %s, but those of this cluster's Prometheus would have %s.",
+			wanted, phrase.SomeOf(seen)).
 			fix("Look at an alert of this cluster in Alertmanager. If it matches, pass --skip silence-scope. %s", fixScope)
 	}
 	for _, firing := range [][]model.LabelSet{aboutObjects, others} {
@@ -56,7 +57,8 @@ func judgeScope(scope model.LabelSet, expected []model.LabelSet, alerts []alert,
 	case slices.Contains(seen, wanted):
 		return passed("The silences are for alerts with %s, and your alerts match.", wanted)
 	case len(seen) > 0:
-		return failed("The silences match no alert: they are for alerts with %s, but yours have %s.", wanted, phrase.SomeOf(seen)).fix(fixScope)
+		return failed("The silences match no alert: they are for alerts with %s, but yours have %s.", wanted, phrase.SomeOf(seen)).
+			fix(fixScope)
 	case alertsErr != nil:
 		return unknown("Alertmanager could not be asked: %s.", alertsErr).fix(nameAlertmanager)
 	}

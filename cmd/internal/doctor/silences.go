@@ -14,7 +14,8 @@ import (
 
 const (
 	noSilences       = "No Alertmanager is set, so nodeobit makes no silences."
-	nameAlertmanager = "Pass --alertmanager-url with an address that this machine can reach, and --alertmanager-config if it needs credentials."
+	nameAlertmanager = "Pass --alertmanager-url with an address that this machine can reach, " +
+		"and --alertmanager-config if it needs credentials."
 )
 
 // retryWait is longer than nodeobit waits before it repeats a request that failed.

@@ -15,7 +15,11 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer"
 )
 
-const probePath = "/probe"
+const (
+	probePath = "/probe"
+	// The API server gives a webhook 2 seconds, which a busy one can miss once.
+	probeAttempts = 3
+)
 
 // webhooks has those of the actions that are on, by their paths.
 func (e *exam) webhooks() map[string]registrationv1.MutatingWebhook {
@@ -50,6 +54,9 @@ func (e *exam) checkWebhook(ctx context.Context) Result {
 		}
 	}
 	isReached, err := e.probeWebhook(ctx, wanted[probePath])
+	for attempt := 1; attempt < probeAttempts && !isReached && err == nil; attempt++ {
+		isReached, err = e.probeWebhook(ctx, wanted[probePath])
+	}
 	if err != nil {
 		return cannot("create a Lease in nodeobit's namespace as a dry run, which tests the webhook", err)
 	}
@@ -68,7 +75,8 @@ func (e *exam) checkWebhook(ctx context.Context) Result {
 func (e *exam) probeWebhook(ctx context.Context, probe registrationv1.MutatingWebhook) (isReached bool, err error) {
 	labels := probe.ObjectSelector.MatchLabels
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "nodeobit-doctor", Labels: labels}}
-	lease, err = e.client.CoordinationV1().Leases(e.namespace()).Create(ctx, lease, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	lease, err = e.client.CoordinationV1().Leases(e.namespace()).
+		Create(ctx, lease, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err == nil {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(labels)), func(key string) bool { return lease.Annotations[key] != "" }), nil
 	}

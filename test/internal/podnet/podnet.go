@@ -37,7 +37,8 @@ type Network struct {
 // Start returns a network that lasts until the test ends.
 func Start(t testing.TB) *Network {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "podnet") // the path of a socket must be short
+	//nolint:usetesting // the path of a socket must be short, and t.TempDir has the test's name in it.
+	dir, err := os.MkdirTemp("", "podnet")
 	require.NoError(t, err)
 	socket, config := filepath.Join(dir, "socket"), filepath.Join(dir, "egress.yaml")
 	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, egressConfig, socket), 0o600))
