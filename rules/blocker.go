@@ -150,7 +150,7 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 		skipped.isSkipped = true
 		return skipped
 	}
-	b := because(NoEvictionSeen, has+" no eviction that was seen, and nothing that is known to block one",
+	b := because(NoEvictionSeen, has+" not been evicted, although nothing seems to block that",
 		"Check that the disruptor is running, and read its log; then "+describe)
 	annotated := e.byKarpenter && p.DoNotDisruptAt(at)
 	hadAnnotation := because(BlockedByDoNotDisrupt, "had karpenter.sh/do-not-disrupt until "+clockTime(p.DoNotDisruptUntil),

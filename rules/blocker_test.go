@@ -38,7 +38,7 @@ func TestAWaitingDrainSaysWhetherADeadlineWillEndIt(t *testing.T) {
 		"No deadline will end it":                             draining().At(2 * mnt),
 		"deletes the pods by 2026-03-01 12:30:00 UTC, in 28m": draining().Deadline(30 * mnt).At(2 * mnt),
 		"deadline passed 1m ago":                              draining().Deadline(2 * mnt).At(3 * mnt),
-		"No deadline that would end it is shown":              story.Unmanaged().Pod("a").Pod("web").Cordon(true).Evict("a").At(mnt),
+		"The evidence shows no deadline":                      story.Unmanaged().Pod("a").Pod("web").Cordon(true).Evict("a").At(mnt),
 	} {
 		wait := obituaryOf(t, s).DrainWait
 		require.NotNil(t, wait, want)

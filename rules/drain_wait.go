@@ -58,5 +58,5 @@ func (e *evaluation) endOfWait() (deadline time.Time, sentence string) {
 	case e.byKarpenter && e.Coverage.Claim:
 		return deadline, "No deadline will end it: the NodeClaim has no terminationGracePeriod."
 	}
-	return deadline, "No deadline that would end it is shown."
+	return deadline, "The evidence shows no deadline, so it may wait for ever."
 }

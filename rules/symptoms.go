@@ -29,9 +29,9 @@ func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 	case d.FailedFirst && len(d.Outages) == 1 && d.Outages[0].WasFalse():
 		return Symptoms{Reason: "the node read as Unknown for a while, but its Lease does not show that the kubelet was silent"}
 	case d.FailedFirst:
-		return Symptoms{Reason: "the node failed before anything set out to remove it"}
+		return Symptoms{Reason: "the node failed before anyone began to remove it"}
 	case !d.Planned:
-		return Symptoms{Reason: "the disruption is not shown to be planned"}
+		return Symptoms{Reason: "nothing shows that the disruption was planned"}
 	}
 	s, latest := readyToGo(d)
 	if s.From.IsZero() {
@@ -43,7 +43,7 @@ func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 	}
 	s.Until = latest.Add(settings.Overstay)
 	if s.Until.Before(lifecycle.Earliest(d.End, d.AsOf)) {
-		s.Reason = "the node overstayed: it was still there " + phrase.Span(settings.Overstay) + " later"
+		s.Reason = "the node took too long to go: it was still there " + phrase.Span(settings.Overstay) + " later"
 	}
 	ends := []time.Time{s.Until, d.Superseded, d.End}
 	if d.Outcome == lifecycle.OutcomeTerminated && !d.End.After(s.Until) { // it went in time, and its pods outlive it
@@ -60,9 +60,9 @@ func symptomsOf(d *lifecycle.Disruption, settings Settings) Symptoms {
 func readyToGo(d *lifecycle.Disruption) (s Symptoms, latest time.Time) {
 	s.Reason = "the node is not drained yet"
 	if _, wentDown := d.OutageAt(d.Drain.End); wentDown {
-		s.Reason = "the node went down before its drain was shown to have finished"
+		s.Reason = "the node went down, and nothing shows that its drain had finished"
 	} else if !d.SilentBy.IsZero() {
-		s.Reason = "the kubelet stopped renewing its Lease before the drain was shown to have finished"
+		s.Reason = "the kubelet went silent, and nothing shows that the drain had finished"
 	}
 	consider := func(at time.Time, reason string) {
 		outage, wentDown := d.OutageAt(at)

@@ -54,7 +54,7 @@ var (
 
 	suppression = Group{"What may be suppressed",
 		"These are worked out at each scrape. They are never 0: a series is absent unless it is true, " +
-			"and all are absent while the watches are not current.",
+			"and all are absent while nodeobit is behind the API server.",
 		[]Metric{NodePlanned, PodPlanned, DaemonSetPlanned, DeploymentSurging, NodeJoining, PodJoining}}
 )
 

@@ -186,7 +186,7 @@ spec:
             runbook_url: |-
               https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitbirthstalled
             summary: |-
-              A new node is not Ready, or not initialized, after its time.
+              A new node is taking too long to join the cluster.
         - alert: NodeobitManyBirthsStalled
           expr: |-
             count by (cluster) (

@@ -29,7 +29,7 @@ groups:
           severity: warning
         annotations:
           description: |-
-            The watches of {{ $labels.instance }} are not current, so it suppresses nothing and judges nothing.
+            {{ $labels.instance }} is behind the API server. Until it catches up, it mutes no alerts and reports no findings.
           runbook_url: |-
             https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitbehind
           summary: |-

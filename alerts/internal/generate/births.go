@@ -22,7 +22,7 @@ func birthAlerts() []alert {
 		{
 			name: "NodeobitBirthStalled", pending: afterWave, keepFiring: overRestart, severity: "{{ $labels.severity }}",
 			expr:    chain(stalled, unless(perCluster, many)),
-			summary: "A new node is not Ready, or not initialized, after its time.",
+			summary: "A new node is taking too long to join the cluster.",
 			description: "New node {{ $labels.node }} has not joined." +
 				"{{ range printf `topk(1, " + selector(metric.BirthFinding.Name, ofCluster, `node="%[2]s"`) +
 				")` $labels.cluster $labels.node | query }}" +

@@ -21,7 +21,7 @@ func healthAlerts() []alert {
 			"nodeobit is not running, or is not scraped.", "Planned terminations now alert as failures do, and no findings are reported."),
 		ticket("Behind", "5m", highest(perCluster+", instance", metric.WatchesCurrent)+" == 0",
 			"nodeobit cannot follow the cluster.",
-			"The watches of {{ $labels.instance }} are not current, so it suppresses nothing and judges nothing."),
+			"{{ $labels.instance }} is behind the API server. Until it catches up, it mutes no alerts and reports no findings."),
 		ticket("NoLeader", "5m", highest(perCluster, metric.Leader)+" == 0",
 			"No replica of nodeobit is the leader.", "No traces, records, silences or actions are being made."),
 		ticket("StateMetricsMissing", "10m", chain(highest(perCluster, metric.WatchesCurrent), unless(perCluster, readiness("true"))),

@@ -54,14 +54,20 @@ exits 2 if evidence is cut off or contradicts itself, or if --node, --pod, --poo
 		},
 		RunE: interruptible(a.run),
 	}
-	flags := cmd.Flags()
+	flags, groups := cmd.Flags(), groupFlags(cmd)
 	flags.StringVarP(&a.output, "output", "o", "text", "one of "+report.FormatNames())
 	a.failOn.addTo(flags)
 	flags.BoolVar(&a.full, "full", false, "write every obituary in full; without it, more than three make a table")
 	flags.BoolVar(&a.redact, "redact", false, "replace names, addresses and IDs, so that the report can be public")
 	flags.BoolVar(&a.send, "send", false, "also send the traces to the collector that the OTEL_* variables name")
 	flags.BoolVar(&a.shiftToNow, "shift-to-now", false, "move the traces so that the last one ends now, under new trace IDs")
-	a.policy, a.input, a.filter = newPolicy(flags), newInput(flags), filter.New(flags)
+	groups.call("The report")
+	a.filter = filter.New(flags)
+	groups.call("Filters")
+	a.input = newInput(flags)
+	groups.call("Logs that lack a year or a zone")
+	a.policy = newPolicy(flags)
+	groups.call("Thresholds")
 	return cmd
 }
 

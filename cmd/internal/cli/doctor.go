@@ -96,7 +96,10 @@ func readRunArguments(args []string) (doctor.Settings, error) {
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	var s doctor.Settings
 	var policy rules.Settings
-	alerting, enforcement := newAlerting(flags), newEnforcement(flags, &policy)
+	var alerting alerting
+	alerting.addMetricsFlags(flags)
+	alerting.addSilenceFlags(flags)
+	enforcement := newEnforcement(flags, &policy)
 	flags.StringVar(&s.ClusterName, "cluster-name", "", "")
 	flags.BoolVar(&s.LeaderElection, "leader-elect", false, "")
 	// The kubelet replaces a $(NAME), so a flag that has one may well be right.

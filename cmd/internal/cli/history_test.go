@@ -83,7 +83,7 @@ func TestWhyTakesAnyName(t *testing.T) {
 	}
 	stdout, _, _ := invoked(t, "nodeobit", "why", "web-1")
 	assert.Regexp(t, `\Ashop/web-1 was evicted at 2026-03-01 12:00:00 UTC, and stopped 3s later\. `+
-		`Its node was node-1:\sdrifted, terminated\.\n`, stdout)
+		`Its node node-1 was\sterminated \(drifted\)\.\n`, stdout)
 
 	text, _ := oneDrift(t)
 	serveRecords(t, text)

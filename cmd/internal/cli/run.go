@@ -35,18 +35,30 @@ variables name. With no collector, it prints each obituary instead.`,
 		Args: cobra.NoArgs,
 		RunE: r.run,
 	}
-	flags := cmd.Flags()
+	flags, groups := cmd.Flags(), groupFlags(cmd)
+	r.cluster, r.logging = newCluster(flags), newLogging(flags)
 	flags.StringVar(&r.options.Cluster, "cluster-name", "", "the cluster's `name` in traces, logs and silences")
-	r.alerting = newAlerting(flags)
 	flags.StringVar(&r.options.ProbeAddress, "probe-address", ":8081", "where to serve /healthz and /readyz")
 	flags.BoolVar(&r.options.LeaderElection, "leader-elect", false, "take turns with other replicas; an installation always sets this")
 	flags.StringVarP(&r.options.Namespace, "namespace", "n", "",
 		"nodeobit's own `namespace`, for the leader's Lease (default the pod's, or the context's)")
+	groups.call("The cluster and this process")
+
 	r.options.Retention = 7 * 24 * time.Hour
 	flags.Var((*threshold)(&r.options.Retention), "retention", "how long a closed record is kept; only with --leader-elect is any removed")
 	flags.IntVar(&r.options.MaxRecords, "max-records", 5000, "how many records are kept; only with --leader-elect is any removed")
-	r.cluster, r.logging, r.policy = newCluster(flags), newLogging(flags), newPolicy(flags)
+	groups.call("History")
+
+	r.alerting = &alerting{}
+	r.alerting.addMetricsFlags(flags)
+	groups.call("Metrics")
+	r.alerting.addSilenceFlags(flags)
+	groups.call("Silences")
+
+	r.policy = newPolicy(flags)
+	groups.call("Thresholds")
 	r.enforcement = newEnforcement(flags, &r.settings)
+	groups.call("Actions")
 	return cmd
 }
 

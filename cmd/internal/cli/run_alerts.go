@@ -40,12 +40,15 @@ type alerting struct {
 	silences       alerts.SilenceOptions
 }
 
-func newAlerting(flags *pflag.FlagSet) *alerting {
-	a := &alerting{alertmanager: newAlertmanager(flags)}
+func (a *alerting) addMetricsFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.metricsAddress, "metrics-address", ":8080", "where to serve /metrics")
 	flags.StringVar(&a.push.URL, "push-url", "", "also push the metrics to this `URL`, such as VictoriaMetrics' /api/v1/import/prometheus")
 	flags.DurationVar(&a.push.Interval, "push-interval", 15*time.Second, "how often to push the metrics")
 	flags.StringVar(&a.push.HeadersFile, "push-headers-file", "", "a `file` of \"Header: value\" lines to send with each push")
+}
+
+func (a *alerting) addSilenceFlags(flags *pflag.FlagSet) {
+	a.alertmanager = newAlertmanager(flags)
 	flags.StringSliceVar(&a.silences.NodeAlerts, "silence-node-alerts", stock.NodeAlerts(),
 		"the `names` of the alerts with a node label that may be silenced")
 	flags.StringSliceVar(&a.silences.PodAlerts, "silence-pod-alerts", stock.PodAlerts(),
@@ -55,7 +58,6 @@ func newAlerting(flags *pflag.FlagSet) *alerting {
 	flags.IntVar(&a.silences.Limit, "max-silences", 200, "the most silences at a time; a node takes two")
 	flags.StringVar(&a.silences.TraceURL, "trace-url", "",
 		"the `URL` of a trace, with "+alerts.TraceIDPlaceholder+" in it, for the comments of silences")
-	return a
 }
 
 func (a *alerting) start(e *enforcer.Enforcer, options enforcer.Options) error {

@@ -42,11 +42,14 @@ If you have rights in one namespace only, it shows the harm to that namespace's 
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              u.run,
 	}
-	flags := cmd.Flags()
+	flags, groups := cmd.Flags(), groupFlags(cmd)
 	flags.StringVarP(&u.namespace, "namespace", "n", "", "show only what cost this `namespace` a pod")
 	flags.Uint16Var(&u.port, "port", 0, "the `port` to listen on, at 127.0.0.1 (default a free one)")
 	u.history = &history{cluster: newCluster(flags), output: "html"}
-	u.policy, u.logging = newPolicy(flags), newLoggingFrom(flags, slog.LevelWarn)
+	u.logging = newLoggingFrom(flags, slog.LevelWarn)
+	groups.call("Flags")
+	u.policy = newPolicy(flags)
+	groups.call("Thresholds")
 	complete(cmd, "context", u.contexts)
 	return cmd
 }

@@ -13,6 +13,14 @@ import (
 // mostFates keeps the answer for a whole workload short.
 const mostFates = 10
 
+var nodeFates = map[lifecycle.Outcome]string{
+	lifecycle.OutcomeInProgress: "is being disrupted",
+	lifecycle.OutcomeTerminated: "was terminated",
+	lifecycle.OutcomeCancelled:  "began to leave, but stayed",
+	lifecycle.OutcomeRecovered:  "went down and came back",
+	lifecycle.OutcomeDrained:    "was drained",
+}
+
 // Fates says what became of the workloads whose pods were asked after, and then of those pods, the latest last.
 func Fates(w io.Writer, r Report, asked func(*lifecycle.Pod) bool) error {
 	var workloads, fates []string
@@ -24,7 +32,7 @@ func Fates(w io.Writer, r Report, asked func(*lifecycle.Pod) bool) error {
 			if !asked(p) {
 				continue
 			}
-			fates = append(fates, fmt.Sprintf("%s %s. Its node was %s: %s, %s.", p.Key(), fateOf(o, p), o.Name(), o.Cause, o.Outcome))
+			fates = append(fates, fmt.Sprintf("%s %s. Its node %s %s (%s).", p.Key(), fateOf(o, p), o.Name(), nodeFates[o.Outcome], causeOf(o)))
 			if w := rules.WorkloadOf(p); !told[w] {
 				told[w], workloads = true, append(workloads, fateOfWorkload(o, w, costs[w])...)
 			}
@@ -51,7 +59,7 @@ func (p *page) latest(sentences []string, noun string, s style) {
 
 // fateOfWorkload has nothing to say of a workload that the disruption left alone.
 func fateOfWorkload(o *rules.Obituary, w lifecycle.Workload, cost rules.Cost) []string {
-	occasion := fmt.Sprintf("From %s, as the node %s was disrupted (%s): %s ", stampUTC(o.Start), o.Name(), o.Cause, w.Kind)
+	occasion := fmt.Sprintf("From %s, as the node %s was disrupted (%s): %s ", stampUTC(o.Start), o.Name(), causeOf(o), w.Kind)
 	if i := slices.IndexFunc(o.Harms, func(h rules.Harm) bool { return h.Workload == w }); i >= 0 {
 		return []string{occasion + o.Harms[i].Message + " " + o.Harms[i].Next}
 	}
@@ -87,7 +95,7 @@ func fateOf(o *rules.Obituary, p *lifecycle.Pod) string {
 	case o.Outcome == lifecycle.OutcomeTerminated:
 		return "was not stopped before its node went"
 	default:
-		return "was left where it was"
+		return "was not evicted or stopped"
 	}
 	if !p.Finished.IsZero() && !p.Stopped().IsZero() {
 		fate += ", and stopped " + phrase.Span(p.Finished.Sub(p.Stopped())) + " later"

@@ -44,7 +44,7 @@ func TestAnUnknownThatTheLeaseDisprovesIsNoLostNode(t *testing.T) {
 		for _, format := range []string{"text", "html"} {
 			text := unwrapped(written(t, format, of(o)))
 			assert.Contains(t, text, want, format)
-			assert.Contains(t, text, "not lost, only called Unknown", format)
+			assert.Contains(t, text, "not lost: its status was Unknown", format)
 			for _, wrong := range []string{"node-lost", "the node failed", "to return or be removed", "not planned"} {
 				assert.NotContains(t, text, wrong, format)
 			}

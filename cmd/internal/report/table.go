@@ -56,7 +56,7 @@ func findingsCell(o *rules.Obituary) cell {
 	names := rulesOf(o, rules.Info)
 	switch {
 	case len(names) == 0 && len(o.NotKnown) > 0:
-		return cell{faint, "none proven"}
+		return cell{faint, "evidence missing"}
 	case len(names) == 0:
 		return cell{faint, "none"}
 	}
@@ -114,7 +114,7 @@ func headline(r Report) string {
 		return fmt.Sprint(standings[s], " ", words)
 	}
 	text := phrase.Count(len(r.Obituaries), "disruption") + ": " + joinSet(", ", part(worthPage, "worth a page"),
-		part(worthTicket, "worth a ticket"), part(unproven, "with no proven fault"), part(faultless, "with no fault")) + "."
+		part(worthTicket, "worth a ticket"), part(unproven, "with evidence missing"), part(faultless, "with no fault")) + "."
 	if open > 0 {
 		text += fmt.Sprintf(" %d still in progress.", open)
 	}

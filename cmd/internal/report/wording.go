@@ -128,7 +128,7 @@ func lastSeenAt(t time.Time) string {
 func statusOf(o *rules.Obituary, lastSeen time.Time) string {
 	switch {
 	case isOnlyCalledUnknown(o):
-		return joinSet("; ", "not lost, only called Unknown for "+phrase.Span(took(o)), lastSeenAt(lastSeen))
+		return joinSet("; ", "not lost: its status was Unknown for "+phrase.Span(took(o)), lastSeenAt(lastSeen))
 	case o.Outcome != lifecycle.OutcomeInProgress:
 		return fmt.Sprintf("%s after %s", o.Outcome, phrase.Span(took(o)))
 	case lastSeen.IsZero():
@@ -160,23 +160,13 @@ func clockOffsetOf(o *rules.Obituary) string {
 
 func whyOf(o *rules.Obituary) string {
 	if isOnlyCalledUnknown(o) {
-		return string(o.Cause) + "; look at the control plane first"
+		return causeOf(o) + "; look at the control plane first"
 	}
-	why := string(o.Cause)
+	why := causeOf(o)
 	if o.Reason != "" {
 		why += " (" + o.Reason + ")"
 	}
-	switch {
-	case o.Planned:
-		why += ", planned"
-	case o.Cause == lifecycle.CauseUnknown && !o.FailedFirst:
-		why += ", not shown to be planned"
-	default:
-		why += ", not planned"
-	}
-	if o.Disruptor != "" {
-		why += ", by " + o.Disruptor
-	}
+	why += plannedBy(o)
 	switch {
 	case o.Cause == lifecycle.CauseManual && o.CapacityType == "spot":
 		why += "; inferred: no known disruptor claimed it, and it may be a spot reclaim whose Event was lost"
@@ -190,6 +180,31 @@ func whyOf(o *rules.Obituary) string {
 	return why
 }
 
+// causeOf is the cause where no heading says that it is one. Alone, "unknown" would read as the node's status.
+func causeOf(o *rules.Obituary) string {
+	if o.Cause == lifecycle.CauseUnknown {
+		return "cause unknown"
+	}
+	return string(o.Cause)
+}
+
+// plannedBy says whether the disruption was planned, and who took the node. Nobody in the cluster plans what the cloud announces.
+func plannedBy(o *rules.Obituary) string {
+	planned, by := ", not planned", ", by "
+	switch {
+	case o.Planned && (o.Cause == lifecycle.CauseSpotInterruption || o.Cause == lifecycle.CauseCloudMaintenance):
+		planned, by = ", announced by the cloud", ", handled by "
+	case o.Planned:
+		planned = ", planned"
+	case o.Cause == lifecycle.CauseUnknown && !o.FailedFirst:
+		planned = ", so it counts as not planned"
+	}
+	if o.Disruptor == "" {
+		return planned
+	}
+	return planned + by + o.Disruptor
+}
+
 func verdictOf(o *rules.Obituary) string {
 	s, harm := standingOf(o), worstHarm(o)
 	switch {
@@ -198,7 +213,7 @@ func verdictOf(o *rules.Obituary) string {
 	case harm != "":
 		return "nobody needed a page, but " + harm
 	case s == unproven:
-		return "no proven fault, but not everything is known"
+		return "no fault found, but some evidence is missing"
 	case o.Outcome == lifecycle.OutcomeInProgress:
 		return "no fault so far"
 	}
@@ -211,7 +226,7 @@ func symptomsOf(o *rules.Obituary) string {
 	case len(o.Outages) == 0:
 		return ""
 	case isOnlyCalledUnknown(o):
-		return "not expected: nothing had set out to remove the node"
+		return "not expected: nobody had begun to remove the node"
 	case s.From.IsZero():
 		return "not expected: " + s.Reason
 	case s.Until.Before(lifecycle.Earliest(o.End, o.AsOf)):

@@ -33,7 +33,7 @@ const linkTo = (trace, className, ...children) => withProperties(el('a', classNa
 // What stands in backquotes is a command.
 const sentence = text => text.split('`').map((part, i) => (i % 2 ? el('code', '', part) : part));
 
-const standings = {page: 'Worth a page', ticket: 'Worth a ticket', unproven: 'No proven fault', fine: 'No fault'};
+const standings = {page: 'Worth a page', ticket: 'Worth a ticket', unproven: 'Evidence missing', fine: 'No fault'};
 
 // trackWidth is that of the narrowest time axis, in pixels. It follows style.css.
 function trackWidth() {
