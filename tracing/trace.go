@@ -1,7 +1,3 @@
-// Package tracing turns an obituary into spans, and delivers them over OTLP.
-//
-// A [Trace] names spans of an obituary, which can still change. Sealing it gives each [Span] its final form,
-// and only those are stored and sent.
 package tracing
 
 import (

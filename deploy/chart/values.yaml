@@ -99,7 +99,7 @@ prometheus:
   # The [rule bundles](alerts.md) to install as PrometheusRules.
   # schema: {uniqueItems: true, items: {enum: [nodes, findings, info, health]}}
   rules: []
-  # Installs the inhibition rules as an AlertmanagerConfig, and their source alerts. [Prepare Alertmanager](install.md#inhibition) first.
+  # Installs the inhibition rules as an AlertmanagerConfig, and their source alerts. [Prepare Alertmanager](alerts.md#with-the-prometheus-operator) first.
   inhibition: false
   # A regular expression for the `job` label of kube-state-metrics.
   stateMetricsJob: .*kube-state-metrics.*

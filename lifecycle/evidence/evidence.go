@@ -1,10 +1,3 @@
-// Package evidence reads the files that people have into observations. It goes by content, never by name.
-//
-//	file ─> frame ─> entries ─> format ─> collect ─> observations
-//
-// These are in internal. frame finds the entries, whatever wraps them. format knows what an entry means. collect settles what needs
-// several entries or files. format imports the other two, which do not know each other. Below all three, stamp reads times and skip
-// counts what was not used.
 package evidence
 
 import (

@@ -14,6 +14,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/nodeobit/nodeobit/test/internal/helm"
 	"github.com/nodeobit/nodeobit/test/internal/kubelet"
@@ -37,10 +38,12 @@ func TestEachTeamIsToldOnceAndAFlappingNodePagesOnce(t *testing.T) {
 	s := &teamScene{Cluster: rig.Start(t, rig.Options{}), t: t}
 	s.InstallRecordCRD()
 	nodeobit := s.StartNodeobit(rig.Run{Args: []string{"--enforce", "announce", "--settle", "5s"}})
-	s.am = monitoring.StartAlertmanager(t, monitoring.Routing{
-		Receivers: []string{rig.Namespace, otherTeam},
-		Routes:    `[{matchers: ['namespace="shop"'], receiver: shop}, {matchers: ['namespace="payments"'], receiver: payments}]`,
-	})
+	var manual struct {
+		Route struct{ Routes json.RawMessage }
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(readManualPage(t, "docs/teams.md").files["alertmanager.yaml"]), &manual))
+	s.am = monitoring.StartAlertmanager(t,
+		monitoring.Routing{Receivers: []string{rig.Namespace, otherTeam}, Routes: string(manual.Route.Routes)})
 	s.prometheus = monitoring.StartPrometheus(t, monitoring.Scrape{
 		Cluster: "test", StateMetrics: monitoring.StartStateMetrics(t, s.Kubeconfig(rig.AdminUser)),
 		Nodeobit: []string{nodeobit.MetricsAddress}, RuleFiles: bundleFiles(t, "nodes", "findings"), Alertmanager: s.am,

@@ -65,7 +65,9 @@ func (r *record) run(cmd *cobra.Command, _ []string) error {
 	}
 	var writing sync.Mutex
 	var writeErr error
-	err = enforcer.Watch(ctx, config, r.logging.start(cmd.ErrOrStderr()), func(c kube.Change) {
+	log := r.logging.start(cmd.ErrOrStderr())
+	sayStarted := sync.OnceFunc(func() { log.Info("recording; press Ctrl-C to stop", "output", r.output) })
+	err = enforcer.Watch(ctx, config, log, func(c kube.Change) {
 		writing.Lock()
 		defer writing.Unlock()
 		if writeErr == nil {
@@ -73,7 +75,9 @@ func (r *record) run(cmd *cobra.Command, _ []string) error {
 		}
 		if writeErr != nil {
 			stop()
+			return
 		}
+		sayStarted()
 	})
 	return errors.Join(err, writeErr, out.Close())
 }

@@ -1,11 +1,3 @@
-// Package archive keeps each disruption as a NodeDisruption record, and delivers its trace from there.
-//
-// The controllers emit spans as their steps settle. The record's next write seals them, and only what a record
-// holds is sent. Each write is guarded by the record's version, so one process wins it, and every later
-// attempt, by any replica or release, sends the same bytes. state.go has the life of a record.
-//
-// Every replica follows the records, and only the leader writes them. Where there can be none, the sealed
-// spans wait in memory instead.
 package archive
 
 import (

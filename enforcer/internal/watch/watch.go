@@ -1,8 +1,3 @@
-// Package watch follows the cluster and passes every change on, keeping nothing.
-//
-// An informer would hold each object, and on a server without streaming lists the whole first list at
-// once. It would also hide what the model needs: where a list ended, and whether a watch has hung.
-// A RetryWatcher would hide the last of these too: it swallows bookmarks, and resumes after a break of any length.
 package watch
 
 import (

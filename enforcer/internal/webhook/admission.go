@@ -1,5 +1,3 @@
-// Package webhook serves the admission routes that the controllers register. It also keeps their certificate
-// and their configuration, and probes whether the API server reaches them.
 package webhook
 
 import (

@@ -1,7 +1,3 @@
-// Package derive turns the evidence about one machine into its disruptions. It changes nothing that it is given,
-// so the same [Input] always gives the same result.
-//
-//	Input ─> lives (a name can be reused) ─> drafts (a life can be disrupted many times) ─> stages ─> Disruption
 package derive
 
 import (

@@ -24,6 +24,8 @@ type Spec struct {
 	Args []string
 	// Env has NAME=value pairs. Of the test's own environment, a child gets only PATH and TMPDIR.
 	Env []string
+	// Dir is the working directory, if not the test's own.
+	Dir string
 	// Stdin is the whole of the standard input.
 	Stdin string
 	// Ready reports whether the program serves. Nil means at once.
@@ -103,7 +105,7 @@ func (p *Process) Launch() {
 	cmd := exec.Command(p.Path, p.Args...)
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(), "HOME=" + p.dir}, p.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(p.Stdin), stdout, stderr
-	cmd.SysProcAttr = dieWithParent()
+	cmd.Dir, cmd.SysProcAttr = p.Dir, dieWithParent()
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
 		// The parent-death signal follows the thread that forked, so that thread must outlive the child.

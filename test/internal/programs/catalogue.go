@@ -39,6 +39,8 @@ var (
 		pkg: "github.com/VictoriaMetrics/VictoriaMetrics/app/vmalert-tool", flags: unoptimised}
 	Helm = Program{name: "helm", conda: "kubernetes-helm=4.2.0", module: "helm",
 		pkg: "helm.sh/helm/v4/cmd/helm", flags: unoptimised}
+	Kubectl = Program{name: "kubectl", conda: "kubernetes-client=1.34.3", module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kubectl",
+		flags: unoptimised, usable: kubectlFits}
 	// The module also has Jaeger 2, which is 70% more code and answers with the same query service.
 	Jaeger = Program{name: "jaeger-all-in-one", module: "jaeger", pkg: "github.com/jaegertracing/jaeger/cmd/all-in-one",
 		flags: unoptimised}

@@ -161,3 +161,9 @@ func etcdIsRecent(path string) bool {
 	found, err := version.ParseGeneric(regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(output)))
 	return err == nil && found.AtLeast(version.MustParseGeneric("3.5.13"))
 }
+
+// kubectlFits wants one within a minor version of the API server, as Kubernetes does.
+func kubectlFits(path string) bool {
+	output, _ := exec.Command(path, "version", "--client").Output()
+	return regexp.MustCompile(`Client Version: v1\.3[345]\.`).Match(output)
+}

@@ -1,4 +1,3 @@
-// Package rig gives a test a real Kubernetes control plane, real Karpenter and simulated machines, and runs nodeobit against them.
 package rig
 
 import (
