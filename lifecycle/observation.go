@@ -50,6 +50,9 @@ type Observation struct {
 	Action  *Action
 	List    *CompleteList
 
+	// ServedSince is set for a pod that the node controller has marked as not Ready. It was Ready from then until Pod.Unready.
+	ServedSince time.Time
+
 	Joining *Joining
 	// PodFault is set for a DaemonSet's pod that is broken.
 	PodFault ObstacleReason

@@ -14,6 +14,8 @@ const (
 	RotationLinger = time.Hour
 	// justBefore is less than a node takes from its drift to its end.
 	justBefore = 15 * time.Second
+	// longWait is more than Karpenter takes to choose a node that nothing blocks.
+	longWait = time.Minute
 )
 
 // Rotation is Karpenter's replacing of one pool's drifted nodes. It lasts for as long as the pool has one, without a break.
@@ -35,6 +37,8 @@ type Rotation struct {
 	// Harm is what its disruptions have cost so far, and TraceIDs names those, oldest first.
 	Harm     Cost     `json:"harm"`
 	TraceIDs []string `json:"traceIDs,omitempty"`
+	// HarmUnknown counts those of them whose outages nothing watched.
+	HarmUnknown int `json:"harmUnknown,omitempty"`
 	// Waits say what holds it up.
 	Waits    []RotationWait `json:"waits,omitempty"`
 	Findings []Finding      `json:"findings"`
@@ -54,6 +58,7 @@ type Turn struct {
 	// Drifted is since when the node was so.
 	Drifted, Start, End time.Time
 	Cost                Cost
+	HarmUnknown         bool
 	// Blocker is the first pod that blocks its drain now.
 	Blocker *Blocker
 	// Awaited are the replacements that it waits for now, or that had not joined when it was cancelled.
@@ -69,7 +74,7 @@ func TurnOf(o *Obituary) (Turn, bool) {
 	t := Turn{
 		Subject: lifecycle.Subject{Node: o.Node, Claim: o.Claim}, Pool: o.Pool, TraceID: o.TraceID, Outcome: o.Outcome,
 		Drifted: lifecycle.Earliest(drifted, o.Start), Start: o.Start, End: o.End, Cost: o.CostIn(nil), Awaited: o.NotJoined,
-		Blocker: o.Blocker(),
+		Blocker: o.Blocker(), HarmUnknown: slices.ContainsFunc(o.NotKnown, func(n NotKnown) bool { return n.Rule == WorkloadOutage }),
 	}
 	if step, _ := o.Waiting(); step.Name == lifecycle.StepTaint {
 		t.Awaited = o.Replacements
@@ -105,7 +110,7 @@ func Rotations(f Fleet, s Settings) (all []Rotation) {
 		}
 		r.explain()
 		r.judge(s.ForPool(name))
-		if r.Done+r.UnderWay > 1 || r.ToGo > 0 || len(r.Findings) > 0 {
+		if r.Done+r.UnderWay > 1 || r.hasWaited() || len(r.Findings) > 0 {
 			all = append(all, r.Rotation)
 		}
 	}
@@ -120,6 +125,12 @@ type rotating struct {
 	turns []Turn
 	// waiting are the nodes that are still to go.
 	waiting []lifecycle.DriftedNode
+}
+
+func (r *rotating) hasWaited() bool {
+	return r.ToGo > 0 || slices.ContainsFunc(r.turns, func(t Turn) bool {
+		return t.Outcome != lifecycle.OutcomeCancelled && (t.Blocker != nil || t.Start.Sub(t.Drifted) > longWait)
+	})
 }
 
 func newRotating(f *Fleet, pool lifecycle.PoolState, turns []Turn) *rotating {
@@ -138,6 +149,9 @@ func newRotating(f *Fleet, pool lifecycle.PoolState, turns []Turn) *rotating {
 			leaving[cmp.Or(t.Claim, t.Node)] = true
 		}
 		r.Harm.Add(t.Cost)
+		if t.HarmUnknown {
+			r.HarmUnknown++
+		}
 		r.TraceIDs = append(r.TraceIDs, t.TraceID)
 	}
 	for i, n := range pool.Drifted {

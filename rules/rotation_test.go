@@ -209,3 +209,12 @@ func TestRotationStopped(t *testing.T) {
 		assert.Equal(t, c.from > 0, !r.CountedFrom.IsZero(), name)
 	}
 }
+
+func TestOneNodeThatHadToWaitIsARotation(t *testing.T) {
+	assert.Empty(t, fleet{nodes: []*story.Story{goneFrom(driftedNode("a"), 10*time.Second)}}.rotations(t))
+	assert.Len(t, fleet{nodes: []*story.Story{goneFrom(driftedNode("a"), 2*mnt)}}.rotations(t), 1)
+	blocked := driftedNode("a").Pod("web", story.DoNotDisrupt).At(10 * time.Second).Choose("Drifted").Delete()
+	all := fleet{nodes: []*story.Story{blocked}}.rotations(t)
+	require.Len(t, all, 1)
+	assert.Equal(t, rules.DrainBlocked, all[0].Waits[0].Reason)
+}

@@ -64,7 +64,7 @@ func (r *rotating) explain() {
 	}
 	for i := range r.Waits {
 		if w := &r.Waits[i]; len(w.Nodes) > 1 && w.Object.Kind != string(lifecycle.ObjectPool) {
-			w.Message += fmt.Sprintf(" So it is with %s: %s.", phrase.Count(len(w.Nodes)-1, "more node"), phrase.SomeOf(w.Nodes[1:]))
+			w.Message += fmt.Sprintf(" The same goes for %s: %s.", phrase.Count(len(w.Nodes)-1, "more node"), phrase.SomeOf(w.Nodes[1:]))
 		}
 	}
 	slices.SortFunc(r.Waits, func(a, b RotationWait) int { return slices.Index(byNeed, a.Reason) - slices.Index(byNeed, b.Reason) })

@@ -48,9 +48,22 @@ func pod(c Change, object *corev1.Pod) lifecycle.Observation {
 		return lifecycle.Observation{Pod: p, PodFault: faultOf(object)}
 	}
 	if !p.ReadySince.IsZero() || ended || object.DeletionTimestamp != nil {
-		return lifecycle.Observation{Pod: p}
+		return lifecycle.Observation{Pod: p, ServedSince: servedSince(c, object, p)}
 	}
-	return lifecycle.Observation{Pod: p, Startup: startupOf(c, object, &profile)}
+	return lifecycle.Observation{Pod: p, Startup: startupOf(c, object, &profile), ServedSince: servedSince(c, object, p)}
+}
+
+// servedSince finds a pod on a silent node: the node controller turns only Ready off, and ContainersReady stays as it was.
+func servedSince(c Change, object *corev1.Pod, p *lifecycle.Pod) time.Time {
+	for _, condition := range object.Status.Conditions {
+		if condition.Type != corev1.ContainersReady || condition.Status != corev1.ConditionTrue {
+			continue
+		}
+		if since := c.at(condition.LastTransitionTime); p.Unready.Sub(since) > lifecycle.Tolerance {
+			return since
+		}
+	}
+	return time.Time{}
 }
 
 // HasEnded reports whether the pod's phase is final.

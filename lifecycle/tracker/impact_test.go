@@ -217,3 +217,35 @@ func TestAnOutageOnADeadNodeGoesOnThroughARestart(t *testing.T) {
 	relist(store, told.Changes, stored[0].AsOf, told.Now())
 	assert.Equal(t, 78*s, store.Disruptions(told.Now())[0].Impact[0].Down().Round(s))
 }
+
+func TestAnOutageThatBeganWhileNothingWatchedIsFound(t *testing.T) {
+	const s = time.Second
+	for wasReady, want := range map[corev1.ConditionStatus]int{corev1.ConditionTrue: 1, corev1.ConditionFalse: 0} {
+		told := story.New().Pod("a", story.Serving).At(60 * s).Unknown()
+		told.EditPod("a", func(p *corev1.Pod) {
+			p.Status.Conditions = []corev1.PodCondition{
+				{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(told.Now())},
+				{Type: corev1.ContainersReady, Status: wasReady, LastTransitionTime: p.Status.Conditions[0].LastTransitionTime},
+			}
+		})
+		store := startedAfter(told.At(75*s).Changes, told.Now())
+		impact := store.Disruptions(told.Now())[0].Impact
+		require.Len(t, impact, want, wasReady)
+		for _, i := range impact {
+			assert.Equal(t, 15*s, i.Down().Round(s))
+		}
+	}
+}
+
+func TestARestartKeepsAnOutageThatHadEnded(t *testing.T) {
+	const ms = time.Millisecond
+	told := story.New().Pod("a", story.Serving).At(time.Minute).Delete().Evict("a")
+	setReady(told.At(60_900*ms), "a", corev1.ConditionFalse)
+	told.At(61_700*ms).Finish("a").At(63_800*ms).Pod("c", story.Serving, onAnotherNode).At(70 * time.Second)
+	stored := storedAfter(t, told.Changes)
+	require.Len(t, stored[0].Impact[0].Outages, 1)
+
+	store := startedAfter(told.Changes, told.At(90*time.Second).Now())
+	store.Restore(&stored[0])
+	assert.Equal(t, stored[0].Impact[0].Outages, store.Disruptions(told.Now())[0].Impact[0].Outages)
+}

@@ -29,6 +29,9 @@ func (t *Tracker) Observe(o lifecycle.Observation) {
 		if o.Source.File != "" {
 			p.NoteLine(o.Seen, o.Source)
 		}
+		if !o.ServedSince.IsZero() && p.Watched && t.pods.Get(&p).ReadySince.IsZero() { // nothing watched while it was Ready
+			t.replicas.WasReady(&p, o.ServedSince)
+		}
 		t.observePod(p, o.Source)
 	}
 	t.observeWorkload(&o)

@@ -82,12 +82,14 @@ func TestARotationLive(t *testing.T) {
 
 	t.Log("the terminal and a new process say the same")
 	c.WaitRecord(blocked.Name, "done")
-	assert.Regexp(t, "2 done, 0 under way, 1 to go .* harm 2 outages of .* paused", listed())
+	assert.Regexp(t, "2 done, 0 under way, 1 to go .* harm 2 outages that add up to .* paused", listed())
 	wait.Until(t, "list --watch to say so", func() bool {
 		return strings.Contains(strings.Join(strings.Fields(feed.Stdout()), " "), "2 done, 0 under way, 1 to go. The pool is paused")
 	})
 	assert.NotContains(t, feed.Stdout(), "1 done, 0 under way, 1 to go", "a node is counted from its NodeClaim's end until its record's")
-	installed.Restart()
+	installed.Stop()
+	shows("#status", "the installed nodeobit has been down since")
+	installed.Start()
 	wait.Until(t, "the rotation's series", func() bool { return installed.Metrics().Sum("nodeobit_rotation_finding", "pool", "default") == 1 })
 	series := installed.Metrics()
 	assert.EqualValues(t, 2, series.Sum("nodeobit_rotation_nodes", "state", "done"))

@@ -56,7 +56,7 @@ func TestCostsRankByHarmForAnyPeriodAndNamespace(t *testing.T) {
 
 	stdout, _, _ := invoked(t, "nodeobit", "list", "-o", "workloads")
 	assert.Contains(t, strings.Join(strings.Fields(stdout), " "),
-		"3 disruptions: 3 pods moved, 1 outage of 40s in all, and 0.30 node-hours on nodes that were leaving.")
+		"3 disruptions: 3 pods moved, 1 outage of 40s, and 0.30 node-hours on nodes that were leaving.")
 	stdout, _, _ = invoked(t, "nodeobit", "list", "-o", "csv", "-n", "payments")
 	assert.Regexp(t, `,outages,outageSeconds,workLost,leavingNodeHours\n.*,1,40,0,0.1\n$`, stdout)
 }

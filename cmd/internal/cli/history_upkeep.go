@@ -33,6 +33,8 @@ type upkeep struct {
 	since, until time.Time
 	// doubt says why a record that it does not cover may be out of date.
 	doubt string
+	// downSince is the last renewal of an installation that has stopped.
+	downSince time.Time
 }
 
 // covers reports whether an open record is proven to be current.
@@ -81,7 +83,7 @@ func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
 	renewed := lease.RenewTime.UTC()
 	taken := lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.AcquireTime != nil
 	if !taken || lease.LeaseDurationSeconds == nil || now.Sub(renewed) > time.Duration(*lease.LeaseDurationSeconds)*time.Second {
-		return upkeep{doubt: nobody + ": nodeobit last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
+		return upkeep{downSince: renewed, doubt: nobody + ": nodeobit last renewed its Lease at " + renewed.Format(time.DateTime) + " UTC."}
 	}
 	u := upkeep{since: lease.AcquireTime.UTC(), until: renewed}
 	if u.until.Sub(u.since) <= catchUp {

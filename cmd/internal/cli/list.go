@@ -81,6 +81,7 @@ func (l *list) run(cmd *cobra.Command, _ []string) error {
 		warn(cmd.ErrOrStderr(), "the cluster has no record of a disruption")
 		return nil
 	}
+	s.OnlyOpen = l.open
 	l.makeCurrent(cmd, &s.Report)
 	return write(cmd.OutOrStdout(), s.Report)
 }

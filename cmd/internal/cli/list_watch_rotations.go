@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
@@ -14,8 +16,8 @@ const restFor = 10
 type rotationFeed struct {
 	records selection
 	due     time.Time
-	// said has the last line about each pool, and failure the last error.
-	said    map[string]string
+	// said has each pool as it was last told, and failure the last error.
+	said    map[string]rules.Rotation
 	failure string
 }
 
@@ -41,16 +43,33 @@ func (f *feed) showRotations() error {
 		r.failure = err.Error()
 		warn(f.cmd.ErrOrStderr(), "cannot tell of the pools' rotations: %v", err)
 	}
-	if r.said == nil {
-		r.said = map[string]string{}
+	if err != nil {
+		return nil
 	}
-	for i := range all {
-		if line := report.RotationLine(&all[i]); line != r.said[all[i].Pool] {
-			r.said[all[i].Pool] = line
-			if err := f.table.Say(line); err != nil {
-				return err
-			}
+	for _, line := range r.news(all) {
+		if err := f.table.Say(line); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// news has a line for each rotation that has changed, and for each that has gone before it was finished.
+func (r *rotationFeed) news(all []rules.Rotation) (lines []string) {
+	before := r.said
+	r.said = map[string]rules.Rotation{}
+	for _, now := range all {
+		last, wasSaid := before[now.Pool]
+		if line := report.RotationLine(&now); !wasSaid || line != report.RotationLine(&last) {
+			lines = append(lines, line)
+		}
+		r.said[now.Pool] = now
+		delete(before, now.Pool)
+	}
+	for _, pool := range slices.Sorted(maps.Keys(before)) {
+		if last := before[pool]; !last.IsFinished() {
+			lines = append(lines, report.RotationEndLine(&last))
+		}
+	}
+	return lines
 }

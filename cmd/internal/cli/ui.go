@@ -46,7 +46,7 @@ If you have rights in one namespace only, it shows the harm to that namespace's 
 	flags.StringVarP(&u.namespace, "namespace", "n", "", "show only what cost this `namespace` a pod")
 	flags.Uint16Var(&u.port, "port", 0, "the `port` to listen on, at 127.0.0.1 (default a free one)")
 	u.history = &history{cluster: newCluster(flags), output: "html"}
-	u.logging = newLoggingFrom(flags, slog.LevelWarn)
+	u.logging = newLoggingFrom(flags, slog.LevelError) // the page says when the cluster is away
 	groups.call("Flags")
 	u.policy = newPolicy(flags)
 	groups.call("Thresholds")

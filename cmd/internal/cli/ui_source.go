@@ -27,6 +27,10 @@ func (u *uiCommand) source(ctx context.Context, log *slog.Logger) (func(context.
 	}
 	c := &ui.Cluster{
 		Records: records, Log: log, Forecast: u.forecast, BringUpToDate: u.bringUpToDate,
+		Installation: func(ctx context.Context) ui.Installation {
+			found := u.upkeep(ctx)
+			return ui.Installation{IsUp: !found.until.IsZero(), DownSince: found.downSince}
+		},
 		Ping: func(ctx context.Context) error { return server.RESTClient().Get().AbsPath("/version").Do(ctx).Error() },
 	}
 	if u.namespace != "" {

@@ -71,6 +71,8 @@ func (r *Redactor) word(m mention) string {
 		return r.name(m.word)
 	case known && (!mayBeOurs(m.word) || m.names(r.nouns[m.word])):
 		return alias
+	case !mayBeOurs(m.word) && !tools[m.word] && (m.isArgument() || m.introduced() != "") && m.word == strings.ToLower(m.word):
+		return r.name(m.word) // no field has it
 	case !strings.ContainsAny(m.word, "0123456789.:@") || measure.MatchString(m.word) || fieldPath.MatchString(m.word):
 		return m.word
 	}

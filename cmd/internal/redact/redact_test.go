@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodeobit/nodeobit/cmd/internal/check"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -215,4 +216,13 @@ func one(r *Redactor, o rules.Obituary) rules.Obituary {
 
 func alone(o rules.Obituary) rules.Obituary {
 	return one(New(Contents{Obituaries: []rules.Obituary{o}}, nil), o)
+}
+
+func TestANameThatOnlyASentenceHas(t *testing.T) {
+	contents := Contents{Forecast: &check.Result{Findings: []check.Finding{{
+		Message: "The NodeClaim zebra-qkcwq of the pool zebra is blocked.", Fix: "Look: `kubectl describe nodeclaim okapi-bcdfg`",
+	}}}}
+	f := New(contents, nil).Contents(contents).Forecast.Findings[0]
+	assert.Equal(t, "The NodeClaim name-1 of the pool name-2 is blocked.", f.Message)
+	assert.Equal(t, "Look: `kubectl describe nodeclaim name-3`", f.Fix)
 }

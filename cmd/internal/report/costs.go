@@ -35,6 +35,16 @@ func downFor(c rules.Cost) string {
 	return text
 }
 
+func outagesIn(c rules.Cost) string {
+	switch c.Outages {
+	case 0:
+		return "no outage"
+	case 1:
+		return "1 outage of " + downFor(c)
+	}
+	return fmt.Sprintf("%d outages that add up to %s", c.Outages, downFor(c))
+}
+
 func unlessZero(n int) string {
 	if n == 0 {
 		return ""
@@ -104,9 +114,8 @@ func costHeadline(r Report, costs pattern.Costs) string {
 		whole.Add(day.Cost)
 		hours += day.LeavingNodeHours
 	}
-	text := fmt.Sprintf("%s: %s moved, %s of %s in all, and %s node-hours on nodes that were leaving.",
-		phrase.Count(len(r.Obituaries), "disruption"), phrase.Count(whole.Pods, "pod"), phrase.Count(whole.Outages, "outage"),
-		downFor(whole.Cost), hoursCell(hours))
+	text := fmt.Sprintf("%s: %s moved, %s, and %s node-hours on nodes that were leaving.",
+		phrase.Count(len(r.Obituaries), "disruption"), phrase.Count(whole.Pods, "pod"), outagesIn(whole.Cost), hoursCell(hours))
 	unseen := 0
 	for i := range r.Obituaries {
 		if !r.Obituaries[i].Coverage.Pods {

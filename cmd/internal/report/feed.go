@@ -21,7 +21,7 @@ func NewFeed(w io.Writer) *Feed { return &Feed{to: w} }
 // Say writes a sentence between the rows.
 func (f *Feed) Say(sentence string) error {
 	p := newPage(f.to)
-	p.paragraph(normal, "", yellow, sentence)
+	p.put(yellow, sentence).end() // on one line, for grep
 	return p.Flush()
 }
 

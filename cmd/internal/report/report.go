@@ -30,6 +30,8 @@ type Report struct {
 	IsOfRecords bool
 	// LeftOut counts the obituaries that a filter dropped.
 	LeftOut int
+	// OnlyOpen is true if the closed ones are among those.
+	OnlyOpen bool
 	// Skipped has one sentence for each part of the evidence that was not used.
 	Skipped []string
 	Limits  Limits
@@ -50,6 +52,8 @@ func (r Report) nothing() string {
 	switch {
 	case r.BirthsAreCurrent && len(r.Births) > 0 && !r.IsOfRecords:
 		return "No record names a disruption of this node." + skippedCount(r.Skipped)
+	case r.OnlyOpen && r.LeftOut > 0:
+		return fmt.Sprintf("No open disruption matches. Left out: %d.", r.LeftOut) + skippedCount(r.Skipped)
 	case r.LeftOut > 0 && len(r.Births) > 0:
 		return fmt.Sprintf("No disruption matches: the filters left out %d.", r.LeftOut) + skippedCount(r.Skipped)
 	case r.LeftOut > 0:

@@ -23,10 +23,13 @@ func progressOfRotation(r *rules.Rotation) string {
 func harmOfRotation(r *rules.Rotation) string {
 	var parts []string
 	if r.Harm.Outages > 0 {
-		parts = append(parts, phrase.Count(r.Harm.Outages, "outage")+" of "+downFor(r.Harm)+" in all")
+		parts = append(parts, outagesIn(r.Harm))
 	}
 	if r.Harm.WorkLost > 0 {
 		parts = append(parts, "work was lost "+phrase.Count(r.Harm.WorkLost, "time"))
+	}
+	if r.HarmUnknown > 0 {
+		parts = append(parts, "the outages of "+phrase.Count(r.HarmUnknown, "node")+" are not known")
 	}
 	if len(parts) == 0 {
 		parts = []string{"none was seen"}
@@ -86,4 +89,9 @@ func RotationLine(r *rules.Rotation) string {
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// RotationEndLine is for one that is no longer shown, as when the change of its pool was taken back.
+func RotationEndLine(r *rules.Rotation) string {
+	return titleOfRotation(r) + ": no drifted node is waiting any more."
 }

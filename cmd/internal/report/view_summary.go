@@ -120,6 +120,9 @@ func birthsViewOf(r Report) *birthsView {
 		return nil
 	}
 	view := &birthsView{Headline: birthsHeadline(r.Births), Nodes: []birthView{}}
+	if r.BirthsAreCurrent { // one is forgotten soon after it has joined
+		view.Headline = "In the last few minutes, " + view.Headline
+	}
 	for i := range r.Births {
 		b := &r.Births[i]
 		node := birthView{Name: b.Name(), Status: statusOfBirth(b, r.BirthsAreCurrent), Severity: b.Worst()}

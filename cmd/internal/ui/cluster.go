@@ -28,9 +28,16 @@ const (
 	recordsAtOnce = 500
 	pingEvery     = time.Second
 	pingTimeout   = 3 * time.Second
+	leaseEvery    = 3 * time.Second
 	// The forecast lists the whole cluster, so it rests for a multiple of the time that this took.
 	forecastRest, shortestForecastRest = 100, 15 * time.Second
 )
+
+// Installation is what the leader's Lease says of an installed nodeobit. It is zero if there is none, or that is not known.
+type Installation struct {
+	IsUp      bool
+	DownSince time.Time
+}
 
 // Cluster shows the stored records, and what it sees happening itself.
 type Cluster struct {
@@ -41,8 +48,9 @@ type Cluster struct {
 	Filter     filter.Filter
 	Log        *slog.Logger
 	// Ping asks the API server for anything.
-	Ping     func(context.Context) error
-	Forecast func(context.Context) (check.Result, error)
+	Ping         func(context.Context) error
+	Forecast     func(context.Context) (check.Result, error)
+	Installation func(context.Context) Installation
 	// BringUpToDate says which of a report's open records are known to be current.
 	BringUpToDate func(context.Context, *report.Report)
 
@@ -55,6 +63,7 @@ type Cluster struct {
 	rotations []rules.Rotation
 
 	pingFailure atomic.Pointer[error]
+	installed   atomic.Pointer[Installation]
 	forecast    atomic.Pointer[check.Result]
 }
 
@@ -66,6 +75,13 @@ func (c *Cluster) Run(ctx context.Context, board *Board) {
 	c.past = newPast(report.Report{Namespaces: c.Filter.Namespaces}, func(o *rules.Obituary) bool { return c.Filter.Matches(o, o.AsOf) })
 	running.Go(func() { in.follow(ctx, c.Records, c.Log) })
 	running.Go(func() { c.keepPinging(ctx) })
+	c.installed.Store(&Installation{})
+	running.Go(func() {
+		for ctx.Err() == nil {
+			c.installed.Store(new(c.Installation(ctx)))
+			delay.For(ctx, leaseEvery)
+		}
+	})
 	if c.Observer != nil {
 		running.Go(func() { c.Observer.Run(ctx) })
 		running.Go(func() { c.keepForecasting(ctx) })
@@ -113,10 +129,14 @@ func (c *Cluster) open(ctx context.Context, u update) report.Report {
 		seen = c.Observer.Obituaries()
 	}
 	byID := map[string]rules.Obituary{}
+	clear(c.past.watched)
 	for _, o := range seen {
 		own := *o
 		if stored := c.past.open[o.TraceID]; stored != nil { // only the installation knows which actions are on
 			own.Actions, own.Cluster, own.Links = stored.Actions, stored.Cluster, stored.Links
+			if c.installed.Load().IsUp && hasGap(o) && !hasGap(stored) { // it watched before this process did
+				own.NotKnown = stored.NotKnown
+			}
 		}
 		switch _, isOver := c.past.closed[o.TraceID]; {
 		case isOver:
@@ -124,6 +144,7 @@ func (c *Cluster) open(ctx context.Context, u update) report.Report {
 			c.past.addOwn(&own, u.entries)
 		default:
 			byID[o.TraceID], r.Current[o.TraceID] = own, u.status.State != Lost
+			c.past.watched[o.TraceID] = &own
 		}
 	}
 	for id, stored := range c.past.open {
@@ -178,6 +199,10 @@ func (c *Cluster) status(b batch) Status {
 		return Status{Live, "Live. You may not read the records, so the page has only what it has seen itself."}
 	case b.absent != nil:
 		return Status{Live, "Live. nodeobit is not installed in this cluster, so the page has only what it has seen itself."}
+	}
+	if since := c.installed.Load().DownSince; !since.IsZero() {
+		return Status{Live, "Live, but the installed nodeobit has been down since " + since.Format(time.DateTime) +
+			" UTC. It keeps no records and takes no action."}
 	}
 	return Status{Live, "Live."}
 }

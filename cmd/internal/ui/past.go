@@ -9,6 +9,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/internal/parallel"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -23,6 +24,8 @@ type past struct {
 
 	open   map[string]*rules.Obituary
 	closed map[string]closedDisruption
+	// watched has the open ones as this process last saw them.
+	watched map[string]*rules.Obituary
 	// own names the closed ones that came from no record, oldest first.
 	own []string
 	// unreadable has a sentence for each record that cannot be read.
@@ -32,11 +35,13 @@ type past struct {
 type closedDisruption struct {
 	outline            rules.Obituary
 	isStored, isWanted bool
+	// isWhole is true for one of its own that has no gap.
+	isWhole bool
 }
 
 func newPast(wording report.Report, wanted func(*rules.Obituary) bool) *past {
 	return &past{
-		wording: wording, wanted: wanted,
+		wording: wording, wanted: wanted, watched: map[string]*rules.Obituary{},
 		open: map[string]*rules.Obituary{}, closed: map[string]closedDisruption{}, unreadable: map[string]string{},
 	}
 }
@@ -85,14 +90,29 @@ func (p *past) takeIn(b batch, changes map[string]*entry, passOn func(*rules.Obi
 			p.forget(name, changes)
 			p.unreadable[name] = fmt.Sprintf("the record %s: %v", name, r.err)
 		case r.Closed:
-			delete(p.open, name)
-			p.closed[name], changes[name] = closedDisruption{report.Outline(r.Obituary), true, r.entry != nil}, r.entry
-			passOn(r.Obituary)
+			passOn(p.takeClosed(r, changes))
 		case !isOver:
 			p.open[name] = r.Obituary
 			passOn(r.Obituary)
 		}
 	}
+}
+
+func hasGap(o *rules.Obituary) bool { return o.Facts.Has(lifecycle.Unobserved) }
+
+// takeClosed keeps what this process saw of a disruption, if the installation missed a part of it. It returns what it keeps.
+func (p *past) takeClosed(r unpacked, changes map[string]*entry) *rules.Obituary {
+	id := r.TraceID
+	if seen := p.watched[id]; hasGap(r.Obituary) && seen != nil && !hasGap(seen) && !seen.End.IsZero() {
+		seen.Closed = true
+		p.addOwn(seen, changes)
+		return seen
+	}
+	if !hasGap(r.Obituary) || !p.closed[id].isWhole {
+		delete(p.open, id)
+		p.closed[id], changes[id] = closedDisruption{outline: report.Outline(r.Obituary), isStored: true, isWanted: r.entry != nil}, r.entry
+	}
+	return r.Obituary
 }
 
 func (p *past) forget(name string, changes map[string]*entry) {
@@ -111,7 +131,7 @@ func (p *past) addOwn(o *rules.Obituary, changes map[string]*entry) {
 	}
 	e := p.entryOf(o, r.Obituary)
 	delete(p.open, o.TraceID)
-	p.closed[o.TraceID], changes[o.TraceID] = closedDisruption{report.Outline(o), false, e != nil}, e
+	p.closed[o.TraceID], changes[o.TraceID] = closedDisruption{outline: report.Outline(o), isWanted: e != nil, isWhole: !hasGap(o)}, e
 	p.own = append(p.own, o.TraceID)
 	if len(p.own) <= mostOwn {
 		return

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,6 +95,9 @@ func (m compiler) of(t reflect.Type) decodeFunc {
 	if t == reflect.TypeFor[map[string]string]() {
 		return decodeStringMap
 	}
+	if t.Kind() == reflect.Map && t.Key().Kind() == reflect.String {
+		return m.mapOf(t)
+	}
 	return func(c *Cursor, _ reflect.Value) { c.Raw() }
 }
 
@@ -130,8 +134,11 @@ func (c *Cursor) take() bool {
 	return c.err == nil
 }
 
+// hugeExponent is no real quantity, and Kubernetes' parser would work on it for hours.
+var hugeExponent = regexp.MustCompile(`^"?\s*[-+\d.]*[eE][-+]?\d{4,}\s*"?$`)
+
 func decodeItself(c *Cursor, v reflect.Value) {
-	if raw := c.Raw(); raw != nil {
+	if raw := c.Raw(); raw != nil && !hugeExponent.Match(raw) {
 		into, _ := reflect.TypeAssert[json.Unmarshaler](v.Addr())
 		_ = into.UnmarshalJSON(raw) // a value of the wrong type
 	}
@@ -162,6 +169,21 @@ func decodeStringMap(c *Cursor, v reflect.Value) {
 		values[strings.ReplaceAll(c.recent.of(key), `\/`, "/")] = c.recent.of(Text(c.Raw()))
 	}
 	v.Set(reflect.ValueOf(values))
+}
+
+func (m compiler) mapOf(t reflect.Type) decodeFunc {
+	decode := m.of(t.Elem())
+	return func(c *Cursor, v reflect.Value) {
+		v.Set(reflect.MakeMap(t))
+		for key := range c.Members() {
+			if !c.take() {
+				break
+			}
+			name, value := strings.ReplaceAll(c.recent.of(key), `\/`, "/"), reflect.New(t.Elem()).Elem()
+			decode(c, value)
+			v.SetMapIndex(reflect.ValueOf(name).Convert(t.Key()), value)
+		}
+	}
 }
 
 func (m compiler) pointer(t reflect.Type) decodeFunc {

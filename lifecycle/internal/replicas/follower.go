@@ -40,13 +40,11 @@ func (f *follower) ready() int { return int(f.all.ready[f.next]) + f.extra }
 
 // resume starts from the stored state. It returns what has to be counted beside the transitions that follow.
 func (f *follower) resume(r *Resumption, losses []stop) []stop {
-	i, found := slices.BinarySearchFunc(r.Impact, f.Workload, func(stored lifecycle.Impact, w lifecycle.Workload) int {
-		return stored.Compare(w)
-	})
-	if !found {
+	stored := r.find(f.Workload)
+	if stored == nil {
 		return losses
 	}
-	f.Impact = r.Impact[i]
+	f.Impact = *stored
 	f.Pods, f.Downtimes = slices.Clone(f.Pods), slices.Clone(f.Downtimes)
 	f.shortSince, f.unseenUntil = f.Limit.Add(-f.limit), cmp.Or(period.ToMillis(r.Listed), never)
 	asOf := period.ToMillis(r.AsOf)

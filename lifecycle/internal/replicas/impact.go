@@ -1,6 +1,7 @@
 package replicas
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -31,6 +32,18 @@ type Resumption struct {
 	AsOf   time.Time
 	// Listed is the first complete list of pods after that.
 	Listed time.Time
+}
+
+// find returns what was stored of the workload, or nil.
+func (r *Resumption) find(w lifecycle.Workload) *lifecycle.Impact {
+	if r == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(r.Impact, w, func(stored lifecycle.Impact, w lifecycle.Workload) int { return stored.Compare(w) })
+	if !found {
+		return nil
+	}
+	return &r.Impact[i]
 }
 
 // ImpactOf reports false if the workload lost no ready pod.

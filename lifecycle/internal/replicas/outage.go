@@ -18,9 +18,15 @@ const mostLosses = 8
 func findOutages(i *lifecycle.Impact, all *readiness, q *Question, taken map[uint64]bool) {
 	stored, storedTerminating, now := i.Outages, i.Terminating, q.During.Until
 	i.Outages, i.Terminating = nil, nil
-	var total time.Duration
-	for _, down := range i.Downtimes {
+	before := q.Resumed.find(i.Workload)
+	for n, down := range i.Downtimes {
 		whole := period.Of(down.Start, cmp.Or(down.End, now))
+		// A process that saw a downtime end knew it better than the stamps in a list do.
+		if before != nil && n < len(before.Downtimes) && !before.Downtimes[n].End.IsZero() {
+			i.Outages = append(i.Outages, beganIn(whole, stored, func(o lifecycle.WorkloadOutage) time.Time { return o.Start })...)
+			i.Terminating = append(i.Terminating, beganIn(whole, storedTerminating, func(d lifecycle.Downtime) time.Time { return d.Start })...)
+			continue
+		}
 		served := within(all.terminating, whole)
 		for _, known := range storedTerminating {
 			if during := period.Of(known.Start, cmp.Or(known.End, q.Resumed.AsOf)); during.Overlaps(whole) {
@@ -37,10 +43,22 @@ func findOutages(i *lifecycle.Impact, all *readiness, q *Question, taken map[uin
 		for _, during := range outside(served, whole) {
 			o := blame
 			o.Downtime, o.Split = downtimeOf(during, down, now), splitOf(during, all)
-			i.Outages, total = append(i.Outages, withStored(o, stored, q.Resumed)), total+during.Length()
+			i.Outages = append(i.Outages, withStored(o, stored, q.Resumed))
 		}
 	}
+	var total time.Duration
+	for _, o := range i.Outages {
+		total += cmp.Or(o.End, now).Sub(o.Start)
+	}
 	i.OutageSeconds = lifecycle.Seconds(total)
+}
+
+// beganIn picks from a list that is in order.
+func beganIn[T any](window period.Period, all []T, startOf func(T) time.Time) []T {
+	from := func(at time.Time) int {
+		return sort.Search(len(all), func(i int) bool { return !startOf(all[i]).Before(at) })
+	}
+	return all[from(window.From):from(window.Until)]
 }
 
 // downtimeOf gives a part of a downtime no end if it lasts.

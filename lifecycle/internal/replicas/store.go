@@ -114,6 +114,9 @@ func (s Store) Observe(p *lifecycle.Pod) {
 	}
 }
 
+// WasReady adds that a pod had turned ready at that time, which no state of it has shown.
+func (s Store) WasReady(p *lifecycle.Pod, since time.Time) { s.add(p, turnedReady, since) }
+
 // Vanish ends a pod that a list lacked at that time. It went at some time since it was seen.
 func (s Store) Vanish(p *lifecycle.Pod, at time.Time) { s.add(p, vanished, at) }
 

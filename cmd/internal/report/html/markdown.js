@@ -49,7 +49,9 @@ function markdown(card, {fields: top, related = [], steps = [], impact, findings
 async function copy(text, pressed) {
   try {
     await navigator.clipboard.writeText(text);
+    const label = pressed.dataset.label ??= pressed.textContent ?? '';
     pressed.textContent = 'Copied';
+    setTimeout(() => { pressed.textContent = label; }, 3000);
   } catch {
     const field = /** @type {HTMLTextAreaElement} */ (part('copy-text'));
     field.value = text;

@@ -38,9 +38,10 @@ function waitingRow(tone, name, state, next) {
 
 function openPanel() {
   const isBlocked = (/** @type {Card} */ card) => Number(card.open?.blocked ?? false);
+  const toneOf = (/** @type {Card} */ card) => card.standing === 'page' ? 'page' : isBlocked(card) ? 'warning' : 'drain';
   const open = data.cards.filter(card => card.open).sort((a, b) => isBlocked(b) - isBlocked(a));
-  const rows = open.slice(0, perPage).map(card => waitingRow(isBlocked(card) ? 'warning' : 'drain', linkTo(card.trace, 'name', card.name),
-    (data.summary.team ? '' : `${card.cause}: waiting `) + card.open?.waiting, card.open?.next));
+  const rows = open.slice(0, perPage).map(card => waitingRow(toneOf(card), linkTo(card.trace, 'name', card.name),
+    (data.summary.team ? '' : `${causeOf(card)}: waiting `) + card.open?.waiting, card.open?.next));
   if (open.length > rows.length) rows.push(el('p', 'soft', `The other ${open.length - rows.length} are among the obituaries below.`));
   return open.length && waitingPanel('open', `${isLive ? 'Open now' : 'Open at the end of the evidence'}: ${open.length}`, rows);
 }

@@ -8,7 +8,7 @@ function obituary(d, details) {
   const title = el('summary', '',
     el('h3', '', d.name),
     el('span', 'badge ' + d.standing, serious.join(', ') || standings[d.standing].toLowerCase()),
-    el('span', 'soft', `${d.cause === 'unknown' ? 'cause unknown' : d.cause}, ${d.status}`),
+    el('span', 'soft', `${causeOf(d)}, ${d.status}`),
     el('time', '', stamp(d.start)),
     d.harm && el('span', 'harm', d.harm));
   title.onclick = event => {

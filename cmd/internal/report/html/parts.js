@@ -111,3 +111,11 @@ function figures(all) {
   const {heading, rows} = withoutEmptyColumns(all);
   return table('figures', heading, rows);
 }
+
+/**
+ * Alone, "unknown" would read as the node's status.
+ * @param {Card} card
+ */
+function causeOf(card) {
+  return card.cause === 'unknown' ? 'cause unknown' : card.cause;
+}

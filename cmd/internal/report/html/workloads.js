@@ -47,7 +47,7 @@ function workloadPanel({name, total, outages}) {
   foldAfter([...list.rows].slice(1), mostOutagesShown);
   return el('div', 'panel some',
     el('p', '', el('strong', '', `${kind} ${name}`, cluster && ` of ${cluster}`), ' ', harms.join(', and ') || 'had no outage that was seen', '. ',
-      `It lost ${counted(total.pods, 'pod')} in ${counted(total.disruptions, 'disruption')}.`),
+      total.pods && `It lost ${counted(total.pods, 'pod')} in ${counted(total.disruptions, 'disruption')}.`),
     listed.length && list, showRest(listed.length - mostOutagesShown),
     outages.length > listed.length && el('p', 'soft', `These are the last ${listed.length}. Zoom in for earlier ones.`));
 }
