@@ -28,7 +28,7 @@ func (e *Enforcer) Rotations() []rules.Rotation {
 // The archive does not unpack closed records, and nothing urgent should wait for that.
 func (e *Enforcer) recallRotations(ctx context.Context) {
 	recall := func(ctx context.Context) (bool, error) {
-		if e.ledger.Current() != nil {
+		if isCurrent := e.ledger.Current() == nil; !isCurrent {
 			return false, nil
 		}
 		pools := e.ledger.DriftingPools()

@@ -69,7 +69,9 @@ func (p *manualPage) addCommands(language, body string) {
 // assertShown wants the page's text in the output, in order. Quantities and the wrapping of lines may differ, and "..." stands for anything.
 func (e example) assertShown(t *testing.T, output string) {
 	t.Helper()
-	general := func(text string) string { return quantity.ReplaceAllString(strings.Join(strings.Fields(text), " "), "N") }
+	general := func(text string) string {
+		return quantity.ReplaceAllString(strings.Join(strings.Fields(text), " "), "N")
+	}
 	rest := general(output)
 	for part := range strings.SplitSeq(general(strings.Join(e.shown, "")), "...") {
 		var found bool

@@ -24,7 +24,7 @@ func TestMarkdownHasWhatTheCardHas(t *testing.T) {
 		markdown, facts := letters(copied(p)), p.texts(".obituary:first-child "+statements)
 		require.Greater(t, len(facts), 20)
 		for _, fact := range facts {
-			assert.True(t, strings.Contains(markdown, letters(fact)), "%s: %s", input, fact)
+			assert.Contains(t, markdown, letters(fact), "%s: %s", input, fact)
 		}
 	}
 }

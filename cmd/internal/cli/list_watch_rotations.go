@@ -39,11 +39,8 @@ func (f *feed) showRotations() error {
 	}
 	all, err := f.list.rotations(f.cmd.Context(), r.records)
 	r.due = began.Add(max(restFor*time.Since(began), time.Second))
-	if err != nil && err.Error() != r.failure && f.cmd.Context().Err() == nil {
-		r.failure = err.Error()
-		warn(f.cmd.ErrOrStderr(), "cannot tell of the pools' rotations: %v", err)
-	}
 	if err != nil {
+		f.warnOnce(err)
 		return nil
 	}
 	for _, line := range r.news(all) {
@@ -52,6 +49,13 @@ func (f *feed) showRotations() error {
 		}
 	}
 	return nil
+}
+
+func (f *feed) warnOnce(err error) {
+	if err.Error() != f.rotations.failure && f.cmd.Context().Err() == nil {
+		f.rotations.failure = err.Error()
+		warn(f.cmd.ErrOrStderr(), "cannot tell of the pools' rotations: %v", err)
+	}
 }
 
 // news has a line for each rotation that has changed, and for each that has gone before it was finished.

@@ -53,7 +53,7 @@ func (r Report) nothing() string {
 	case r.BirthsAreCurrent && len(r.Births) > 0 && !r.IsOfRecords:
 		return "No record names a disruption of this node." + skippedCount(r.Skipped)
 	case r.OnlyOpen && r.LeftOut > 0:
-		return fmt.Sprintf("No open disruption matches. Left out: %d.", r.LeftOut) + skippedCount(r.Skipped)
+		return "No open disruption matches: the filters left out " + phrase.Count(r.LeftOut, "disruption") + "." + skippedCount(r.Skipped)
 	case r.LeftOut > 0 && len(r.Births) > 0:
 		return fmt.Sprintf("No disruption matches: the filters left out %d.", r.LeftOut) + skippedCount(r.Skipped)
 	case r.LeftOut > 0:
