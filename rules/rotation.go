@@ -74,8 +74,9 @@ func TurnOf(o *Obituary) (Turn, bool) {
 	t := Turn{
 		Subject: lifecycle.Subject{Node: o.Node, Claim: o.Claim}, Pool: o.Pool, TraceID: o.TraceID, Outcome: o.Outcome,
 		Drifted: lifecycle.Earliest(drifted, o.Start), Start: o.Start, End: o.End, Cost: o.CostIn(nil), Awaited: o.NotJoined,
-		Blocker: o.Blocker(), HarmUnknown: slices.ContainsFunc(o.NotKnown, func(n NotKnown) bool { return n.Rule == WorkloadOutage }),
+		Blocker: o.Blocker(),
 	}
+	t.HarmUnknown = !o.Coverage.Pods || slices.ContainsFunc(o.NotKnown, func(n NotKnown) bool { return n.Rule == WorkloadOutage })
 	if step, _ := o.Waiting(); step.Name == lifecycle.StepTaint {
 		t.Awaited = o.Replacements
 	}

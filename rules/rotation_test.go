@@ -122,7 +122,8 @@ func TestWhyARotationWaits(t *testing.T) {
 	b, c := func() *story.Story { return driftedNode("b") }, func() *story.Story { return driftedNode("c") }
 	chosen := func() *story.Story { return driftedNode("a").Choose("Drifted") }
 	full := nodePool()
-	full.Spec.Limits, full.Status.Resources = corev1.ResourceList{"cpu": resource.MustParse("8")}, corev1.ResourceList{"cpu": resource.MustParse("8")}
+	full.Spec.Limits, full.Status.Resources = corev1.ResourceList{"cpu": resource.MustParse("8")},
+		corev1.ResourceList{"cpu": resource.MustParse("8")}
 	objecting := func(at time.Duration, message string) *story.Story {
 		return b().At(at).EventAbout("NodeClaim", "claim-b-1", kube.BlockedReason, message)
 	}
@@ -133,24 +134,33 @@ func TestWhyARotationWaits(t *testing.T) {
 		reasons string
 		says    string
 	}{
-		"a budget of 0":         {nodePool(budget{Nodes: "10%"}, budget{Nodes: "0"}), []*story.Story{b(), c()}, "[pool-paused:2]", "paused"},
-		"0 for other reasons":   {nodePool(budget{Nodes: "0", Reasons: []string{"Empty"}}), []*story.Story{b()}, "[unknown:1]", "Nothing is known"},
-		"0 by a schedule":       {nodePool(budget{Nodes: "0%", Schedule: "0 9 * * *", Duration: "8h"}), []*story.Story{b()}, "[pool-schedule:1]", "until 2026-03-01 17:00:00"},
-		"0 at another time":     {nodePool(budget{Nodes: "0", Schedule: "0 9 * * mon-fri", Duration: "8h"}), []*story.Story{b()}, "[unknown:1]", ""},
-		"a budget rounded up":   {nodePool(budget{Nodes: "10%"}), []*story.Story{chosen(), b(), c()}, "[pool-budget:2]", "allows 1 node at a time"},
-		"a budget with room":    {nodePool(budget{Nodes: "2"}), []*story.Story{chosen(), b()}, "[unknown:1]", ""},
-		"a terminating node":    {nodePool(budget{Nodes: "1"}), []*story.Story{chosen().Delete().Terminate(), b()}, "[unknown:1]", ""},
-		"a node is not Ready":   {nodePool(budget{Nodes: "1"}), []*story.Story{member("sick").NotReady(), b()}, "[pool-budget:1]", "not Ready count against it: sick"},
-		"a limit":               {full, []*story.Story{b(), c()}, "[pool-limit:2]", "uses 8 of its limit of 8 cpu"},
-		"no NodePool":           {nil, []*story.Story{b()}, "[unknown:1]", "NodePool was not read"},
-		"a PodDisruptionBudget": {nodePool(), []*story.Story{b().Pod("db").Budget("db", 0), c()}, "[pod-budget:1 unknown:1]", "shop/db on b is held by the PodDisruptionBudget shop/db"},
-		"one that allows it":    {nodePool(), []*story.Story{b().Pod("db").Budget("db", 0).Budget("db", 1)}, "[unknown:1]", ""},
-		"a pod that tolerates":  {nodePool(), []*story.Story{b().Pod("db", story.TolerateAll).Budget("db", 0)}, "[unknown:1]", ""},
-		"a deadline":            {nodePool(), []*story.Story{b().EditClaim(withDeadline).Pod("db", story.DoNotDisrupt)}, "[unknown:1]", ""},
-		"do-not-disrupt":        {nodePool(), []*story.Story{b().Pod("db", story.DoNotDisrupt), c().Pod("job", story.DoNotDisrupt)}, "[do-not-disrupt:2]", "shop/db on b has"},
-		"a blocked drain": {nodePool(budget{Nodes: "0"}), []*story.Story{driftedNode("a").Pod("db").Budget("db", 0).Choose("Drifted").Delete(), b()},
+		"a budget of 0": {nodePool(budget{Nodes: "10%"}, budget{Nodes: "0"}), []*story.Story{b(), c()}, "[pool-paused:2]", "paused"},
+		"0 for other reasons": {nodePool(budget{Nodes: "0", Reasons: []string{"Empty"}}), []*story.Story{b()}, "[unknown:1]",
+			"Nothing is known"},
+		"0 by a schedule": {nodePool(budget{Nodes: "0%", Schedule: "0 9 * * *", Duration: "8h"}), []*story.Story{b()},
+			"[pool-schedule:1]", "until 2026-03-01 17:00:00"},
+		"0 at another time": {nodePool(budget{Nodes: "0", Schedule: "0 9 * * mon-fri", Duration: "8h"}), []*story.Story{b()},
+			"[unknown:1]", ""},
+		"a budget rounded up": {nodePool(budget{Nodes: "10%"}), []*story.Story{chosen(), b(), c()}, "[pool-budget:2]",
+			"allows 1 node at a time"},
+		"a budget with room": {nodePool(budget{Nodes: "2"}), []*story.Story{chosen(), b()}, "[unknown:1]", ""},
+		"a terminating node": {nodePool(budget{Nodes: "1"}), []*story.Story{chosen().Delete().Terminate(), b()}, "[unknown:1]", ""},
+		"a node is not Ready": {nodePool(budget{Nodes: "1"}), []*story.Story{member("sick").NotReady(), b()}, "[pool-budget:1]",
+			"not Ready count against it: sick"},
+		"a limit":     {full, []*story.Story{b(), c()}, "[pool-limit:2]", "uses 8 of its limit of 8 cpu"},
+		"no NodePool": {nil, []*story.Story{b()}, "[unknown:1]", "NodePool was not read"},
+		"a PodDisruptionBudget": {nodePool(), []*story.Story{b().Pod("db").Budget("db", 0), c()}, "[pod-budget:1 unknown:1]",
+			"shop/db on b is held by the PodDisruptionBudget shop/db"},
+		"one that allows it":   {nodePool(), []*story.Story{b().Pod("db").Budget("db", 0).Budget("db", 1)}, "[unknown:1]", ""},
+		"a pod that tolerates": {nodePool(), []*story.Story{b().Pod("db", story.TolerateAll).Budget("db", 0)}, "[unknown:1]", ""},
+		"a deadline":           {nodePool(), []*story.Story{b().EditClaim(withDeadline).Pod("db", story.DoNotDisrupt)}, "[unknown:1]", ""},
+		"do-not-disrupt": {nodePool(), []*story.Story{b().Pod("db", story.DoNotDisrupt), c().Pod("job", story.DoNotDisrupt)},
+			"[do-not-disrupt:2]", "shop/db on b has"},
+		"a blocked drain": {nodePool(budget{Nodes: "0"}), []*story.Story{driftedNode("a").Pod("db").Budget("db",
+			0).Choose("Drifted").Delete(), b()},
 			"[pool-paused:1 drain:1]", "The drain of a waits for shop/db (PodDisruptionBudget db)"},
-		"Karpenter's word": {nodePool(), []*story.Story{objecting(4*mnt, "Not all pods would schedule")}, "[karpenter:1]", "says: Not all pods would schedule."},
+		"Karpenter's word": {nodePool(), []*story.Story{objecting(4*mnt, "Not all pods would schedule")}, "[karpenter:1]",
+			"says: Not all pods would schedule."},
 		"a stale word":     {nodePool(), []*story.Story{objecting(-mnt, "Not all pods would schedule")}, "[unknown:1]", ""},
 		"an outdated word": {nodePool(), []*story.Story{objecting(4*mnt, "Pdb prevents pod evictions")}, "[unknown:1]", ""},
 	} {
@@ -169,7 +179,8 @@ func TestARotationWaitsForItsReplacement(t *testing.T) {
 	waitsOf := func(turn rules.Turn, isLeaving bool) []rules.RotationWait {
 		turn.Subject, turn.Pool, turn.Drifted, turn.Start, turn.Awaited = node, "default", start, start, []string{"default-new"}
 		pool := lifecycle.PoolState{NodePool: lifecycle.NodePool{Name: "default"}, IsKnown: true, AsOf: start.Add(time.Hour), Nodes: 1}
-		pool.Drifted = []lifecycle.DriftedNode{{Subject: node, Candidacy: lifecycle.Candidacy{Drifted: start, Initialized: true, Leaving: isLeaving}}}
+		pool.Drifted = []lifecycle.DriftedNode{{Subject: node, Candidacy: lifecycle.Candidacy{Drifted: start, Initialized: true,
+			Leaving: isLeaving}}}
 		birth := newNode().At(mnt).Births()[0]
 		birth.Claim = "default-new"
 		return rules.Rotations(rules.Fleet{
@@ -217,4 +228,17 @@ func TestOneNodeThatHadToWaitIsARotation(t *testing.T) {
 	all := fleet{nodes: []*story.Story{blocked}}.rotations(t)
 	require.Len(t, all, 1)
 	assert.Equal(t, rules.DrainBlocked, all[0].Waits[0].Reason)
+}
+
+func TestARotationSaysWhenItsHarmIsNotKnown(t *testing.T) {
+	watched := rules.Judge(goneFrom(driftedNode("a").Pod("web"), mnt).Disruptions()[0], rules.DefaultSettings())
+	fromLogs := watched
+	fromLogs.Coverage.Pods = false
+	for want, o := range []*rules.Obituary{&watched, &fromLogs} {
+		turn, _ := rules.TurnOf(o)
+		turn.Drifted = turn.Start.Add(-time.Hour)
+		all := rules.Rotations(rules.Fleet{AsOf: o.AsOf, Turns: []rules.Turn{turn}}, rules.DefaultSettings())
+		require.Len(t, all, 1)
+		assert.Equal(t, want, all[0].HarmUnknown)
+	}
 }

@@ -81,7 +81,8 @@ func (r *rotating) wait(node string, w RotationWait) {
 
 func (r *rotating) waitForPool(nodes []lifecycle.DriftedNode, reason RotationReason, message, next string) {
 	for _, n := range nodes {
-		r.wait(n.Name(), RotationWait{Reason: reason, Object: Object{Kind: string(lifecycle.ObjectPool), Name: r.Pool}, Message: message, Next: next})
+		r.wait(n.Name(), RotationWait{Reason: reason, Object: Object{Kind: string(lifecycle.ObjectPool), Name: r.Pool},
+			Message: message, Next: next})
 	}
 }
 

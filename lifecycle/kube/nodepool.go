@@ -85,8 +85,9 @@ func candidacyOfClaim(c Change, n *NodeClaim) *lifecycle.Candidacy {
 
 func candidacyOfNode(c Change, node *corev1.Node, tainted lifecycle.Fact) *lifecycle.Candidacy {
 	return &lifecycle.Candidacy{
-		Ready: ConditionOf(node, corev1.NodeReady).Status == corev1.ConditionTrue, DoNotDisrupt: node.Annotations[disruptor.DoNotDisrupt] == "true",
-		Leaving: node.DeletionTimestamp != nil || !tainted.Off && tainted.Actor == lifecycle.Karpenter, Gone: c.gone(),
+		Ready:        ConditionOf(node, corev1.NodeReady).Status == corev1.ConditionTrue,
+		DoNotDisrupt: node.Annotations[disruptor.DoNotDisrupt] == "true",
+		Leaving:      node.DeletionTimestamp != nil || !tainted.Off && tainted.Actor == lifecycle.Karpenter, Gone: c.gone(),
 	}
 }
 

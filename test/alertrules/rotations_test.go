@@ -9,7 +9,8 @@ func rotationScenarios() []scenario {
 		}
 	}
 	return []scenario{
-		{name: "it has stopped", setups: labelled, lasts: 2 * minute, series: rotation("warning", since(event)), fires: by{stopped: event + minute}},
+		{name: "it has stopped", setups: labelled, lasts: 2 * minute, series: rotation("warning", since(event)),
+			fires: by{stopped: event + minute}},
 		{name: "it only waits", setups: labelled, lasts: 2 * minute, series: rotation("warning", never)},
 		{name: "the pool is meant to stay paused", setups: labelled, lasts: 2 * minute, series: rotation("info", since(event))},
 	}

@@ -66,7 +66,8 @@ func (p *manualPage) addCommands(language, body string) {
 	}
 }
 
-// assertShown wants the page's text in the output, in order. Quantities and the wrapping of lines may differ, and "..." stands for anything.
+// assertShown wants the page's text in the output, in order.
+// Quantities and the wrapping of lines may differ, and "..." stands for anything.
 func (e example) assertShown(t *testing.T, output string) {
 	t.Helper()
 	general := func(text string) string {

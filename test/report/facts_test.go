@@ -73,7 +73,8 @@ func TestPrintHasEverything(t *testing.T) {
 	done := onPaper(p)
 	assert.Len(t, p.texts(".obituary[open] .body"), 4)
 	assert.Greater(t, len(p.texts(statements)), 300)
-	assert.Empty(t, eval[[]string](p, "[...document.querySelectorAll(%q)].filter(e => !e.checkVisibility()).map(e => e.textContent)", statements))
+	assert.Empty(t, eval[[]string](p, "[...document.querySelectorAll(%q)].filter(e => !e.checkVisibility()).map(e => e.textContent)",
+		statements))
 	assert.Empty(t, cutOff(p, "td, th, .name, .impact, .tables .panel"))
 	assert.Empty(t, overlapping(p))
 	p.screenshot("print")
@@ -95,7 +96,8 @@ func overlapping(p *page) []string {
 
 func TestDatesOnTheAxisStayApart(t *testing.T) {
 	day := save(t, "day.jsonl", busyDay())
-	for _, p := range []*page{incident(t), open(t, day), open(t, day, recorded("watch-drift")), open(t, recorded("watch-drift"), recorded("harm-rotation"))} {
+	for _, p := range []*page{incident(t), open(t, day), open(t, day, recorded("watch-drift")), open(t, recorded("watch-drift"),
+		recorded("harm-rotation"))} {
 		for _, width := range []int64{1400, 1024, 900, 770, 600, 390, 320} {
 			p.resize(width)
 			assert.Empty(t, overlapping(p), width)

@@ -68,7 +68,8 @@ var claims = [][2]string{
 }
 
 // strict makes the rules that wait for something find it in the cases at hand.
-var strict = []string{"--drain-stall", "1s", "--termination-stall", "1s", "--volume-stall", "1s", "--birth-stall", "1s", "--short-life", "100h"}
+var strict = []string{"--drain-stall", "1s", "--termination-stall", "1s", "--volume-stall", "1s", "--birth-stall", "1s",
+	"--short-life", "100h"}
 
 func TestEveryCitationLeadsToALineThatSaysIt(t *testing.T) {
 	inputs, err := filepath.Glob("../../../test/testdata/cases/*")

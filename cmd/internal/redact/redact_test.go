@@ -71,7 +71,8 @@ func TestMessageDropsQuotations(t *testing.T) {
 }
 
 func TestMessageHidesNamesThatNoObituaryHas(t *testing.T) {
-	assert.Equal(t, "joined name-1 to name-2; set --log-zone", New(Contents{Obituaries: nil}, nil).Message("joined apps-abcde to ip-10-0-0-9; set --log-zone"))
+	assert.Equal(t, "joined name-1 to name-2; set --log-zone", New(Contents{Obituaries: nil},
+		nil).Message("joined apps-abcde to ip-10-0-0-9; set --log-zone"))
 }
 
 func TestMessagesWithNamesThatReadAsOurWords(t *testing.T) {
