@@ -244,3 +244,13 @@ severities: {lease-leaked: "off", node-lost: warning}
 pools: {gpu: {severities: {short-lived-node: "off"}}, plain: {thresholds: {overstay: 25m}}}
 disruptors: [{name: rotator, markers: [{taint: example.com/x, standing: false}]}]`, file)
 }
+
+func TestAWebhookOutlivesItsLastCalls(t *testing.T) {
+	for version, sleeps := range map[string]bool{"1.29.9": false, "1.30.0-eks-1": true} {
+		spec := helm.Command(t, "template", "enforcement: {actions: [pre-stop]}")
+		spec.Args = append(spec.Args, "--kube-version", version)
+		rendered := process.Run(t, spec)
+		require.Zero(t, rendered.ExitCode, rendered.Stderr)
+		assert.Equal(t, sleeps, strings.Contains(rendered.Stdout, "sleep: {seconds: 5}"), version)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,6 +33,7 @@ func TestDoctor(t *testing.T) {
 	t.Run("a user who may see little", k.withFewRights)
 	t.Run("a permission", k.breakPermission)
 	t.Run("the webhook", k.breakWebhook)
+	t.Run("a forgotten pause", k.pause)
 	t.Run("the collector", k.breakCollector)
 	t.Run("Prometheus", k.breakPrometheus)
 	t.Run("the silences", k.breakSilences)
@@ -55,7 +57,7 @@ func (k *clinic) changesNothing(t *testing.T) {
 	result := k.c.For(t).Exec("doctor")
 	t.Log(result.Stdout)
 	assert.Zero(t, result.ExitCode, result.Stderr)
-	assert.Contains(t, result.Stdout, "Passed: 11. Failed: 0. Could not check: 0.")
+	assert.Contains(t, result.Stdout, "Passed: 12. Failed: 0. Could not check: 0.")
 
 	writes := k.c.For(t).Writes(rig.NodeobitUser)
 	require.NotEmpty(t, writes)
@@ -77,8 +79,8 @@ func (k *clinic) withFewRights(t *testing.T) {
 	wait.Until(t, "the role to apply", func() bool { return c.Exec("doctor", "--kubeconfig", kubeconfig).Stdout != "" })
 	d := k.doctor(t, "--kubeconfig", kubeconfig)
 	assert.Equal(t, 2, d.ExitCode)
-	assert.Equal(t, []string{"pods"}, d.with("ok"))
-	assert.Len(t, d.with("unknown"), len(d.Results)-1, d.Stdout)
+	assert.Equal(t, []string{"pods", "pause"}, d.with("ok"))
+	assert.Len(t, d.with("unknown"), len(d.Results)-2, d.Stdout)
 }
 
 func (k *clinic) breakPermission(t *testing.T) {
@@ -89,6 +91,13 @@ func (k *clinic) breakPermission(t *testing.T) {
 	})
 	wait.Until(t, "the role to apply", func() bool { return k.doctor(t).ExitCode != 0 })
 	k.doctor(t).assertNames(t, "permissions", "may not create pods/eviction.", "Upgrade the chart")
+}
+
+func (k *clinic) pause(t *testing.T) {
+	c, pause := k.c.For(t), &corev1.ConfigMap{ObjectMeta: chartObject("nodeobit-pause")}
+	c.Create(pause)
+	defer c.Delete(pause)
+	k.doctor(t).assertNames(t, "pause", "Every action is paused", "delete configmap nodeobit-pause")
 }
 
 func (k *clinic) breakWebhook(t *testing.T) {

@@ -68,6 +68,9 @@ func TestManual(t *testing.T) {
 	r.follow("docs/week.md")
 	r.follow("docs/try.md")
 	r.follow("docs/post-mortem.md")
+	r.before["kubectl get nodedisruptions"] = func() { // nodeobit would put an open one back by itself
+		wait.Until(t, "every record to close", func() bool { return r.enter("nodeobit list --open -o name") == "" })
+	}
 	r.before["kubectl create -f"] = func() { r.enter("kubectl delete -f history.yaml") }
 	r.follow("docs/backup.md")
 	assert.Contains(t, r.enter("nodeobit list -o workloads"), "shop/checkout", "the records are back")

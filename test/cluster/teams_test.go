@@ -68,6 +68,7 @@ func TestEachTeamIsToldOnceAndAFlappingNodePagesOnce(t *testing.T) {
 		require.Len(t, told, 1, team)
 		assert.Equal(t, "NodeobitWorkloadOutage", told[0].Labels["alertname"])
 		assert.Equal(t, workload, told[0].Labels["object"])
+		assert.Equal(t, "nodeobit why drained -n "+team, told[0].Annotations["command"])
 	}
 	for i, page := range []string{"NodeobitNodeLost", "NodeobitNodeUnknown"} {
 		var told []string
@@ -81,6 +82,7 @@ func TestEachTeamIsToldOnceAndAFlappingNodePagesOnce(t *testing.T) {
 		assert.Equal(t, []string{"critical " + page, "warning NodeobitNodeFlapping"}, told)
 	}
 	s.prometheus.WaitFor(`increase(nodeobit_workload_outage_seconds_total{workload="web"}[1h]) > 120`)
+	assert.Contains(t, s.Exec("why", "drained", "-n", rig.Namespace).Stdout, "evict shop/checkout", "the alert's command is for an admin too")
 	nodeobit.Kill()
 	s.assertATeamReadsOnlyItsOwn()
 }
@@ -141,7 +143,7 @@ func (s *teamScene) assertATeamReadsOnlyItsOwn() {
 		assert.NotRegexp(t, otherTeam+"|ledger", result.Stdout+result.Stderr)
 		return strings.Join(strings.Fields(result.Stdout), " ")
 	}
-	for _, name := range []string{"deployment/checkout", "svc/front", s.Pods("checkout")[0].Name} {
+	for _, name := range []string{"drained", "deployment/checkout", "svc/front", s.Pods("checkout")[0].Name} {
 		assert.Regexp(t, `shop/checkout was down for \d.*its node drained was disrupted: manual, planned`, answer("why", name))
 	}
 	assert.Regexp(t, `shop/web was down for .*its node flaps was disrupted`, answer("why", "web"))

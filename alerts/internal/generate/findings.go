@@ -59,11 +59,15 @@ func findingAlert(name rules.Name, series, summary, theNode string) alert {
 	for word := range strings.SplitSeq(string(name), "-") {
 		alertName += strings.ToUpper(word[:1]) + word[1:]
 	}
+	command := block(whyNode)
+	if name == rules.WorkloadOutage || name == rules.WorkLost { // a team may read only its own namespace's record of these
+		command += " -n {{ $labels.namespace }}"
+	}
 	return alert{
 		name: alertName, severity: "{{ $labels.severity }}", summary: summary,
 		expr:        aggregate("max", perNode+", trace_id, rule, severity, object_kind, namespace, object", atAnyTimeIn(overRestart, series)),
 		description: "Node {{ $labels.node }} " + theNode + "." + startWith,
-		more:        map[string]block{"command": whyNode, "trace_url": traceURL},
+		more:        map[string]block{"command": command, "trace_url": traceURL},
 	}
 }
 

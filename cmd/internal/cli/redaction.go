@@ -25,7 +25,13 @@ func (w *delayedWarnings) capture(cmd *cobra.Command) {
 // release writes the warnings redacted, and redacts the error.
 func (w *delayedWarnings) release(cmd *cobra.Command, redactor *redact.Redactor, err error) error {
 	cmd.SetErr(w.stderr)
-	_, _ = io.WriteString(w.stderr, redactor.Message(w.text.String()))
+	for line := range strings.Lines(w.text.String()) {
+		message, isOurs := strings.CutPrefix(line, warningPrefix) // a namespace often has the same name
+		if isOurs {
+			_, _ = io.WriteString(w.stderr, warningPrefix)
+		}
+		_, _ = io.WriteString(w.stderr, redactor.Message(message))
+	}
 	if err != nil {
 		return errors.New(redactor.Message(err.Error()))
 	}

@@ -83,7 +83,9 @@ happened in which order, who was hurt, and whether anyone should have been paged
 	return root
 }
 
+const warningPrefix = "nodeobit: "
+
 // warn writes one line for people. There is nowhere to report that it failed.
 func warn(stderr io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintln(stderr, "nodeobit:", plain.Text(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(stderr, warningPrefix+plain.Text(fmt.Sprintf(format, args...)))
 }

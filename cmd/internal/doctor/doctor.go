@@ -32,6 +32,7 @@ var checks = []check{
 	{"permissions", (*exam).checkPermissions},
 	{"crds", (*exam).checkCRDs},
 	{"webhook", (*exam).checkWebhook},
+	{"pause", (*exam).checkPause},
 	{"collector", (*exam).checkCollector},
 	{"scrape", (*exam).checkScrape},
 	{"honor-labels", (*exam).checkHonorLabels},

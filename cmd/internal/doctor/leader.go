@@ -34,7 +34,8 @@ func (e *exam) checkLeader(ctx context.Context) Result {
 		return cannot("read the leader's Lease", err)
 	case !isHeld:
 		return failed("No replica is the leader, so there are no records, traces, silences or actions.").
-			fix("Fix the pods and the permissions first, and then read the log with %s.", e.logsCommand())
+			fix("If its pods have just started, try again in 20 seconds. If not, fix the pods and the permissions, and read the log with %s.",
+				e.logsCommand())
 	}
 	return passed("The leader is %s.", holderOf(lease))
 }

@@ -20,6 +20,9 @@ var (
 // learned, so quotations go whole, and so does any word but ours that has a hyphen or follows one such as "node".
 func (r *Redactor) Message(text string) string {
 	return eachMention(quotation.ReplaceAllString(r.phrases.Replace(text), `"…"`), func(m mention) string {
+		if strings.HasSuffix(m.before, "Cluster ") && (m.word == "Autoscaler" || m.word == "API") {
+			return m.word
+		}
 		isFlag := strings.HasSuffix(m.before, "-")
 		unknownName := !isFlag && (hyphenated.MatchString(m.word) || m.introduced() != "")
 		if unknownName && !inVocabulary(m.word) && !tools[m.word] || r.isMachineIn(m) {

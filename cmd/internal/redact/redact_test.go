@@ -227,3 +227,8 @@ func TestANameThatOnlyASentenceHas(t *testing.T) {
 	assert.Equal(t, "The NodeClaim name-1 of the pool name-2 is blocked.", f.Message)
 	assert.Equal(t, "Look: `kubectl describe nodeclaim name-3`", f.Fix)
 }
+
+func TestAProgramIsNoCluster(t *testing.T) {
+	assert.Equal(t, "the log of Cluster Autoscaler, in the cluster name-1",
+		New(Contents{}, nil).Message("the log of Cluster Autoscaler, in the cluster Zebra"))
+}

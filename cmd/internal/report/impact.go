@@ -67,7 +67,7 @@ func worstHarm(o *rules.Obituary) string {
 	})
 	text := worst.Key() + " " + describeHarm(&worst)
 	if len(hurt) > 1 {
-		text += fmt.Sprintf(" (the worst of %d workloads)", len(hurt))
+		text += fmt.Sprintf(" (%d workloads were hurt)", len(hurt))
 	}
 	return text
 }

@@ -1,5 +1,7 @@
 {{- $actions := .Values.enforcement.actions | default list }}
 {{- $webhook := include "nodeobit.webhooks" . }}
+{{- /* The API server goes on calling a pod for a moment after its deletion. A call that fails is let through unchanged. */}}
+{{- $sleeps := and $webhook (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
 {{- $credentials := and .Values.silences.alertmanagerURL .Values.silences.configSecret.name }}
 {{- $stock := .Files.Get "generated/stock-alerts.yaml" | fromYaml }}
 {{- $instead := dict "enforce" "enforcement.actions" "alertmanager-url" "silences.alertmanagerURL" "config" "config" "webhook-address" "enforcement.webhookPort" }}
@@ -34,6 +36,9 @@ spec:
       serviceAccountName: nodeobit
       priorityClassName: {{ .Values.priorityClassName | default "nodeobit" | quote }}
       {{- include "nodeobit.pod" . | nindent 6 }}
+      {{- if $sleeps }}
+      terminationGracePeriodSeconds: 35
+      {{- end }}
       topologySpreadConstraints:
         {{- range $key, $otherwise := dict "kubernetes.io/hostname" "DoNotSchedule" "topology.kubernetes.io/zone" "ScheduleAnyway" }}
         - topologyKey: {{ $key }}
@@ -118,6 +123,11 @@ spec:
             {{- if $webhook }}
             - {name: webhook, containerPort: {{ int .Values.enforcement.webhookPort }}}
             {{- end }}
+          {{- if $sleeps }}
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: probes}
             timeoutSeconds: 5

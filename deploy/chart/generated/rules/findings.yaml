@@ -139,7 +139,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           command: |-
-            nodeobit why {{ $labels.node }}
+            nodeobit why {{ $labels.node }} -n {{ $labels.namespace }}
           description: |-
             Node {{ $labels.node }} took a workload down, or its pods have not come back.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
           runbook_url: |-
@@ -155,7 +155,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           command: |-
-            nodeobit why {{ $labels.node }}
+            nodeobit why {{ $labels.node }} -n {{ $labels.namespace }}
           description: |-
             Node {{ $labels.node }} took work with it that nothing will run again.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
           runbook_url: |-

@@ -103,7 +103,7 @@ func (e *Evidence) pair(together []loner, ends []time.Time) {
 	case len(nodes) == 1 && len(claims) == 1:
 		if nodes[0].ProviderID == "" || claims[0].ProviderID == "" {
 			e.observe(lifecycle.Observation{About: lifecycle.Subject{Node: nodes[0].Node, Claim: claims[0].Claim}})
-			e.Note("joined a NodeClaim to a node wherever nothing names both, and Karpenter took only those two at that moment")
+			e.Note("took a NodeClaim and a node as one machine, because Karpenter removed only those two at that moment")
 		}
 	case len(claims) >= len(nodes) && claims[0].cause != "" &&
 		!slices.ContainsFunc(claims, func(l loner) bool { return l.cause != claims[0].cause }):
