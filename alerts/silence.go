@@ -42,11 +42,16 @@ type owner struct {
 	scope []alertmanager.Matcher
 }
 
-func (a Alertmanager) connect() (*alertmanager.Client, owner, error) {
-	us, scope := owner{name: strings.TrimSuffix("nodeobit/"+a.Cluster, "/")}, a.Scope
-	if len(scope) == 0 {
-		scope = map[string]string{"cluster": a.Cluster}
+// RequiredLabels are those that a silence requires of an alert. An empty value requires that the alert lacks the label.
+func (a Alertmanager) RequiredLabels() map[string]string {
+	if len(a.Scope) == 0 {
+		return map[string]string{"cluster": a.Cluster}
 	}
+	return a.Scope
+}
+
+func (a Alertmanager) connect() (*alertmanager.Client, owner, error) {
+	us, scope := owner{name: strings.TrimSuffix("nodeobit/"+a.Cluster, "/")}, a.RequiredLabels()
 	for _, label := range slices.Sorted(maps.Keys(scope)) {
 		if !model.LegacyValidation.IsValidLabelName(label) || slices.Contains([]string{"alertname", "node", "namespace", "pod"}, label) {
 			return nil, us, fmt.Errorf("%q is not a label that can tell clusters apart", label)

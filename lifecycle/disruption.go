@@ -113,6 +113,9 @@ type Link struct {
 // Terminated is the terminate call, or the zero Fact.
 func (d *Disruption) Terminated() Fact { return d.Facts.First(TerminateCalled) }
 
+// HasGap reports whether nothing watched for a part of it. That is true of every one that an earlier process may have seen.
+func (d *Disruption) HasGap() bool { return d.Facts.Has(Unobserved) }
+
 // Deleted is the first request to delete the NodeClaim or the Node, or the zero Fact.
 func (d *Disruption) Deleted() Fact { return d.Facts.First(ClaimDeleted, NodeDeleted) }
 

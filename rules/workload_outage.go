@@ -131,7 +131,7 @@ func (e *evaluation) admitUnseenImpact() {
 	case !left:
 	case !e.Coverage.Pods:
 		e.cannotTell("whether the displaced workloads kept a ready pod", collectReplicas)
-	case e.Facts.Has(lifecycle.Unobserved):
+	case e.HasGap():
 		e.cannotTell("whether the displaced workloads kept a ready pod while nothing watched", collectReplicas)
 	}
 }

@@ -65,7 +65,7 @@ func rootAttributes(o *rules.Obituary) attributes {
 	a.text("nodeobit.outcome", string(o.Outcome))
 	a.text("nodeobit.severity", string(o.Worst()))
 	a.text("nodeobit.symptoms.reason", o.Symptoms.Reason)
-	a.flag("nodeobit.gap", o.Facts.Has(lifecycle.Unobserved))
+	a.flag("nodeobit.gap", o.HasGap())
 	if o.ClockOffsetSeconds != 0 {
 		a = append(a, attribute.Float64("nodeobit.clock_offset_seconds", o.ClockOffsetSeconds))
 	}

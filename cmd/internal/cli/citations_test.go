@@ -78,7 +78,8 @@ func TestEveryCitationLeadsToALineThatSaysIt(t *testing.T) {
 	for i := range time.Duration(3) {
 		flaps.At(i * time.Minute).NotReady().At(i*time.Minute + 20*time.Second).Ready()
 	}
-	occupied := story.New().Pod("web").At(time.Minute).Choose("Empty").Delete().At(70 * time.Second).Evict("web").Finish("web").Terminate().Gone()
+	occupied := story.New().Pod("web").At(time.Minute).Choose("Empty").Delete()
+	occupied.At(70 * time.Second).Evict("web").Finish("web").Terminate().Gone()
 	inputs = append(inputs, recordingFile(t, flaps.Changes), recordingFile(t, occupied.Changes))
 
 	files, cited := citedFiles{}, map[rules.Name]bool{}

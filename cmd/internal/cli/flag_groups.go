@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,14 +11,13 @@ import (
 
 // flagGroups lists a command's flags under headings in its help.
 type flagGroups struct {
-	cmd      *cobra.Command
-	headings []string
-	flags    map[string]*pflag.FlagSet
-	placed   map[string]bool
+	cmd *cobra.Command
+	// groups are named after their headings.
+	groups []*pflag.FlagSet
 }
 
 func groupFlags(cmd *cobra.Command) *flagGroups {
-	g := &flagGroups{cmd: cmd, flags: map[string]*pflag.FlagSet{}, placed: map[string]bool{}}
+	g := &flagGroups{cmd: cmd}
 	cmd.SetUsageFunc(g.usage)
 	return g
 }
@@ -26,19 +26,19 @@ func groupFlags(cmd *cobra.Command) *flagGroups {
 func (g *flagGroups) call(heading string) {
 	group := pflag.NewFlagSet(heading, pflag.ContinueOnError)
 	g.cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !g.placed[flag.Name] {
-			g.placed[flag.Name] = true
+		hasIt := func(earlier *pflag.FlagSet) bool { return earlier.Lookup(flag.Name) != nil }
+		if !slices.ContainsFunc(g.groups, hasIt) {
 			group.AddFlag(flag)
 		}
 	})
-	g.headings, g.flags[heading] = append(g.headings, heading), group
+	g.groups = append(g.groups, group)
 }
 
 func (g *flagGroups) usage(cmd *cobra.Command) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
-	for _, heading := range g.headings {
-		fmt.Fprintf(&text, "\n%s:\n%s", heading, g.flags[heading].FlagUsages())
+	for _, group := range g.groups {
+		fmt.Fprintf(&text, "\n%s:\n%s", group.Name(), group.FlagUsages())
 	}
 	_, err := fmt.Fprint(cmd.OutOrStderr(), text.String())
 	return err

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -42,8 +41,8 @@ func (l logged) among(judged []rules.Obituary) []rules.Obituary {
 
 // fillsGapsOf reports whether a recording shows the whole of a disruption that the logged obituary has a gap in.
 func fillsGapsOf(logged, judged *rules.Obituary) bool {
-	isWhole := judged.Coverage.Watched && judged.Coverage.Pods && !judged.Facts.Has(lifecycle.Unobserved) && !judged.End.IsZero()
-	return isWhole && logged.Facts.Has(lifecycle.Unobserved)
+	isWhole := judged.Coverage.Watched && judged.Coverage.Pods && !judged.HasGap() && !judged.End.IsZero()
+	return isWhole && logged.HasGap()
 }
 
 // soleTwin picks the logged obituary that is of the judged disruption. If those of two clusters fit, neither is shown to.

@@ -9,16 +9,15 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/nodeobit/nodeobit/alerts"
 	"github.com/nodeobit/nodeobit/internal/phrase"
 )
 
-// scope has the labels that a silence requires of an alert. An empty value requires that the alert lacks the label.
+// scope has the labels that the installation's silences require of an alert.
 func (e *exam) scope() model.LabelSet {
-	if len(e.settings.SilenceScope) == 0 {
-		return model.LabelSet{"cluster": model.LabelValue(e.settings.ClusterName)}
-	}
+	silences := alerts.Alertmanager{Cluster: e.settings.ClusterName, Scope: e.settings.SilenceScope}
 	scope := model.LabelSet{}
-	for name, value := range e.settings.SilenceScope {
+	for name, value := range silences.RequiredLabels() {
 		scope[model.LabelName(name)] = model.LabelValue(value)
 	}
 	return scope

@@ -55,8 +55,8 @@ func pageAround(mayConnectTo string) (before, after string) {
 		script += htmlFile(name + ".js")
 	}
 	style := htmlFile("style.css")
-	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; connect-src %s; style-src %s; script-src %s",
-		mayConnectTo, sourceHash(style), sourceHash(script))
+	const fixed = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+	policy := fmt.Sprintf(fixed+"connect-src %s; style-src %s; script-src %s", mayConnectTo, sourceHash(style), sourceHash(script))
 	page := strings.NewReplacer(
 		"{{policy}}", policy,
 		"{{style}}", "<style>"+style+"</style>",

@@ -76,12 +76,7 @@ func (c *Cluster) Run(ctx context.Context, board *Board) {
 	running.Go(func() { in.follow(ctx, c.Records, c.Log) })
 	running.Go(func() { c.keepPinging(ctx) })
 	c.installed.Store(&Installation{})
-	running.Go(func() {
-		for ctx.Err() == nil {
-			c.installed.Store(new(c.Installation(ctx)))
-			delay.For(ctx, leaseEvery)
-		}
-	})
+	running.Go(func() { c.keepReadingLease(ctx) })
 	if c.Observer != nil {
 		running.Go(func() { c.Observer.Run(ctx) })
 		running.Go(func() { c.keepForecasting(ctx) })
@@ -134,7 +129,7 @@ func (c *Cluster) open(ctx context.Context, u update) report.Report {
 		own := *o
 		if stored := c.past.open[o.TraceID]; stored != nil { // only the installation knows which actions are on
 			own.Actions, own.Cluster, own.Links = stored.Actions, stored.Cluster, stored.Links
-			if c.installed.Load().IsUp && hasGap(o) && !hasGap(stored) { // it watched before this process did
+			if c.installed.Load().IsUp && o.HasGap() && !stored.HasGap() { // it watched before this process did
 				own.NotKnown = stored.NotKnown
 			}
 		}
@@ -218,6 +213,13 @@ func (c *Cluster) keepPinging(ctx context.Context) {
 		}
 		cancel()
 		delay.For(ctx, pingEvery)
+	}
+}
+
+func (c *Cluster) keepReadingLease(ctx context.Context) {
+	for ctx.Err() == nil {
+		c.installed.Store(new(c.Installation(ctx)))
+		delay.For(ctx, leaseEvery)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/internal/parallel"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -98,17 +97,15 @@ func (p *past) takeIn(b batch, changes map[string]*entry, passOn func(*rules.Obi
 	}
 }
 
-func hasGap(o *rules.Obituary) bool { return o.Facts.Has(lifecycle.Unobserved) }
-
 // takeClosed keeps what this process saw of a disruption, if the installation missed a part of it. It returns what it keeps.
 func (p *past) takeClosed(r unpacked, changes map[string]*entry) *rules.Obituary {
 	id := r.TraceID
-	if seen := p.watched[id]; hasGap(r.Obituary) && seen != nil && !hasGap(seen) && !seen.End.IsZero() {
+	if seen := p.watched[id]; r.HasGap() && seen != nil && !seen.HasGap() && !seen.End.IsZero() {
 		seen.Closed = true
 		p.addOwn(seen, changes)
 		return seen
 	}
-	if !hasGap(r.Obituary) || !p.closed[id].isWhole {
+	if !r.HasGap() || !p.closed[id].isWhole {
 		delete(p.open, id)
 		p.closed[id], changes[id] = closedDisruption{outline: report.Outline(r.Obituary), isStored: true, isWanted: r.entry != nil}, r.entry
 	}
@@ -131,7 +128,7 @@ func (p *past) addOwn(o *rules.Obituary, changes map[string]*entry) {
 	}
 	e := p.entryOf(o, r.Obituary)
 	delete(p.open, o.TraceID)
-	p.closed[o.TraceID], changes[o.TraceID] = closedDisruption{outline: report.Outline(o), isWanted: e != nil, isWhole: !hasGap(o)}, e
+	p.closed[o.TraceID], changes[o.TraceID] = closedDisruption{outline: report.Outline(o), isWanted: e != nil, isWhole: !o.HasGap()}, e
 	p.own = append(p.own, o.TraceID)
 	if len(p.own) <= mostOwn {
 		return

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/tracing"
 )
@@ -45,7 +44,7 @@ func (a *Archive) sendAhead(o *rules.Obituary, d *disruption, emitted emissions)
 		return
 	}
 	traces := emitted.inOrder()
-	if a.Installation != "" || hasGap(o) {
+	if a.Installation != "" || o.HasGap() {
 		traces = a.salted(traces)
 	}
 	spans, grew, err := seal(&d.stored, d.receipt, false, traces...)
@@ -64,9 +63,6 @@ func (a *Archive) salted(traces []tracing.Trace) []tracing.Trace {
 	}
 	return traces
 }
-
-// hasGap is true of every disruption that an earlier process may have seen.
-func hasGap(o *rules.Obituary) bool { return o.Facts.Has(lifecycle.Unobserved) }
 
 // close stores the final obituary with every span. If the controllers have not emitted them all, as when they have
 // stopped, it takes them from the obituary itself.
@@ -103,7 +99,7 @@ func (a *Archive) sealRest(d *disruption, emitted emissions) (*v1alpha1.Spans, e
 	if emitted.complete() {
 		traces = emitted.inOrder()
 	}
-	if a.inMemory(d) && hasGap(o) {
+	if a.inMemory(d) && o.HasGap() {
 		traces = a.salted(traces)
 	}
 	spans, _, err := seal(&d.stored, d.receipt, true, traces...)

@@ -259,7 +259,7 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 
 // cannotWait picks the disruptions that a restart would lose, and those that came from complete lists.
 func cannotWait(d *lifecycle.Disruption) bool {
-	return d.Outcome == lifecycle.OutcomeTerminated || d.Facts.Has(lifecycle.Unobserved)
+	return d.Outcome == lifecycle.OutcomeTerminated || d.HasGap()
 }
 
 func (l *Ledger) retire(v Verdict) bool {
