@@ -32,11 +32,16 @@ func BenchmarkCluster(b *testing.B) {
 	f.growTo(b, *clusterSize)
 	measure(b, "idle", f.idle)
 	measure(b, "kube-state-metrics", f.kubeStateMetrics)
-	measure(b, "no-streaming-lists", func(b *testing.B) {
-		f.growTo(b, *clusterSize, "--feature-gates=WatchList=false")
-		f.idle(b)
-	})
-	measure(b, "wave", f.wave)
+	measure(b, "informer", f.informer)
+	f.checkedWave(b)
+}
+
+// BenchmarkReplay does the same with a light server, which leaves the cores to nodeobit.
+func BenchmarkReplay(b *testing.B) {
+	f := startLightFleet(b)
+	f.growTo(b, *clusterSize)
+	measure(b, "idle", f.idle)
+	f.checkedWave(b)
 }
 
 // idle starts nodeobit, and leaves it with nothing but Lease renewals and scrapes.
@@ -64,7 +69,7 @@ func (f *fleet) idle(b *testing.B) {
 	b.ReportMetric(metrics.Sum("controller_runtime_reconcile_total"), "reconciles")
 	others := 0
 	for _, write := range f.cluster.For(b).Writes(rig.NodeobitUser) {
-		if write.At.After(began) && (write.ObjectRef.Resource != "leases" || write.ObjectRef.Namespace != "default") {
+		if write.At.After(began) && (write.ObjectRef.Resource != "leases" || write.ObjectRef.Namespace != ownNamespace) {
 			others++
 		}
 	}
@@ -72,11 +77,28 @@ func (f *fleet) idle(b *testing.B) {
 	n.Stop()
 }
 
-func waitToLead(b *testing.B, n *rig.Nodeobit) {
+func waitToLead(b *testing.B, n nodeobit) {
 	wait.Until(b, "the lead", func() bool { return n.Metrics().Sum("nodeobit_leader") == 1 })
 }
 
-// kubeStateMetrics is the baseline. It has started once a scrape shows every pod.
+// informer is the baseline that a careful engineer would write.
+func (f *fleet) informer(b *testing.B) {
+	address, path := process.FreeAddress(b), programs.Informer(b)
+	began := time.Now()
+	p := process.Start(b, process.Spec{
+		Path: path, Args: []string{f.cluster.For(b).Kubeconfig(rig.AdminUser), address}, Env: []string{"GOGC=25"},
+	})
+	isSynced := process.HTTPReady("http://" + address)
+	wait.Within(b, patience, "every pod", func() bool {
+		require.True(b, p.Running())
+		return isSynced()
+	})
+	b.ReportMetric(time.Since(began).Seconds(), "start-s")
+	b.ReportMetric(cpu(b, p), "start-cpu-s")
+	b.ReportMetric(peak(b, p), "peak-MiB")
+}
+
+// kubeStateMetrics is the baseline that most clusters run. It has started once a scrape shows every pod.
 func (f *fleet) kubeStateMetrics(b *testing.B) {
 	address, path := process.FreeAddress(b), programs.KubeStateMetrics.Optimised().Path(b)
 	began := time.Now()

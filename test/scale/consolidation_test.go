@@ -3,6 +3,7 @@ package scale_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/awslabs/operatorpkg/status"
@@ -19,6 +20,8 @@ type consolidation struct {
 	hosts []machine
 	// stopping is how long its pods take to stop, and terminating how long its instance does.
 	stopping, terminating time.Duration
+	webhook               webhook
+	keepers               *keepers
 }
 
 // play returns when it wrote the last pod's end and the terminate call, which are one transaction.
@@ -34,14 +37,15 @@ func (c consolidation) play(ctx context.Context, f *fleet) (terminated time.Time
 	node.DeletionGracePeriodSeconds, claim.DeletionGracePeriodSeconds = new(int64(0)), new(int64(0))
 	node.Labels[corev1.LabelNodeExcludeBalancers] = "karpenter"
 	pods, events := c.evictions()
-	if err := errors.Join(f.write(ctx, append(events, claim, node)), f.writeEach(ctx, pods, nil)); err != nil {
+	if err := errors.Join(f.write(ctx, []client.Object{claim, node}), c.evict(ctx, f, pods), f.write(ctx, events)); err != nil {
 		return terminated, err
 	}
 
 	time.Sleep(c.stopping)
-	if err := f.writeEach(ctx, c.replacements(), pods[1:]); err != nil {
+	if err := errors.Join(c.replace(ctx, f), f.writeEach(ctx, nil, pods[1:])); err != nil {
 		return terminated, err
 	}
+	c.keepers.await(ctx, c.name())
 	for _, kind := range []string{karpv1.ConditionTypeDrained, karpv1.ConditionTypeVolumesDetached,
 		karpv1.ConditionTypeInstanceTerminating} {
 		addCondition(claim, kind, kind)
@@ -53,6 +57,20 @@ func (c consolidation) play(ctx context.Context, f *fleet) (terminated time.Time
 
 	time.Sleep(c.terminating)
 	return terminated, errors.Join(f.remove(ctx, c.machine, node, claim), f.writeEach(ctx, nil, c.daemonPods()))
+}
+
+// evict asks the webhook first. Each Deployment has replicas to spare, so none may be held.
+func (c consolidation) evict(ctx context.Context, f *fleet, pods []client.Object) error {
+	for _, pod := range pods {
+		isAllowed, err := c.webhook.askToEvict(pod)
+		if err == nil && !isAllowed {
+			err = fmt.Errorf("the eviction of %s was refused", pod.GetName())
+		}
+		if err := errors.Join(err, f.write(ctx, []client.Object{pod})); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func addCondition(claim *karpv1.NodeClaim, kind, reason string) {
@@ -77,14 +95,16 @@ func (c consolidation) evictions() (pods, events []client.Object) {
 	return pods, events
 }
 
-func (c consolidation) replacements() (pods []client.Object) {
+func (c consolidation) replace(ctx context.Context, f *fleet) error {
 	for slot := range c.workloads {
 		pod := c.newPod(slot, c.hosts[slot%len(c.hosts)])
 		pod.CreationTimestamp = metav1.Now()
 		for i := range pod.Status.Conditions {
 			pod.Status.Conditions[i].LastTransitionTime = pod.CreationTimestamp
 		}
-		pods = append(pods, pod)
+		if err := errors.Join(c.webhook.askToCreate(pod), f.write(ctx, []client.Object{pod})); err != nil {
+			return err
+		}
 	}
-	return pods
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeobit/nodeobit/test/internal/collector"
+	"github.com/nodeobit/nodeobit/test/internal/process"
 	"github.com/nodeobit/nodeobit/test/internal/programs"
 	"github.com/nodeobit/nodeobit/test/internal/rig"
 	"github.com/nodeobit/nodeobit/test/internal/wait"
@@ -21,9 +22,10 @@ const (
 	// With its three DaemonSets, a node has 30 pods.
 	workloadsPerNode = 27
 	renewEvery       = 10 * time.Second
+	ownNamespace     = "default"
 )
 
-// fleet is an API server, and the machines that exist only as objects in its etcd.
+// fleet is an API server, and the machines that exist only as objects in its store.
 type fleet struct {
 	store
 	cluster *rig.Cluster
@@ -44,15 +46,27 @@ func startFleet(b *testing.B) *fleet {
 	c.Etcd.Args = append(c.Etcd.Args, "--quota-backend-bytes=8589934592")
 	c.Etcd.Stop()
 	c.Etcd.Start()
-	return &fleet{store: openStore(b, etcd), cluster: c, samples: readSamples(b), removed: map[int]bool{}}
+	return newFleet(b, c, openEtcd(b, etcd))
 }
+
+func startLightFleet(b *testing.B) *fleet {
+	c, server := rig.StartLight(b)
+	return newFleet(b, c, lightStore{server})
+}
+
+func newFleet(b *testing.B, c *rig.Cluster, s store) *fleet {
+	f := &fleet{store: s, cluster: c, samples: readSamples(b), removed: map[int]bool{}}
+	for number := range namespaces {
+		require.NoError(b, f.write(b.Context(), []client.Object{f.machine(number * replicas).newNamespace()}))
+	}
+	return f
+}
+
+func (f *fleet) isLight() bool { return f.cluster.APIServer == nil }
 
 func (f *fleet) machine(number int) machine { return machine{f.samples, number, workloadsPerNode} }
 
-// growTo adds machines while the API server is stopped, and starts it with those flags added.
-func (f *fleet) growTo(b *testing.B, size int, flags ...string) {
-	server := f.cluster.APIServer
-	server.Kill()
+func (f *fleet) addMachines(b *testing.B, size int) {
 	var writers errgroup.Group
 	writers.SetLimit(8)
 	for ; f.size < size; f.size++ {
@@ -60,7 +74,17 @@ func (f *fleet) growTo(b *testing.B, size int, flags ...string) {
 		writers.Go(func() error { return f.write(b.Context(), m.objects()) })
 	}
 	require.NoError(b, writers.Wait())
-	server.Args = append(server.Args, flags...)
+}
+
+// growTo adds machines. A real API server is stopped meanwhile.
+func (f *fleet) growTo(b *testing.B, size int) {
+	if f.isLight() {
+		f.addMachines(b, size)
+		return
+	}
+	server := f.cluster.APIServer
+	server.Kill()
+	f.addMachines(b, size)
 	server.Launch()
 	wait.Within(b, patience, "the API server", server.Ready)
 	// It refuses a watch until its cache of that kind is full.
@@ -109,11 +133,24 @@ func (f *fleet) remove(ctx context.Context, m machine, objects ...client.Object)
 	return f.write(ctx, nil, append(objects, m.newLease())...)
 }
 
-// newNodeobit runs it as an installation does, with release-node on.
-func (f *fleet) newNodeobit(b *testing.B, spans *collector.Collector, args ...string) *rig.Nodeobit {
-	return f.cluster.For(b).NewNodeobit(rig.Run{
-		Args: append([]string{"--leader-elect", "--namespace=default", "--enforce=release-node"}, args...), Env: spans.GRPCEnv(),
-	})
+const everyAction = "release-node,hold-daemonsets,drain-first,collect-leases,announce,surge,pre-stop,drain-tolerating,await-balancers"
+
+// nodeobit is the process under test.
+type nodeobit struct {
+	*rig.Nodeobit
+	webhookAddress string
+}
+
+// newNodeobit runs it as an installation does, with every action on. Load balancers are awaited for less time than the pods take to stop.
+func (f *fleet) newNodeobit(b *testing.B, spans *collector.Collector, args ...string) nodeobit {
+	address := process.FreeAddress(b)
+	return nodeobit{f.cluster.For(b).NewNodeobit(rig.Run{
+		Args: append([]string{
+			"--leader-elect", "--namespace=" + ownNamespace, "--enforce=" + everyAction, "--keeper-image=pause", "--balancer-wait=2s",
+			"--webhook-address=" + address, "--webhook-url=https://" + address,
+		}, args...),
+		Env: spans.GRPCEnv(),
+	}), address}
 }
 
 // inBackground runs the function until the step ends, or until stop is called.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -52,6 +53,9 @@ func (m machine) objects() []client.Object {
 	objects := append(m.daemonPods(), m.newClaim(), m.newNode(), m.newLease())
 	for slot := range m.workloads {
 		objects = append(objects, m.newPod(slot, m))
+		if m.number%replicas == 0 {
+			objects = append(objects, m.newDeployment(slot))
+		}
 		if m.number%replicas == 0 && slot%budgetEvery == 0 {
 			objects = append(objects, m.newBudget(slot))
 		}
@@ -120,5 +124,25 @@ func (m machine) newBudget(slot int) *policyv1.PodDisruptionBudget {
 		},
 		Spec:   policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": m.app(slot)}}},
 		Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 2},
+	}
+}
+
+func (m machine) newDeployment(slot int) *appsv1.Deployment {
+	d := &appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace(), Name: m.app(slot), UID: uidOf("Deployment " + m.app(slot))},
+		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas))},
+	}
+	d.Spec.Template.Spec = *m.workload.Spec.DeepCopy()
+	d.Spec.Template.Spec.Containers[0].ReadinessProbe = &corev1.Probe{}
+	return d
+}
+
+// newNamespace returns one that is protected.
+func (m machine) newNamespace() *corev1.Namespace {
+	return &corev1.Namespace{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
+		ObjectMeta: metav1.ObjectMeta{Name: m.namespace(), UID: uidOf(m.namespace()), Labels: map[string]string{"nodeobit.dev/protect": "true"}},
+		Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 	}
 }

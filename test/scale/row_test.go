@@ -28,13 +28,14 @@ func BenchmarkRow(b *testing.B) {
 		n := f.newNodeobit(b, collector.Start(b), "--settle=1s", "--linger=1s")
 		n.Start()
 		waitToLead(b, n)
+		how := consolidation{stopping: time.Second, terminating: time.Second, webhook: f.waitForWebhook(b, n), keepers: f.followKeepers(b)}
 		reportState(b, "before", n.Metrics())
 		began := time.Now()
 		for done := 0; done < *rowLength; done += rowBatch {
 			waitSent(b, n, done-mostUnsent)
 			var playing errgroup.Group
 			for i := done; i < min(done+rowBatch, *rowLength); i++ {
-				playing.Go(func() error { return f.joinAndLeave(b, machine{f.samples, f.size + i, 1}) })
+				playing.Go(func() error { return f.joinAndLeave(b, how, machine{f.samples, f.size + i, 1}) })
 			}
 			require.NoError(b, playing.Wait())
 		}
@@ -48,19 +49,19 @@ func BenchmarkRow(b *testing.B) {
 	})
 }
 
-func (f *fleet) joinAndLeave(b *testing.B, m machine) error {
+func (f *fleet) joinAndLeave(b *testing.B, c consolidation, m machine) error {
 	if err := f.writeEach(b.Context(), m.objects(), nil); err != nil {
 		return err
 	}
-	c := consolidation{machine: m, hosts: []machine{f.machine(m.number % f.size)}, stopping: time.Second, terminating: time.Second}
+	c.machine, c.hosts = m, []machine{f.machine(m.number % f.size)}
 	if _, err := c.play(b.Context(), f); err != nil {
 		return err
 	}
 	// Its Deployment goes too, so that the cluster ends as it began.
-	return f.write(b.Context(), nil, m.newPod(0, c.hosts[0]), m.newBudget(0))
+	return f.write(b.Context(), nil, m.newPod(0, c.hosts[0]), m.newBudget(0), m.newDeployment(0))
 }
 
-func waitSent(b *testing.B, n *rig.Nodeobit, traces int) {
+func waitSent(b *testing.B, n nodeobit, traces int) {
 	wait.Within(b, patience, "the traces", func() bool {
 		time.Sleep(time.Second)
 		return n.Metrics().Sum("nodeobit_traces_sent_total") >= float64(traces)

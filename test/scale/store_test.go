@@ -17,21 +17,34 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/nodeobit/nodeobit/test/internal/lightapi"
 )
 
-// store writes straight into etcd, in the API server's own encodings. Through the API server, a large
-// cluster takes hours to fill, and two cores cannot renew its Leases.
-type store struct{ etcd *clientv3.Client }
+// store is where the machines' objects are.
+type store interface {
+	// write saves and removes objects in one transaction, which takes at most 128.
+	write(ctx context.Context, saved []client.Object, removed ...client.Object) error
+}
 
-func openStore(b *testing.B, url string) store {
+type lightStore struct{ *lightapi.Server }
+
+func (s lightStore) write(_ context.Context, saved []client.Object, removed ...client.Object) error {
+	return s.Write(saved, removed...)
+}
+
+// etcdStore writes straight into etcd, in the API server's own encodings. Through the API server, a large
+// cluster takes hours to fill, and two cores cannot renew its Leases.
+type etcdStore struct{ etcd *clientv3.Client }
+
+func openEtcd(b *testing.B, url string) etcdStore {
 	etcd, err := clientv3.New(clientv3.Config{Endpoints: []string{url}})
 	require.NoError(b, err)
 	b.Cleanup(func() { _ = etcd.Close() })
-	return store{etcd}
+	return etcdStore{etcd}
 }
 
-// write saves and removes objects in one transaction, which takes at most 128.
-func (s store) write(ctx context.Context, saved []client.Object, removed ...client.Object) error {
+func (s etcdStore) write(ctx context.Context, saved []client.Object, removed ...client.Object) error {
 	var changes []clientv3.Op
 	for _, object := range saved {
 		value, err := encode(object)
@@ -49,12 +62,12 @@ func (s store) write(ctx context.Context, saved []client.Object, removed ...clie
 
 // writeEach gives each change a revision of its own, as the API server does. A watch that resumes skips
 // the rest of a revision, so one that must miss nothing can have only one change in each.
-func (s store) writeEach(ctx context.Context, saved, removed []client.Object) (err error) {
+func (f *fleet) writeEach(ctx context.Context, saved, removed []client.Object) (err error) {
 	for _, object := range saved {
-		err = errors.Join(err, s.write(ctx, []client.Object{object}))
+		err = errors.Join(err, f.write(ctx, []client.Object{object}))
 	}
 	for _, object := range removed {
-		err = errors.Join(err, s.write(ctx, nil, object))
+		err = errors.Join(err, f.write(ctx, nil, object))
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package scale_test
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -11,15 +10,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeobit/nodeobit/test/internal/collector"
 	"github.com/nodeobit/nodeobit/test/internal/rig"
@@ -35,26 +35,41 @@ const (
 	lateSeries = 30 * time.Second
 )
 
+// faults count what must not happen in a wave, however late.
+type faults struct{ falseFindings, incompleteTraces, unreleasedNodes int }
+
+// checkedWave fails outside of the step, since a step that fails shows no figures.
+func (f *fleet) checkedWave(b *testing.B) {
+	var found faults
+	measure(b, "wave", func(b *testing.B) { found = f.wave(b) })
+	assert.Zero(b, found.falseFindings, "false findings")
+	assert.Zero(b, found.incompleteTraces, "incomplete traces")
+	assert.Zero(b, found.unreleasedNodes, "unreleased nodes")
+}
+
 // wave consolidates a fifth of the cluster within the wave's time.
-func (f *fleet) wave(b *testing.B) {
+func (f *fleet) wave(b *testing.B) faults {
 	f.renewLeases(b)
 	spans := collector.Start(b)
 	n := f.newNodeobit(b, spans)
 	n.Start()
 	waitToLead(b, n)
-	require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").
-		Param("gc", "1").Do(b.Context()).Error())
+	how := consolidation{stopping: 3 * time.Second, terminating: 12 * time.Second, webhook: f.waitForWebhook(b, n), keepers: f.followKeepers(b)}
+	if !f.isLight() {
+		require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").
+			Param("gc", "1").Do(b.Context()).Error())
+	}
 	drained, stopWatching := f.watchDrains(b)
 	suppressed, stopScraping := watchSuppression(b, n)
 
 	inBackground(b, func(ctx context.Context) {
-		for ; ctx.Err() == nil; time.Sleep(scrapeEvery) { // whole, as Prometheus scrapes
+		for ; ctx.Err() == nil; sleep(ctx, scrapeEvery) { // whole, as Prometheus scrapes
 			_ = scrape(ctx, n.MetricsAddress, "no such family", nil)
 		}
 	})
 
 	began, used := time.Now(), cpu(b, n.Process)
-	terminated := f.consolidateFifth(b)
+	terminated := f.consolidateFifth(b, how)
 	b.ReportMetric(time.Since(began).Seconds(), "wave-s")
 	b.ReportMetric(cpu(b, n.Process)-used, "wave-cpu-s")
 	b.ReportMetric(procNumber(b, "loadavg", "", 0), "wave-load")
@@ -65,25 +80,32 @@ func (f *fleet) wave(b *testing.B) {
 	reportDelays(b, "series", terminated, suppressed)
 
 	wait.Within(b, patience, "every record to be done", func() bool {
-		time.Sleep(scrapeEvery)
-		metrics := n.Metrics()
-		b.Logf("%.0f traces sent, live heap %.0f MiB, peak %.0f MiB",
-			metrics.Sum("nodeobit_traces_sent_total"), metrics.Sum("go_gc_heap_live_bytes")/mebibyte, peak(b, n.Process))
-		return f.countRecords(b, client.MatchingLabels{"nodeobit.dev/state": "done"}) >= len(terminated)
+		time.Sleep(time.Second)
+		return f.countRecords(b, "nodeobit.dev/state=done") >= len(terminated)
 	})
 	b.ReportMetric(time.Since(began).Seconds(), "all-sent-s")
 	b.ReportMetric(cpu(b, n.Process)-used, "all-cpu-s")
 	b.ReportMetric(peak(b, n.Process), "peak-MiB")
-	b.ReportMetric(float64(f.countRecords(b)), "records")
+	b.ReportMetric(float64(f.countRecords(b, "")), "records")
 	spans.Stop()
 	traces := spans.Traces()
-	b.ReportMetric(float64(len(slices.DeleteFunc(slices.Clone(traces), isIncomplete))), "complete-traces")
-	reportErrors(b, traces)
-	f.reportWrites(b, traces, terminated)
+	complete := len(slices.DeleteFunc(slices.Clone(traces), isIncomplete))
+	b.ReportMetric(float64(complete), "complete-traces")
+	return faults{
+		falseFindings: reportErrors(b, traces), incompleteTraces: max(len(terminated), len(traces)) - complete,
+		unreleasedNodes: len(terminated) - f.reportWrites(b, traces, terminated),
+	}
+}
+
+func sleep(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
 }
 
 // reportErrors counts the spans with the status error. Nothing in the wave deserves a finding.
-func reportErrors(b *testing.B, traces []collector.Trace) {
+func reportErrors(b *testing.B, traces []collector.Trace) (falseFindings int) {
 	var findings, failedActions []collector.Span
 	for _, trace := range traces {
 		for _, span := range trace.Spans {
@@ -101,6 +123,7 @@ func reportErrors(b *testing.B, traces []collector.Trace) {
 			b.Logf("the first of the %s: %v %v", unit, spans[0].Attributes, spans[0].Events)
 		}
 	}
+	return len(findings)
 }
 
 func isIncomplete(t collector.Trace) bool {
@@ -108,7 +131,7 @@ func isIncomplete(t collector.Trace) bool {
 }
 
 // consolidateFifth returns when each node's terminate call was written.
-func (f *fleet) consolidateFifth(b *testing.B) map[string]time.Time {
+func (f *fleet) consolidateFifth(b *testing.B, how consolidation) map[string]time.Time {
 	var (
 		playing errgroup.Group
 		mutex   sync.Mutex
@@ -116,7 +139,8 @@ func (f *fleet) consolidateFifth(b *testing.B) map[string]time.Time {
 	terminated, start := map[string]time.Time{}, time.Now()
 	for number := 0; number+waveEvery <= f.size; number += waveEvery {
 		time.Sleep(time.Until(start.Add(*waveTime * time.Duration(number) / time.Duration(f.size))))
-		c := consolidation{machine: f.machine(number), stopping: 3 * time.Second, terminating: 12 * time.Second}
+		c := how
+		c.machine = f.machine(number)
 		for host := number + 1; host < number+waveEvery; host++ {
 			c.hosts = append(c.hosts, f.machine(host))
 		}
@@ -134,28 +158,37 @@ func (f *fleet) consolidateFifth(b *testing.B) map[string]time.Time {
 
 // watchDrains is the baseline: when a plain watch hears that a node's pods are gone. Read the times after stop.
 func (f *fleet) watchDrains(b *testing.B) (heard map[string]time.Time, stop func()) {
-	pods := f.cluster.Clientset.CoreV1().Pods(metav1.NamespaceAll)
+	heard = map[string]time.Time{}
+	return heard, f.watchPods(b, metav1.NamespaceAll, firstLabel, func(_ context.Context, change watch.EventType, pod *corev1.Pod) {
+		if change == watch.Deleted {
+			heard[pod.Spec.NodeName] = time.Now()
+		}
+	})
+}
+
+// watchPods passes each change from now on to the function, until the step ends or stop is called.
+func (f *fleet) watchPods(b *testing.B, namespace, selector string, see func(context.Context, watch.EventType, *corev1.Pod)) (stop func()) {
+	pods := f.cluster.Clientset.CoreV1().Pods(namespace)
 	list, err := pods.List(b.Context(), metav1.ListOptions{Limit: 1})
 	require.NoError(b, err)
 	changes, err := watchtools.NewRetryWatcherWithContext(b.Context(), list.ResourceVersion, &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = firstLabel
+			options.LabelSelector = selector
 			return pods.Watch(ctx, options)
 		}})
 	require.NoError(b, err)
-	heard = map[string]time.Time{}
-	return heard, inBackground(b, func(ctx context.Context) {
+	return inBackground(b, func(ctx context.Context) {
 		context.AfterFunc(ctx, changes.Stop)
 		for change := range changes.ResultChan() {
-			if change.Type == watch.Deleted {
-				heard[change.Object.(*corev1.Pod).Spec.NodeName] = time.Now()
+			if pod, isPod := change.Object.(*corev1.Pod); assert.True(b, isPod, "the watch failed: %v", change.Object) {
+				see(ctx, change.Type, pod)
 			}
 		}
 	})
 }
 
 // watchSuppression notes the end of the first scrape that has each node's series. Read the times after stop.
-func watchSuppression(b *testing.B, n *rig.Nodeobit) (scraped map[string]time.Time, stop func()) {
+func watchSuppression(b *testing.B, n nodeobit) (scraped map[string]time.Time, stop func()) {
 	scraped = map[string]time.Time{}
 	return scraped, inBackground(b, func(ctx context.Context) {
 		for ; ctx.Err() == nil; time.Sleep(scrapePause) {
@@ -175,38 +208,40 @@ func watchSuppression(b *testing.B, n *rig.Nodeobit) (scraped map[string]time.Ti
 	})
 }
 
-func (f *fleet) countRecords(b *testing.B, options ...client.ListOption) int {
-	records := &metav1.PartialObjectMetadataList{}
-	records.SetGroupVersionKind(schema.GroupVersionKind{Group: "nodeobit.dev", Version: "v1alpha1", Kind: "NodeDisruptionList"})
-	f.cluster.For(b).List(records, options...)
-	return len(records.Items)
+func (f *fleet) countRecords(b *testing.B, selector string) int {
+	records := metadata.NewForConfigOrDie(f.cluster.Config).
+		Resource(schema.GroupVersionResource{Group: "nodeobit.dev", Version: "v1alpha1", Resource: "nodedisruptions"})
+	found, err := records.List(b.Context(), metav1.ListOptions{LabelSelector: selector})
+	require.NoError(b, err)
+	return len(found.Items)
 }
 
-// reportWrites reads the API server's audit log. A record is named for its trace.
-func (f *fleet) reportWrites(b *testing.B, traces []collector.Trace, terminated map[string]time.Time) {
-	nodeOf, writes, released := map[string]string{}, map[string]int{}, map[string]time.Time{}
-	for _, trace := range traces {
-		if root := trace.Root(); root != nil {
-			nodeOf[trace.ID] = cmp.Or(root.Attributes["k8s.node.name"], root.Resource["k8s.node.name"])
-		}
-	}
-	total := 0
+// reportWrites reads the API server's audit log, and returns how many nodes were released. A record is named for its trace.
+func (f *fleet) reportWrites(b *testing.B, traces []collector.Trace, terminated map[string]time.Time) int {
+	ofRecord, lastPatch, others := map[string]int{}, map[string]time.Time{}, map[string]int{}
 	for _, write := range f.cluster.For(b).Writes(rig.NodeobitUser) {
 		about := write.ObjectRef
-		switch about.Resource {
-		case "leases":
+		if about.Resource == "nodedisruptions" {
+			ofRecord[about.Name]++
 			continue
-		case "nodes":
-			writes[about.Name]++
-			if write.ResponseStatus.Code == http.StatusOK {
-				released[about.Name] = write.At
-			}
-		default:
-			writes[nodeOf[about.Name]]++
 		}
-		total++
+		others[about.Resource]++
+		if about.Resource == "nodes" && about.Subresource == "" && write.ResponseStatus.Code == http.StatusOK {
+			lastPatch[about.Name] = write.At
+		}
 	}
-	b.ReportMetric(float64(total)/float64(len(terminated)), "mean-writes")
-	b.ReportMetric(float64(slices.Max(slices.Collect(maps.Values(writes)))), "most-writes")
+	b.ReportMetric(float64(slices.Max(slices.Collect(maps.Values(ofRecord)))), "most-record-writes")
+	for _, resource := range []string{"nodes", "pods", "events"} {
+		b.ReportMetric(float64(others[resource]), "writes-of-"+resource)
+	}
+	released := map[string]time.Time{}
+	for _, trace := range traces {
+		for _, span := range trace.Named("release-node") {
+			if node := span.Attributes["k8s.node.name"]; span.Attributes["nodeobit.action.result"] == "done" {
+				released[node] = lastPatch[node] // a Node is gone once it is released
+			}
+		}
+	}
 	reportDelays(b, "release", terminated, released)
+	return len(released)
 }

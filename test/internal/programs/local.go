@@ -30,7 +30,13 @@ func Karpenter(t testing.TB) string {
 	return buildLocal(t, "test/internal/karpenter", "-ldflags=-s -w")
 }
 
-// RemoveLocalBuilds deletes this run's builds of nodeobit and Karpenter.
+// Informer is the benchmarks' baseline for memory.
+func Informer(t testing.TB) string {
+	t.Helper()
+	return buildLocal(t, "test/internal/informer")
+}
+
+// RemoveLocalBuilds deletes this run's builds of those.
 func RemoveLocalBuilds() {
 	if dir, err := localBuilds(); err == nil {
 		_ = os.RemoveAll(dir)
