@@ -27,6 +27,7 @@ linters:
             - github.com/robfig/cron/v3
             - github.com/nodeobit/nodeobit/internal/parallel
             - github.com/nodeobit/nodeobit/internal/phrase
+            - github.com/nodeobit/nodeobit/internal/tight
             - github.com/nodeobit/nodeobit/lifecycle
             - github.com/nodeobit/nodeobit/rules
           deny:

@@ -29,7 +29,11 @@ require (
 
 require k8s.io/component-helpers v0.35.0
 
-require github.com/robfig/cron/v3 v3.0.1
+require (
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875
+	github.com/klauspost/compress v1.20.5
+	github.com/robfig/cron/v3 v3.0.1
+)
 
 require (
 	github.com/grafana/grafana-foundation-sdk/go v0.0.22
@@ -54,7 +58,7 @@ require (
 	github.com/google/btree v1.1.3 // indirect
 	github.com/google/gnostic-models v0.7.0 // indirect
 	github.com/google/go-cmp v0.7.0 // indirect
-	github.com/google/uuid v1.6.0 // indirect
+	github.com/google/uuid v1.6.0
 	github.com/grpc-ecosystem/grpc-gateway/v2 v2.34.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/josharian/intern v1.0.0 // indirect

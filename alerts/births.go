@@ -30,16 +30,17 @@ func joining(births []*rules.Birth, behind error, now time.Time) []*rules.Birth 
 	})
 }
 
-func (s series) addJoining(b *rules.Birth) {
-	s.gauge(metric.NodeJoining, b.Node).Set(1)
-	for _, p := range b.ExpectedPods() {
-		s.gauge(metric.PodJoining, p.Namespace, p.Name).Set(1)
-	}
+func (g *gauges) writeJoining(joining []*rules.Birth) {
+	each(g, joining, func(b *rules.Birth) { g.set(&metric.NodeJoining, 1, b.Node) })
+	each(g, joining, func(b *rules.Birth) {
+		for _, p := range b.ExpectedPods() {
+			g.set(&metric.PodJoining, 1, p.Namespace, p.Name)
+		}
+	})
 }
 
-// stallSeries leaves out a finding that is over: nothing is left to do about it.
-func stallSeries(births []*rules.Birth) series {
-	s := newSeries()
+// writeStalls leaves out a finding that is over: nothing is left to do about it.
+func (g *gauges) writeStalls(births []*rules.Birth) {
 	for _, b := range births {
 		step, holdup := b.Waiting()
 		for _, f := range b.Findings {
@@ -48,11 +49,10 @@ func stallSeries(births []*rules.Birth) series {
 				object = f.Objects[0].Namespace + "/" + f.Objects[0].Name
 			}
 			if f.Ongoing {
-				s.gauge(metric.BirthFinding, b.Name(), b.Pool, string(f.Rule), string(f.Severity), string(step), string(holdup.On), object).Set(1)
+				g.set(&metric.BirthFinding, 1, b.Name(), b.Pool, string(f.Rule), string(f.Severity), string(step), string(holdup.On), object)
 			}
 		}
 	}
-	return s
 }
 
 // CountBirth adds a birth that has ended to the totals. Only one replica may count it.

@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -34,6 +35,8 @@ type Metrics struct {
 	totals *totals
 	// ended has the disruptions that have an outcome, by trace ID, since the source forgets them sooner.
 	ended map[string]endedDisruption
+	// followed has the verdicts whose counters were started. A verdict is never changed.
+	followed map[string]*rules.Obituary
 }
 
 // endedDisruption lingers from the time at which it was first seen closed.
@@ -52,7 +55,10 @@ func NewMetrics(source Source, registry Registry) *Metrics {
 		}
 		return 1
 	}))
-	return &Metrics{source: source, registry: registry, totals: newTotals(registry), ended: map[string]endedDisruption{}}
+	return &Metrics{
+		source: source, registry: registry, totals: newTotals(registry), ended: map[string]endedDisruption{},
+		followed: map[string]*rules.Obituary{},
+	}
 }
 
 // Count adds a closed disruption to the totals. Only one replica may count it.
@@ -60,13 +66,14 @@ func (m *Metrics) Count(o *rules.Obituary) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.totals.count(o)
-	m.ended[o.TraceID] = endedDisruption{o, o.AsOf}
+	m.ended[o.TraceID] = endedDisruption{o.Outline(), o.AsOf}
 }
 
 // Run notes the disruptions that end between scrapes, until the context ends.
 func (m *Metrics) Run(ctx context.Context) {
 	every(ctx, followEvery, func() {
-		m.follow()
+		current, _ := m.source.Obituaries()
+		m.follow(current)
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
 		m.totals.dropUnused()
@@ -86,33 +93,23 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 	}
 }
 
-// follow returns the disruptions to show, and those of them whose symptoms may be suppressed.
-func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
+// follow takes the source's disruptions, and returns those to show.
+func (m *Metrics) follow(current []*rules.Obituary) []*rules.Obituary {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for _, b := range m.source.Births() {
 		m.totals.announceBirth(b)
 	}
-	current, behind := m.source.Obituaries()
-	now, inSource := time.Now(), map[string]bool{}
+	now, inSource := time.Now(), make(map[string]bool, len(current))
 	for _, o := range current {
-		inSource[o.TraceID] = true
-		m.totals.announce(o)
-		known, ok := m.ended[o.TraceID]
-		if len(o.Harms) > 0 || !o.End.IsZero() && !ok {
-			m.totals.announceCosts(o)
-		}
-		switch {
-		case o.End.IsZero():
-			delete(m.ended, o.TraceID)
-		case !ok || !known.Closed:
-			m.ended[o.TraceID] = endedDisruption{o, o.AsOf}
-		case o.Closed: // sharing the source's copy halves the memory of a mass rotation
-			m.ended[o.TraceID] = endedDisruption{o, known.at}
+		if inSource[o.TraceID] = true; m.followed[o.TraceID] != o {
+			m.followed[o.TraceID] = o
+			m.note(o)
 		}
 	}
+	maps.DeleteFunc(m.followed, func(id string, _ *rules.Obituary) bool { return !inSource[id] })
 	// The source keeps a closed disruption for as long as its trace cannot be sent.
-	shown = slices.DeleteFunc(slices.Clone(current), func(o *rules.Obituary) bool {
+	shown := slices.DeleteFunc(slices.Clone(current), func(o *rules.Obituary) bool {
 		ended, ok := m.ended[o.TraceID]
 		return o.Closed && !o.Symptoms.Expected && ok && now.Sub(ended.at) > linger
 	})
@@ -121,11 +118,30 @@ func (m *Metrics) follow() (shown, suppressed []*rules.Obituary) {
 		case inSource[id]:
 		case now.Sub(o.at) > linger:
 			delete(m.ended, id)
-		default:
-			closed := *o.Obituary
+		case !o.Closed || !o.IsOutline:
+			closed := *o.Outline()
 			closed.Closed = true
+			m.ended[id] = endedDisruption{&closed, o.at}
 			shown = append(shown, &closed)
+		default:
+			shown = append(shown, o.Obituary)
 		}
 	}
-	return shown, expected(current, behind, now)
+	return shown
+}
+
+func (m *Metrics) note(o *rules.Obituary) {
+	m.totals.announce(o)
+	known, ok := m.ended[o.TraceID]
+	if len(o.Harms) > 0 || !o.End.IsZero() && !ok {
+		m.totals.announceCosts(o)
+	}
+	switch {
+	case o.End.IsZero():
+		delete(m.ended, o.TraceID)
+	case !ok || !known.Closed:
+		m.ended[o.TraceID] = endedDisruption{o, o.AsOf}
+	case o.Closed: // sharing the source's copy halves the memory of a mass rotation
+		m.ended[o.TraceID] = endedDisruption{o, known.at}
+	}
 }

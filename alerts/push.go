@@ -70,20 +70,14 @@ func (m *Metrics) push(ctx context.Context, options PushOptions, labels string) 
 	if err != nil {
 		return err
 	}
-	families, err := m.registry.Gather()
+	var text bytes.Buffer
+	g := newGauges(&text)
+	current, behind := m.source.Obituaries()
+	err = errors.Join(m.writeVerdicts(g, current, expected(current, behind, time.Now())),
+		m.writeRegistry(expfmt.NewEncoder(g.text, expfmt.NewFormat(expfmt.TypeTextPlain))), g.text.Flush())
 	if err != nil {
 		return err
 	}
-	var text bytes.Buffer
-	for _, family := range families {
-		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
-			return err
-		}
-	}
-	shown, suppressed := m.follow()
-	stallSeries(m.source.Births()).WritePrometheus(&text)
-	rotationSeries(m.source.Rotations()).WritePrometheus(&text)
-	disruptionSeries(ctx, shown, suppressed).WritePrometheus(&text)
 	ctx, cancel := context.WithTimeout(ctx, options.Interval)
 	defer cancel()
 	return metrics.PushMetricsExt(ctx, options.URL, func(w io.Writer) { _, _ = text.WriteTo(w) },

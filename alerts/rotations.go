@@ -7,22 +7,23 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-func rotationSeries(rotations []rules.Rotation) series {
-	s := newSeries()
-	for i := range rotations {
-		r := &rotations[i]
-		s.gauge(metric.RotationNodes, r.Pool, "done").Set(float64(r.Done))
-		s.gauge(metric.RotationNodes, r.Pool, "under-way").Set(float64(r.UnderWay))
-		s.gauge(metric.RotationNodes, r.Pool, "to-go").Set(float64(r.ToGo))
-		s.gauge(metric.RotationOutage, r.Pool).Set(r.Harm.OutageSeconds)
-		s.gauge(metric.RotationWorkLost, r.Pool).Set(float64(r.Harm.WorkLost))
+func (g *gauges) writeRotations(all []rules.Rotation) {
+	each(g, all, func(r rules.Rotation) {
+		g.set(&metric.RotationNodes, float64(r.Done), r.Pool, "done")
+		g.set(&metric.RotationNodes, float64(r.UnderWay), r.Pool, "under-way")
+		g.set(&metric.RotationNodes, float64(r.ToGo), r.Pool, "to-go")
+	})
+	each(g, all, func(r rules.Rotation) { g.set(&metric.RotationOutage, r.Harm.OutageSeconds, r.Pool) })
+	each(g, all, func(r rules.Rotation) { g.set(&metric.RotationWorkLost, float64(r.Harm.WorkLost), r.Pool) })
+	each(g, all, func(r rules.Rotation) {
 		for _, w := range r.Waits {
 			object := strings.TrimPrefix(w.Object.Namespace+"/"+w.Object.Name, "/")
-			s.gauge(metric.RotationWaiting, r.Pool, string(w.Reason), object).Set(float64(len(w.Nodes)))
+			g.set(&metric.RotationWaiting, float64(len(w.Nodes)), r.Pool, string(w.Reason), object)
 		}
+	})
+	each(g, all, func(r rules.Rotation) {
 		for _, f := range r.Findings {
-			s.gauge(metric.RotationFinding, r.Pool, string(f.Rule), string(f.Severity)).Set(1)
+			g.set(&metric.RotationFinding, 1, r.Pool, string(f.Rule), string(f.Severity))
 		}
-	}
-	return s
+	})
 }

@@ -1,21 +1,18 @@
 package alerts
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
-	dto "github.com/prometheus/client_model/go"
+	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 const mostScrapes = 10
@@ -36,12 +33,6 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
-	shown, suppressed := m.follow() // first, since it starts counters
-	families, err := m.registry.Gather()
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
 	format := expfmt.NewFormat(expfmt.TypeTextPlain)
 	if strings.Contains(r.Header.Get("Accept"), expfmt.OpenMetricsType) {
 		format = expfmt.NewFormat(expfmt.TypeOpenMetrics)
@@ -54,60 +45,55 @@ func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
 		defer zipped.Close()
 		body = zipped
 	}
-	current, behind := m.source.Obituaries()
-	births := m.source.Births()
-	suppression := suppressionSeries(suppressed, surges(current, behind, time.Now()), joining(births, behind, time.Now()))
-	verdicts := disruptionSeries(r.Context(), shown, suppressed)
-	sets := []series{suppression, stallSeries(births), rotationSeries(m.source.Rotations()), verdicts}
-	if writeScrape(r.Context(), body, format, sets, families) != nil {
+	if m.writeScrape(newGauges(whileAsked{r.Context(), body}), format) != nil {
 		panic(http.ErrAbortHandler) // half a scrape must not pass for a whole one
 	}
 }
 
-func writeScrape(ctx context.Context, w io.Writer, format expfmt.Format, sets []series, families []*dto.MetricFamily) error {
-	text := bufio.NewWriter(w)
-	for _, set := range sets {
-		set.WritePrometheus(&describer{text: text})
+// whileAsked fails as soon as the reader has gone. The connection itself would take megabytes more.
+type whileAsked struct {
+	request context.Context
+	body    io.Writer
+}
+
+func (w whileAsked) Write(text []byte) (int, error) {
+	if err := w.request.Err(); err != nil {
+		return 0, err
 	}
-	if err := ctx.Err(); err != nil {
+	return w.body.Write(text)
+}
+
+// writeScrape sends the series that suppress alerts before it does anything else.
+func (m *Metrics) writeScrape(g *gauges, format expfmt.Format) error {
+	current, behind := m.source.Obituaries()
+	births, now := m.source.Births(), time.Now()
+	suppressed := expected(current, behind, now)
+	if g.writeSuppression(suppressed, surges(current, behind, now), joining(births, behind, now)); g.err != nil {
+		return g.err
+	}
+	if err := m.writeVerdicts(g, current, suppressed); err != nil {
 		return err
 	}
-	encoder := expfmt.NewEncoder(text, format)
-	for _, family := range families {
-		if err := encoder.Encode(family); err != nil {
-			return err
-		}
-	}
-	if err := encoder.(expfmt.Closer).Close(); err != nil {
+	encoder := expfmt.NewEncoder(g.text, format)
+	if err := m.writeRegistry(encoder); err != nil {
 		return err
 	}
-	return text.Flush()
+	return errors.Join(encoder.(expfmt.Closer).Close(), g.text.Flush())
 }
 
-// describer takes whole lines of gauges, family by family, and puts each family's help and type before it.
-type describer struct {
-	text   *bufio.Writer
-	family string
-}
-
-func (d *describer) Write(lines []byte) (int, error) {
-	for line := range bytes.Lines(lines) {
-		if family, _, _ := bytes.Cut(line, []byte("{")); string(family) != d.family {
-			d.family = string(family)
-			_, _ = fmt.Fprintf(d.text, "# HELP %s %s\n# TYPE %[1]s gauge\n", d.family, helpOf(d.family))
-		}
-		if _, err := d.text.Write(line); err != nil {
-			return 0, err
-		}
+// writeVerdicts must come before the registry, since it starts counters.
+func (m *Metrics) writeVerdicts(g *gauges, current, suppressed []*rules.Obituary) error {
+	if g.writeDisruptions(m.follow(current), suppressed); g.err == nil {
+		g.writeStalls(m.source.Births())
+		g.writeRotations(m.source.Rotations())
 	}
-	return len(lines), nil
+	return g.err
 }
 
-func helpOf(name string) string {
-	for _, group := range metric.Groups() {
-		if i := slices.IndexFunc(group.Metrics, func(m metric.Metric) bool { return m.Name == name }); i >= 0 {
-			return group.Metrics[i].Help
-		}
+func (m *Metrics) writeRegistry(encoder expfmt.Encoder) error {
+	families, err := m.registry.Gather()
+	for i := 0; i < len(families) && err == nil; i++ {
+		err = encoder.Encode(families[i])
 	}
-	return ""
+	return err
 }

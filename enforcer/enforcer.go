@@ -82,6 +82,7 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 	}
 	judge := ledger.Judge{Settings: options.Settings, Cluster: options.Cluster}
 	e.ledger = ledger.New(options.Model, judge, func() error { return cmp.Or(e.watcher.Current(), e.archive.Loaded()) })
+	e.ledger.KeepsOutlines = true
 	if err := e.openArchive(); err != nil {
 		return nil, err
 	}
@@ -125,15 +126,10 @@ func (e *Enforcer) leads() bool {
 	return term != nil
 }
 
-// Obituaries returns the disruptions that are open or linger, which must not be changed. The error says
-// why they cannot be trusted to be current.
+// Obituaries returns the disruptions that are open or linger, which must not be changed. Any can be a [rules.Obituary.Outline].
+// The error says why they cannot be trusted to be current.
 func (e *Enforcer) Obituaries() ([]*rules.Obituary, error) {
-	verdicts := e.ledger.All()
-	obituaries := make([]*rules.Obituary, len(verdicts))
-	for i, verdict := range verdicts {
-		obituaries[i] = verdict.Obituary
-	}
-	return obituaries, e.ledger.Current()
+	return e.ledger.Outlines(), e.ledger.Current()
 }
 
 // OnClosed has each disruption passed to a quick function, once, when it closes. Only the leader

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"slices"
 	"time"
 )
 
@@ -24,9 +23,14 @@ func (w Wait) Blocked() time.Duration {
 }
 
 // Awaited returns the pods that the drain has to see leave.
-func (d *Disruption) Awaited() []Pod {
+func (d *Disruption) Awaited() (pods []*Pod) {
 	awaits := d.Awaits()
-	return slices.DeleteFunc(slices.Clone(d.Pods), func(p Pod) bool { return !awaits(&p) })
+	for i := range d.Pods {
+		if awaits(&d.Pods[i]) {
+			pods = append(pods, &d.Pods[i])
+		}
+	}
+	return pods
 }
 
 // Awaits returns a test for the pods that the drain has to see leave.

@@ -48,14 +48,21 @@ func (facts Facts) First(kinds ...FactKind) Fact {
 }
 
 // Has reports whether there is a fact of one of the kinds.
-func (facts Facts) Has(kinds ...FactKind) bool { return facts.First(kinds...).Kind != "" }
+func (facts Facts) Has(kinds ...FactKind) bool {
+	for i := range facts {
+		if f := &facts[i]; !f.Off && slices.Contains(kinds, f.Kind) && !f.At.IsZero() {
+			return true
+		}
+	}
+	return false
+}
 
 // All returns the facts of that kind that are not [Fact.Off].
 func (facts Facts) All(kind FactKind) Facts {
 	var found Facts
-	for _, f := range facts {
-		if f.Kind == kind && !f.Off {
-			found = append(found, f)
+	for i := range facts {
+		if f := &facts[i]; f.Kind == kind && !f.Off {
+			found = append(found, *f)
 		}
 	}
 	return found

@@ -85,16 +85,16 @@ func (b Blocker) Brief() string {
 }
 
 // blockersOf explains the pods that a drain awaited at that time, the most urgent first.
-func (e *evaluation) blockersOf(pods []lifecycle.Pod, at time.Time) []Blocker {
+func (e *evaluation) blockersOf(pods []*lifecycle.Pod, at time.Time) []Blocker {
 	// Karpenter evicts DaemonSet pods last, so they only block a drain that nothing else blocks.
-	workloads := slices.DeleteFunc(slices.Clone(pods), func(p lifecycle.Pod) bool { return p.Role == lifecycle.RoleDaemonSet })
+	workloads := slices.DeleteFunc(slices.Clone(pods), func(p *lifecycle.Pod) bool { return p.Role == lifecycle.RoleDaemonSet })
 	if len(workloads) > 0 {
 		pods = workloads
 	}
-	ordinaryLeft := slices.ContainsFunc(pods, func(p lifecycle.Pod) bool { return !p.Critical })
+	ordinaryLeft := slices.ContainsFunc(pods, func(p *lifecycle.Pod) bool { return !p.Critical })
 	blockers := make([]Blocker, len(pods))
 	for i := range pods {
-		b := e.blockerOf(&pods[i], at)
+		b := e.blockerOf(pods[i], at)
 		if b.Reason == NoEvictionSeen && pods[i].Critical && ordinaryLeft && e.byKarpenter {
 			b.Reason, b.Why = EvictedLater, e.tense("is", "was")+" critical, and so evicted after the others"
 		}

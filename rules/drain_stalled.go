@@ -99,12 +99,12 @@ func (e *evaluation) startOfDrain() Evidence {
 
 // overduePods returns the pods that stayed for longer than their namespace allows, and when the first
 // did. It is excused if the drain is long only through pods that are allowed that.
-func (e *evaluation) overduePods(ongoing bool) (stalled time.Time, overdue []lifecycle.Pod, excused bool) {
+func (e *evaluation) overduePods(ongoing bool) (stalled time.Time, overdue []*lifecycle.Pod, excused bool) {
 	usual := e.Drain.Start.Add(e.settings.DrainStall)
 	if len(e.settings.Namespaces) == 0 && e.Drain.Blocked() <= e.settings.DrainStall {
 		return usual, nil, false
 	}
-	var daemons []lifecycle.Pod
+	var daemons []*lifecycle.Pod
 	for _, p := range e.Awaited() {
 		allowed := e.settings.ForNamespace(p.Namespace).DrainStall
 		due := e.Drain.Start.Add(allowed)
@@ -128,11 +128,11 @@ func (e *evaluation) overduePods(ongoing bool) (stalled time.Time, overdue []lif
 }
 
 // citeBlockers adds the evidence and the objects, and names each pod with what blocks it.
-func citeBlockers(f *Finding, blockers []Blocker, pods []lifecycle.Pod, at time.Time) (names []string) {
+func citeBlockers(f *Finding, blockers []Blocker, pods []*lifecycle.Pod, at time.Time) (names []string) {
 	var blocked []Object
 	byKey, cited := map[string]*lifecycle.Pod{}, map[Object]bool{{}: true}
 	for i := range slices.Backward(pods) {
-		byKey[pods[i].Key()] = &pods[i]
+		byKey[pods[i].Key()] = pods[i]
 	}
 	for _, b := range blockers {
 		p := byKey[b.Pod.Namespace+"/"+b.Pod.Name]

@@ -30,9 +30,9 @@ func drainWaitOf(e *evaluation) *DrainWait {
 	if e.Drain.Start.IsZero() || !e.ongoing(e.Drain.End) {
 		return nil
 	}
-	pods := slices.DeleteFunc(e.Awaited(), func(p lifecycle.Pod) bool {
+	pods := slices.DeleteFunc(e.Awaited(), func(p *lifecycle.Pod) bool {
 		// An Event tells of an eviction, and none of the pod's end.
-		return !isPresent(&p) || p.Seen.IsZero() && !p.Stopped().IsZero()
+		return !isPresent(p) || p.Seen.IsZero() && !p.Stopped().IsZero()
 	})
 	if len(pods) == 0 {
 		return nil

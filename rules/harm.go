@@ -74,6 +74,11 @@ func (o *Obituary) Costs() map[lifecycle.Workload]Cost {
 	for _, p := range o.Displaced() {
 		add(WorkloadOf(p), Cost{Pods: 1})
 	}
+	for _, p := range o.GonePods {
+		if p.WasDisplaced {
+			add(p.Workload, Cost{Pods: 1})
+		}
+	}
 	for i := range o.Impact {
 		if outages, down := o.Impact[i].OwnOutages(o.AsOf); len(outages) > 0 {
 			add(o.Impact[i].Workload, Cost{

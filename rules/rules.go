@@ -57,6 +57,9 @@ type Obituary struct {
 	Symptoms Symptoms   `json:"symptoms"`
 	// DrainWait is set while a drain waits for pods, stalled or not.
 	DrainWait *DrainWait `json:"drainWait,omitempty"`
+	// IsOutline and GonePods are set only by [Obituary.Outline].
+	IsOutline bool      `json:"-"`
+	GonePods  []GonePod `json:"-"`
 }
 
 // Judge applies every rule as of d.AsOf.

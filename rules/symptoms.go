@@ -91,7 +91,7 @@ func cameBefore(d *lifecycle.Disruption, at time.Time, outage lifecycle.Outage) 
 	if at.After(down.Add(lifecycle.Tolerance)) {
 		return false
 	}
-	return at.Before(down.Add(-lifecycle.Tolerance)) || !slices.ContainsFunc(d.Awaited(), func(p lifecycle.Pod) bool {
+	return at.Before(down.Add(-lifecycle.Tolerance)) || !slices.ContainsFunc(d.Awaited(), func(p *lifecycle.Pod) bool {
 		return p.Role == lifecycle.RoleWorkload && (!p.Killed.At.IsZero() || p.AliveUntil.After(down))
 	})
 }

@@ -11,14 +11,15 @@ import (
 // the step never happened.
 func (t *tree) addActions(o *rules.Obituary) {
 	repeats := map[string]int{}
-	for _, a := range o.Actions {
+	for i := range o.Actions {
+		a := &o.Actions[i]
 		key := "action/" + a.Name + "/" + string(a.Result) + "/" + a.Detail
 		parent := t.spanOf(a.Step, a.At)
 		step := parent.step
 		step.Name = a.Step
 		s := span{
 			key: fmt.Sprint(key, "#", repeats[key]), parent: parent.key, name: a.Name, step: step,
-			start: a.At, end: a.At, attributes: append(commonAttributes(o), actionAttributes(a)...),
+			start: a.At, end: a.At, act: a,
 			repeats: true, taken: a.Result != lifecycle.ActionWithheld,
 		}
 		repeats[key]++

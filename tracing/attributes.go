@@ -36,7 +36,7 @@ func commonAttributes(o *rules.Obituary) attributes {
 }
 
 func subjectAttributes(kind string, s lifecycle.Subject) attributes {
-	const usual = 12
+	const usual = 15
 	a := append(make(attributes, 0, usual), attribute.Bool(kind, true))
 	a.text("k8s.node.name", s.Node)
 	a.text("k8s.node.uid", s.NodeUID)
@@ -91,7 +91,19 @@ func stoppedPods(o *rules.Obituary) map[string]*lifecycle.Pod {
 	return pods
 }
 
-func stepAttributes(o *rules.Obituary, s lifecycle.Step, stopped map[string]*lifecycle.Pod) attributes {
+func attributesOf(o *rules.Obituary, s *span) attributes {
+	switch {
+	case s.key == rootName:
+		return rootAttributes(o)
+	case s.impact != nil:
+		return impactAttributes(o, s.impact)
+	case s.act != nil:
+		return append(commonAttributes(o), actionAttributes(*s.act)...)
+	}
+	return stepAttributes(o, s.step, s.pod)
+}
+
+func stepAttributes(o *rules.Obituary, s lifecycle.Step, evicted *lifecycle.Pod) attributes {
 	a := commonAttributes(o)
 	a.flag("nodeobit.step.inferred", s.Inferred)
 	a.flag("nodeobit.step.open", s.Open)
@@ -113,8 +125,8 @@ func stepAttributes(o *rules.Obituary, s lifecycle.Step, stopped map[string]*lif
 			names = append(names, v.Name)
 		}
 		a.text("nodeobit.volume_attachments", strings.Join(names, ","))
-	case s.Name == lifecycle.StepEvict && stopped[s.Pod] != nil:
-		a.pod(stopped[s.Pod])
+	case evicted != nil:
+		a.pod(evicted)
 	}
 	return a
 }

@@ -13,11 +13,11 @@ import (
 const birthName = "node birth"
 
 // OfBirth returns every span of a birth.
-func OfBirth(b *rules.Birth) Trace { return Trace{birth: b} }
+func OfBirth(b *rules.Birth) Trace { return Trace{birth: b, picks: []pick{everySpan}} }
 
 // OfLateActions returns the spans of a birth's actions from that index on. A silence can follow the birth's end.
 func OfLateActions(b *rules.Birth, from int) Trace {
-	return Trace{birth: b, picks: func(s *span) bool { return s.action > from }}
+	return Trace{birth: b, picks: []pick{func(s *span) bool { return s.action > from }}}
 }
 
 func buildBirth(b *rules.Birth) *tree {

@@ -14,16 +14,14 @@ import (
 // recoverName is the span of one displaced workload, from its first loss until it is back.
 const recoverName = "recover"
 
-func impactSpans(o *rules.Obituary) []span {
-	spans := make([]span, len(o.Impact))
+func (t *tree) addImpact(o *rules.Obituary) {
 	for n := range o.Impact {
 		i := &o.Impact[n]
-		spans[n] = span{
+		t.spans = append(t.spans, span{
 			key: recoverKey(i.Kind, i.Namespace, i.Name), parent: rootName, name: recoverName, impact: i,
 			start: i.Start, end: cmp.Or(i.End, o.AsOf),
-		}
+		})
 	}
-	return spans
 }
 
 func impactAttributes(o *rules.Obituary, i *lifecycle.Impact) attributes {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -18,22 +17,28 @@ import (
 // subject is what a span is about.
 type subject struct{ name, namespace, pod, message string }
 
-func subjectOf(name string, text func(key string) string) subject {
-	return subject{name, text("k8s.namespace.name"), text("k8s.pod.name"), text("nodeobit.message")}
+// partIn returns the part that the attribute holds, or nil.
+func (s *subject) partIn(attribute string) *string {
+	switch attribute {
+	case "k8s.namespace.name":
+		return &s.namespace
+	case "k8s.pod.name":
+		return &s.pod
+	case "nodeobit.message":
+		return &s.message
+	}
+	return nil
 }
 
 func (s *span) subject() subject {
-	return subjectOf(s.name, func(key string) string {
-		i := slices.IndexFunc(s.attributes, func(a attribute.KeyValue) bool { return string(a.Key) == key })
-		if i < 0 {
-			return ""
-		}
-		return s.attributes[i].Value.AsString()
-	})
-}
-
-func (s Span) subject() subject {
-	return subjectOf(s.span.GetName(), func(key string) string { return textOf(s.span.GetAttributes(), key) })
+	about := subject{name: s.name}
+	if s.pod != nil {
+		about.namespace, about.pod = s.pod.Namespace, s.pod.Name
+	}
+	if s.act != nil {
+		about.message = s.act.Detail
+	}
+	return about
 }
 
 func textOf(attributes []*commonpb.KeyValue, key string) string {
@@ -45,19 +50,16 @@ func textOf(attributes []*commonpb.KeyValue, key string) string {
 	return ""
 }
 
-func (s Span) start() time.Time { return time.Unix(0, int64(s.span.GetStartTimeUnixNano())) }
-func (s Span) end() time.Time   { return time.Unix(0, int64(s.span.GetEndTimeUnixNano())) }
-
 // overlaps allows for a second, within which two observers can sharpen a stamp differently.
 func (s *span) overlaps(sealed Span) bool {
-	return s.start.Before(sealed.end().Add(time.Second)) && sealed.start().Before(s.end.Add(time.Second))
+	return s.start.Before(sealed.end.Add(time.Second)) && sealed.start.Before(s.end.Add(time.Second))
 }
 
 // match returns the sealed form of each span that has one, by key.
 func (t *tree) match(sealed []Span, idOf func(key string) trace.SpanID) map[string]Span {
-	left, matched := map[subject][]Span{}, map[string]Span{}
+	left, matched := make(map[subject][]Span, len(sealed)), make(map[string]Span, len(sealed))
 	for _, s := range sealed {
-		left[s.subject()] = append(left[s.subject()], s)
+		left[s.about] = append(left[s.about], s)
 	}
 	if len(sealed) == 0 {
 		return matched
@@ -82,9 +84,9 @@ func (t *tree) match(sealed []Span, idOf func(key string) trace.SpanID) map[stri
 	return matched
 }
 
-// settleIDs returns the ID of each key, and the spans that were sealed before. No other span gets the ID of one of those.
-func (t *tree) settleIDs(sealed []Span, idOf func(key string) trace.SpanID, salt string) (map[string]trace.SpanID, map[string]Span) {
-	taken := map[trace.SpanID]bool{}
+// settleIDs returns what gives each key its ID, and the spans that were sealed before. No other span gets the ID of one of those.
+func (t *tree) settleIDs(sealed []Span, idOf func(key string) trace.SpanID, salt string) (func(string) trace.SpanID, map[string]Span) {
+	taken := make(map[trace.SpanID]bool, len(sealed))
 	for _, s := range sealed {
 		taken[s.ID()] = true
 	}
@@ -94,22 +96,24 @@ func (t *tree) settleIDs(sealed []Span, idOf func(key string) trace.SpanID, salt
 	}
 	// A child can be sealed before its parent, as an eviction is before the drain. The parent takes the ID that it named.
 	for _, s := range t.spans[1:] {
-		parent := matched[s.key].parentID()
-		if parent.IsValid() && parent != ids[rootName] && !ids[s.parent].IsValid() && !taken[parent] {
+		before, isSealed := matched[s.key]
+		if !isSealed {
+			continue
+		}
+		if parent := before.parent; parent.IsValid() && parent != ids[rootName] && !ids[s.parent].IsValid() && !taken[parent] {
 			ids[s.parent], taken[parent] = parent, true
 		}
 	}
-	for _, s := range t.spans[1:] {
-		if ids[s.key].IsValid() {
-			continue
+	return func(key string) trace.SpanID {
+		if ids[key].IsValid() {
+			return ids[key]
 		}
-		key := s.key + salt
+		key += salt
 		for taken[idOf(key)] {
 			key += "+"
 		}
-		ids[s.key] = idOf(key)
-	}
-	return ids, matched
+		return idOf(key)
+	}, matched
 }
 
 // makeUpFor has the root cover the spans that were sealed before, and carry the findings that came too late for them.
@@ -120,7 +124,7 @@ func (t *tree) makeUpFor(sealed map[string]Span) {
 		if !ok {
 			continue
 		}
-		root.cover(before.start(), before.end())
+		root.cover(before.start, before.end)
 		for _, f := range s.findings {
 			if !before.tells(f) {
 				root.findings = append(root.findings, f)
@@ -139,7 +143,7 @@ func (t *tree) makeUpFor(sealed map[string]Span) {
 }
 
 func (s Span) tells(f rules.Finding) bool {
-	return slices.ContainsFunc(s.span.GetEvents(), func(e *tracepb.Span_Event) bool {
+	return slices.ContainsFunc(s.events(), func(e *tracepb.Span_Event) bool {
 		return e.GetName() == string(f.Rule) && textOf(e.GetAttributes(), "nodeobit.message") == f.Message
 	})
 }

@@ -31,12 +31,15 @@ func (r *recorder) ForceFlush(context.Context) error                      { retu
 
 // record runs the trace through the SDK, each span under the scope of the controller that owns it.
 func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
+	spans, idOf := t.layOut()
+	if len(spans) == 0 {
+		return nil
+	}
 	r := &recorder{}
 	// A sampler from the environment is meant for requests, and is often set for a whole cluster.
 	provider := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithIDGenerator(r),
 		sdktrace.WithSpanProcessor(r), sdktrace.WithResource(t.resource()))
 	at := func(moment time.Time) trace.SpanEventOption { return trace.WithTimestamp(moment.Add(t.shift)) }
-	spans, ids := t.layOut()
 	root := t.spanContext(t.ownID(), rootName)
 	for _, s := range spans {
 		options := []trace.SpanStartOption{at(s.start), trace.WithAttributes(s.attributes...)}
@@ -46,9 +49,9 @@ func (t Trace) record(ctx context.Context) []sdktrace.ReadOnlySpan {
 		}
 		parent := trace.SpanContext{}
 		if s.parent != "" {
-			parent = root.WithSpanID(ids[s.parent])
+			parent = root.WithSpanID(idOf(s.parent))
 		}
-		r.next = root.WithSpanID(ids[s.key])
+		r.next = root.WithSpanID(idOf(s.key))
 		_, started := provider.Tracer(string(s.step.Name.Owner())).Start(trace.ContextWithSpanContext(ctx, parent), s.name, options...)
 		if s.failure != "" {
 			started.SetStatus(codes.Error, s.failure)

@@ -2,11 +2,9 @@ package tracing
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"time"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
-	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
@@ -18,25 +16,48 @@ import (
 type Span struct {
 	resource *resourcepb.Resource
 	scope    *commonpb.InstrumentationScope
-	span     *tracepb.Span
+	// span has only unknown fields if it was stored: it is sent as it was encoded, and never decoded whole.
+	span *tracepb.Span
+	*head
+}
+
+// head is what a sealed span is recognized by.
+type head struct {
+	// parent is not valid for the root.
+	id, parent trace.SpanID
+	about      subject
+	start, end time.Time
 }
 
 // ID is unique within the trace.
-func (s Span) ID() trace.SpanID { return trace.SpanID(s.span.GetSpanId()) }
+func (s Span) ID() trace.SpanID { return s.id }
 
-// parentID is not valid for the root, nor for the zero Span.
-func (s Span) parentID() (id trace.SpanID) {
-	copy(id[:], s.span.GetParentSpanId())
-	return id
+func headOf(s *tracepb.Span) *head {
+	h := &head{about: subject{name: s.GetName()}, start: timeOf(s.GetStartTimeUnixNano()), end: timeOf(s.GetEndTimeUnixNano())}
+	copy(h.id[:], s.GetSpanId())
+	copy(h.parent[:], s.GetParentSpanId())
+	for _, a := range s.GetAttributes() {
+		if part := h.about.partIn(a.GetKey()); part != nil {
+			*part = a.GetValue().GetStringValue()
+		}
+	}
+	return h
 }
+
+func timeOf(unixNano uint64) time.Time { return time.Unix(0, int64(unixNano)) }
 
 // Seal gives the spans their final form.
 func (t Trace) Seal() []Span {
 	ctx, client := context.Background(), &sealer{}
 	exporter := otlptrace.NewUnstarted(client)
-	// Given many spans, the exporter would order their scopes at random.
-	for _, s := range t.record(ctx) {
-		_ = exporter.ExportSpans(ctx, []sdktrace.ReadOnlySpan{s}) // a sealer cannot fail
+	// Given several scopes, the exporter would order them at random.
+	for ended := t.record(ctx); len(ended) > 0; {
+		n := 1
+		for n < len(ended) && ended[n].InstrumentationScope().Name == ended[0].InstrumentationScope().Name {
+			n++
+		}
+		_ = exporter.ExportSpans(ctx, ended[:n]) // a sealer cannot fail
+		ended = ended[n:]
 	}
 	return client.spans
 }
@@ -48,19 +69,14 @@ func (*sealer) Start(context.Context) error { return nil }
 func (*sealer) Stop(context.Context) error  { return nil }
 
 func (c *sealer) UploadTraces(_ context.Context, resources []*tracepb.ResourceSpans) error {
-	c.spans = append(c.spans, ungroup(resources)...)
-	return nil
-}
-
-func ungroup(resources []*tracepb.ResourceSpans) (spans []Span) {
 	for _, r := range resources {
 		for _, scope := range r.GetScopeSpans() {
 			for _, s := range scope.GetSpans() {
-				spans = append(spans, Span{r.GetResource(), scope.GetScope(), s})
+				c.spans = append(c.spans, Span{r.GetResource(), scope.GetScope(), s, headOf(s)})
 			}
 		}
 	}
-	return spans
+	return nil
 }
 
 // group keeps the spans in order. Neighbours share their resource and their scope.
@@ -84,17 +100,4 @@ func group(spans []Span) (resources []*tracepb.ResourceSpans) {
 // Marshal returns the spans, in their order, as an OTLP TracesData message.
 func Marshal(spans []Span) ([]byte, error) {
 	return proto.Marshal(&tracepb.TracesData{ResourceSpans: group(spans)})
-}
-
-// Unmarshal is the inverse of [Marshal].
-func Unmarshal(encoded []byte) ([]Span, error) {
-	var data tracepb.TracesData
-	if err := proto.Unmarshal(encoded, &data); err != nil {
-		return nil, err
-	}
-	spans := ungroup(data.GetResourceSpans())
-	if slices.ContainsFunc(spans, func(s Span) bool { return len(s.span.GetSpanId()) != len(trace.SpanID{}) }) {
-		return nil, errors.New("a span has no valid ID")
-	}
-	return spans, nil
 }

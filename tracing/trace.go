@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -24,14 +25,18 @@ type Trace struct {
 	// One of these is nil.
 	obituary *rules.Obituary
 	birth    *rules.Birth
-	// picks is nil for all spans.
-	picks func(*span) bool
+	// picks give the spans, one pick's after another's.
+	picks []pick
 	// alerts is true if the alert span stands in when there is no other.
 	alerts bool
 	sealed []Span
 	salt   string
 	shift  time.Duration
 }
+
+type pick func(*span) bool
+
+func everySpan(*span) bool { return true }
 
 // tree is every span of an obituary. The root comes first.
 type tree struct {
@@ -50,8 +55,10 @@ type span struct {
 	findings    []rules.Finding
 	failure     string
 	links       []lifecycle.Link
-	// impact stands for the attributes of a recover span, which most layouts leave out.
+	// A disruption's span gets its attributes only if it is picked, from its step or from one of these.
+	pod    *lifecycle.Pod
 	impact *lifecycle.Impact
+	act    *lifecycle.Action
 	// repeats is true if a trace can have several like it, which only their times tell apart.
 	repeats bool
 	// taken is true for an action that was not withheld. What is withheld can read differently later.
@@ -62,23 +69,41 @@ type span struct {
 }
 
 // Whole returns every span of a disruption but those that were sealed before, as [Trace.After] does.
-func Whole(o *rules.Obituary, sealed []Span) Trace { return Trace{obituary: o, sealed: sealed} }
+func Whole(o *rules.Obituary, sealed []Span) Trace {
+	return Trace{obituary: o, picks: []pick{everySpan}, sealed: sealed}
+}
 
 // OfController returns every span in that controller's scope.
 func OfController(o *rules.Obituary, owner lifecycle.Controller) Trace {
-	return Trace{obituary: o, picks: func(s *span) bool { return s.step.Name.Owner() == owner }}
+	return Trace{obituary: o, picks: []pick{func(s *span) bool { return s.step.Name.Owner() == owner }}}
 }
 
 // OfSteps returns the spans of those steps of the obituary, and of the actions that were taken under them.
 func OfSteps(o *rules.Obituary, steps []lifecycle.Step) Trace {
-	return Trace{obituary: o, picks: func(s *span) bool {
-		return slices.Contains(steps, s.step) && (s.taken || s.name == string(s.step.Name))
-	}}
+	if len(steps) == 0 {
+		return Trace{obituary: o}
+	}
+	return Trace{obituary: o, picks: []pick{func(s *span) bool {
+		return (s.taken || s.name == string(s.step.Name)) && slices.Contains(steps, s.step)
+	}}}
+}
+
+// Merge joins the neighbours that are of one obituary, so that it is laid out once. It takes traces as [OfSteps] and
+// [OfController] give them.
+func Merge(traces []Trace) (merged []Trace) {
+	for _, t := range traces {
+		if last := len(merged) - 1; last >= 0 && merged[last].obituary == t.obituary && !merged[last].alerts && !t.alerts {
+			merged[last].picks = slices.Concat(merged[last].picks, t.picks)
+		} else {
+			merged = append(merged, t)
+		}
+	}
+	return merged
 }
 
 // Early returns the spans that release 0.1.0 sent ahead from the obituary of a stalled disruption.
 func Early(o *rules.Obituary) Trace {
-	return Trace{obituary: o, picks: func(s *span) bool { return s.name == string(s.step.Name) && !s.step.Open }}.OrAlert()
+	return Trace{obituary: o, picks: []pick{func(s *span) bool { return s.name == string(s.step.Name) && !s.step.Open }}}.OrAlert()
 }
 
 // OrAlert adds a span named alert if the trace would otherwise have none, so that the link in an alert leads somewhere.
@@ -100,39 +125,41 @@ func (t Trace) Salted(salt string) Trace {
 	return t
 }
 
-// layOut returns the spans to seal, and the ID of each key.
-func (t Trace) layOut() ([]span, map[string]trace.SpanID) {
-	o := t.obituary
+// layOut returns the spans to seal, and what gives each key its ID.
+func (t Trace) layOut() (spans []*span, idOf func(key string) trace.SpanID) {
+	if len(t.picks) == 0 && !t.alerts {
+		return nil, nil
+	}
+	o, root := t.obituary, t.traceID(t.ownID())
 	var all *tree
 	if t.birth != nil {
 		all = buildBirth(t.birth)
 	} else {
 		all = build(o)
 	}
-	picked := func(s *span) bool { return t.picks == nil || t.picks(s) }
-	ids, sealed := all.settleIDs(t.sealed, func(key string) trace.SpanID { return t.spanContext(t.ownID(), key).SpanID() }, t.salt)
+	idOf, sealed := all.settleIDs(t.sealed, func(key string) trace.SpanID { return spanID(root, key) }, t.salt)
 	all.makeUpFor(sealed)
-	spans := slices.DeleteFunc(all.spans, func(s span) bool {
-		_, done := sealed[s.key]
-		return done || !picked(&s)
-	})
-	for i := range spans {
-		if spans[i].impact != nil {
-			spans[i].attributes = impactAttributes(o, spans[i].impact)
+	for _, picks := range t.picks {
+		for i := range all.spans {
+			if s := &all.spans[i]; picks(s) && sealed[s.key].head == nil {
+				spans = append(spans, s)
+			}
 		}
+	}
+	for i := 0; t.birth == nil && i < len(spans); i++ {
+		spans[i].attributes = attributesOf(o, spans[i])
 	}
 	if t.alerts && len(spans)+len(t.sealed) == 0 {
 		end := o.Start.Add(time.Nanosecond)
-		spans = []span{{key: alertName, parent: rootName, name: alertName, start: o.Start, end: end, attributes: rootAttributes(o)}}
-		ids[alertName] = t.spanContext(o.TraceID, alertName+t.salt).SpanID()
+		spans = []*span{{key: alertName, parent: rootName, name: alertName, start: o.Start, end: end, attributes: rootAttributes(o)}}
 	}
-	return spans, ids
+	return spans, idOf
 }
 
 func build(o *rules.Obituary) *tree {
 	from, to := extent(o)
 	shown, _ := o.Extent()
-	root := span{key: rootName, name: rootName, start: from, end: to, attributes: rootAttributes(o)}
+	root := span{key: rootName, name: rootName, start: from, end: to}
 	root.links = slices.Concat(o.Links, o.BirthLinks)
 	t := &tree{spans: make([]span, 0, 1+len(o.Steps)+len(o.Impact)+len(o.Actions)), corrected: o.ClockOffsetSeconds != 0}
 	t.spans = append(t.spans, root)
@@ -142,8 +169,8 @@ func build(o *rules.Obituary) *tree {
 	for _, step := range o.Steps {
 		key := string(step.Name) + "/" + step.Pod
 		s := span{
-			key: fmt.Sprint(key, "#", repeats[key]), parent: rootName, name: string(step.Name), step: step,
-			start: lifecycle.Latest(step.Start, shown), end: step.End, attributes: stepAttributes(o, step, stopped),
+			key: key + "#" + strconv.Itoa(repeats[key]), parent: rootName, name: string(step.Name), step: step,
+			start: lifecycle.Latest(step.Start, shown), end: step.End,
 			repeats: step.IsSymptom() || step.Name == lifecycle.StepEvict,
 		}
 		repeats[key]++
@@ -151,11 +178,11 @@ func build(o *rules.Obituary) *tree {
 		case lifecycle.StepDrain:
 			drains.spans = append(drains.spans, s)
 		case lifecycle.StepEvict:
-			s.parent = drains.spanOf(lifecycle.StepDrain, step.Start).key
+			s.parent, s.pod = drains.spanOf(lifecycle.StepDrain, step.Start).key, stopped[step.Pod]
 		}
 		t.spans = append(t.spans, s)
 	}
-	t.spans = append(t.spans, impactSpans(o)...)
+	t.addImpact(o)
 	for _, f := range o.Findings {
 		s := t.spanAtFault(f)
 		s.findings = append(s.findings, f)
@@ -257,6 +284,11 @@ func (t Trace) traceID(id string) trace.TraceID {
 
 func (t Trace) spanContext(id, key string) trace.SpanContext {
 	traceID := t.traceID(id)
-	sum := sha256.Sum256(append(traceID[:], key...))
-	return trace.NewSpanContext(trace.SpanContextConfig{TraceID: traceID, SpanID: trace.SpanID(sum[:8]), TraceFlags: trace.FlagsSampled})
+	return trace.NewSpanContext(trace.SpanContextConfig{TraceID: traceID, SpanID: spanID(traceID, key), TraceFlags: trace.FlagsSampled})
+}
+
+func spanID(of trace.TraceID, key string) trace.SpanID {
+	const usual = 160
+	sum := sha256.Sum256(append(append(make([]byte, 0, usual), of[:]...), key...))
+	return trace.SpanID(sum[:8])
 }

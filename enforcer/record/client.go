@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/metadata"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/enforcer/internal/paged"
 )
 
@@ -39,7 +39,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	config = rest.CopyConfig(config)
 	config.APIPath, config.GroupVersion = "/apis", &v1alpha1.GroupVersion
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.NegotiatedSerializer = codec.New(scheme, nil)
 	client, err := rest.RESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)

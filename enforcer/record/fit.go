@@ -2,9 +2,11 @@ package record
 
 import (
 	"cmp"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
@@ -20,6 +22,9 @@ const (
 
 // Fit returns the obituary and its JSON, with the long lists shortened if that is over the size.
 func Fit(whole *rules.Obituary, size int) (*rules.Obituary, []byte, error) {
+	if whole.IsOutline {
+		return nil, nil, errors.New("only the outline of its obituary is at hand")
+	}
 	o, most := whole, max(len(whole.Pods), len(whole.Facts), len(whole.Steps), 64)
 	for {
 		text, err := json.Marshal(o)

@@ -3,7 +3,6 @@ package record
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/klauspost/compress/gzip"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
@@ -32,7 +32,11 @@ const (
 var ErrEncoding = errors.New("its encoding is not known to this release")
 
 // A compressor holds a megabyte.
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+var (
+	compressors   = sync.Pool{New: func() any { return newCompressor() }}
+	decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
+	buffers       = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+)
 
 // New returns the record of an obituary, cut down to [MaxSize].
 func New(o *rules.Obituary, state v1alpha1.State) (*v1alpha1.NodeDisruption, error) {
@@ -40,20 +44,32 @@ func New(o *rules.Obituary, state v1alpha1.State) (*v1alpha1.NodeDisruption, err
 	if err != nil {
 		return nil, err
 	}
+	return Pack(o, text, state), nil
+}
+
+// Pack returns the record of an obituary and its JSON, as [Fit] gave them.
+func Pack(o *rules.Obituary, text []byte, state v1alpha1.State) *v1alpha1.NodeDisruption {
 	r := &v1alpha1.NodeDisruption{Summary: summaryOf(o), Obituary: v1alpha1.Obituary{Encoding: v1alpha1.GzipJSON, Data: compress(text)}}
 	r.Name = o.TraceID
 	SetState(r, state)
 	if worst := o.Worst(); worst != "" {
 		r.Labels[v1alpha1.SeverityLabel] = string(worst)
 	}
-	return r, nil
+	return r
+}
+
+// newCompressor is a fast one: a rotation writes a hundred records a second.
+func newCompressor() *gzip.Writer {
+	zipper, _ := gzip.NewWriterLevel(nil, 2) // only a bad level fails
+	return zipper
 }
 
 func compress(text []byte) []byte {
-	var packed bytes.Buffer
-	zipper := compressors.Get().(*gzip.Writer)
+	packed, zipper := buffers.Get().(*bytes.Buffer), compressors.Get().(*gzip.Writer)
+	defer buffers.Put(packed)
 	defer compressors.Put(zipper)
-	zipper.Reset(&packed)
+	packed.Reset()
+	zipper.Reset(packed)
 	_, _ = zipper.Write(text) // a buffer cannot fail
 	_ = zipper.Close()
 	return bytes.Clone(packed.Bytes())
@@ -73,18 +89,20 @@ func JSON(packed v1alpha1.Obituary) ([]byte, error) {
 
 // decompress returns errors that go on from a subject.
 func decompress(data []byte) ([]byte, error) {
-	unzipped, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
+	text, unzipped := buffers.Get().(*bytes.Buffer), decompressors.Get().(*gzip.Reader)
+	defer buffers.Put(text)
+	defer decompressors.Put(unzipped)
+	if err := unzipped.Reset(bytes.NewReader(data)); err != nil {
 		return nil, errors.New("is missing or damaged")
 	}
-	text, err := io.ReadAll(io.LimitReader(unzipped, mostUnpacked+1))
-	switch {
+	text.Reset()
+	switch _, err := text.ReadFrom(io.LimitReader(unzipped, mostUnpacked+1)); {
 	case err != nil:
 		return nil, fmt.Errorf("is damaged: %w", err)
-	case len(text) > mostUnpacked:
+	case text.Len() > mostUnpacked:
 		return nil, fmt.Errorf("is over %d bytes", mostUnpacked)
 	}
-	return text, nil
+	return bytes.Clone(text.Bytes()), nil
 }
 
 // PackSpans returns encoded spans in the form that a record holds.

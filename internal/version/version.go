@@ -1,13 +1,20 @@
 // Package version names this build.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // release is set by the linker in release builds.
 var release string
 
 // String is the release, or else the module's version.
-func String() string {
+func String() string { return current() }
+
+var current = sync.OnceValue(read)
+
+func read() string {
 	if release != "" {
 		return release
 	}

@@ -21,7 +21,7 @@ func (t *Tracker) Retire(d *lifecycle.Disruption) {
 			claim.Add(lifecycle.Fact{Kind: lifecycle.Replaces, At: d.Start, Stamp: d.TraceID, Detail: d.Name()})
 		}
 	}
-	t.machines.markChanged(d.Machine())
+	t.machines.markChanged(d.Machine(), AnyChange)
 	if d.Outcome == lifecycle.OutcomeTerminated {
 		t.machines.dropLife(d.Subject)
 		// A node that took the name must not inherit what was said of the last one by name alone.

@@ -49,9 +49,17 @@ type sharedView struct {
 	now time.Time
 	// disrupted has a [period.Set] for each node that was asked about. The nodes of a wave all ask about the same few.
 	disrupted sync.Map
+	// only is the node of a view that derives no other machine. Its pods can use the tracker's buffer.
+	only string
 }
 
-func (v *sharedView) PodsOn(node string) []lifecycle.Pod { return v.t.pods.On(node) }
+func (v *sharedView) PodsOn(node string) []lifecycle.Pod {
+	if v.only == "" || node != v.only {
+		return v.t.pods.On(node)
+	}
+	v.t.podBuffer, v.only = v.t.pods.OnInto(v.t.podBuffer, node), ""
+	return v.t.podBuffer
+}
 
 func (v *sharedView) RefusalOf(p *lifecycle.Pod, during period.Period) budgets.Refusal {
 	return v.t.budgets.RefusalOf(p, during)

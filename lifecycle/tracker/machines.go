@@ -24,7 +24,7 @@ type machines struct {
 	launches        map[int64][]string // replacement NodeClaims by the second of their launch
 
 	// changed is nil in an audit, which derives everything once.
-	changed map[lifecycle.Machine]struct{}
+	changed map[lifecycle.Machine]Change
 }
 
 type nodeID struct{ name, uid string }
@@ -39,7 +39,7 @@ func newMachines() *machines {
 		claimOfInstance: map[string]string{},
 		nodeOfInstance:  map[string]string{},
 		launches:        map[int64][]string{},
-		changed:         map[lifecycle.Machine]struct{}{},
+		changed:         map[lifecycle.Machine]Change{},
 	}
 }
 
@@ -97,7 +97,7 @@ func (m *machines) join(s lifecycle.Subject) {
 	m.claimsOfNode[s.Node] = append(m.claimsOfNode[s.Node], s.Claim)
 	claim := m.historyOf(lifecycle.Subject{Claim: s.Claim}, lifecycle.ObjectClaim)
 	claim.Subject = claim.JoinedWith(lifecycle.Subject{Node: s.Node, Claim: s.Claim, ProviderID: s.ProviderID})
-	m.markChanged(lifecycle.Machine{Claim: s.Claim})
+	m.markChanged(lifecycle.Machine{Claim: s.Claim}, AnyChange)
 }
 
 func (m *machines) noteLaunch(claim string, at time.Time) {
@@ -108,19 +108,19 @@ func (m *machines) noteLaunch(claim string, at time.Time) {
 }
 
 // touch notes that a node has new evidence.
-func (m *machines) touch(node string) { m.markChanged(lifecycle.Machine{Node: node}) }
+func (m *machines) touch(node string) { m.markChanged(lifecycle.Machine{Node: node}, AnyChange) }
 
 // touchOwnerOf does so for the machine that the subject is a part of.
-func (m *machines) touchOwnerOf(s lifecycle.Subject) {
+func (m *machines) touchOwnerOf(s lifecycle.Subject, change Change) {
 	if claim := m.claims[s.Claim]; s.Node == "" && claim != nil {
 		s = claim.Subject
 	}
-	m.markChanged(s.Machine())
+	m.markChanged(s.Machine(), change)
 }
 
-func (m *machines) markChanged(machine lifecycle.Machine) {
+func (m *machines) markChanged(machine lifecycle.Machine, change Change) {
 	if m.changed != nil {
-		m.changed[machine] = struct{}{}
+		m.changed[machine] = max(m.changed[machine], change)
 	}
 }
 

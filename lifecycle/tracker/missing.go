@@ -68,7 +68,7 @@ func (m *machines) endIfMissing(h *history.History, gone lifecycle.FactKind, lis
 	seenToGo := func(f lifecycle.Fact) bool { return f.Source.Kind == lifecycle.FromState }
 	if h.Watched && h.Seen.Before(list.From) && !slices.ContainsFunc(h.Moments(gone), seenToGo) {
 		h.Add(missing(gone, list.Until))
-		m.touchOwnerOf(h.Subject)
+		m.touchOwnerOf(h.Subject, AnyChange)
 	}
 }
 

@@ -114,10 +114,11 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 		news = addFact(h, f, o, corrector) || news
 	}
 	if o.Action != nil && !slices.Contains(h.Actions, *o.Action) {
-		h.Actions, news = append(h.Actions, *o.Action), true
+		h.Actions = append(h.Actions, *o.Action)
+		t.machines.touchOwnerOf(h.Subject, PodOrAction)
 	}
 	if news {
-		t.machines.touchOwnerOf(h.Subject)
+		t.machines.touchOwnerOf(h.Subject, AnyChange)
 	}
 }
 
@@ -151,7 +152,11 @@ func (t *Tracker) observePod(p lifecycle.Pod, source lifecycle.Source) {
 	}
 	t.pods.Add(p)
 	t.replicas.Observe(&p)
+	change := PodOrAction
+	if p.Watched && p.Fate == (lifecycle.Fate{}) {
+		change = PodRuns
+	}
 	if p.Node != "" {
-		t.machines.touch(p.Node)
+		t.machines.markChanged(lifecycle.Machine{Node: p.Node}, change)
 	}
 }

@@ -62,7 +62,7 @@ func (t *Tracker) Restore(d *lifecycle.Disruption) {
 	// The first pin of a disruption counts, and a stored ID beats one that only this process knows.
 	own.Pins = slices.DeleteFunc(own.Pins, func(p history.Pin) bool { return p.TraceID == d.TraceID })
 	own.Pins = slices.Insert(own.Pins, 0, pinOf(d))
-	t.machines.markChanged(d.Machine())
+	t.machines.markChanged(d.Machine(), AnyChange)
 }
 
 func (t *Tracker) restoreMachine(d *lifecycle.Disruption) {

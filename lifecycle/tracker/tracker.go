@@ -4,7 +4,6 @@ package tracker
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +35,8 @@ type Tracker struct {
 	clocks   clock.Clocks
 	watch    watch
 	files    files
+	// podBuffer is for one derivation at a time, which copies the pods that it keeps.
+	podBuffer []lifecycle.Pod
 }
 
 // New returns a tracker that knows nothing.
@@ -61,16 +62,32 @@ func (t *Tracker) Now() time.Time { return t.now }
 // HasChanged reports whether TakeChanged or TakeChangedBirths has anything to return.
 func (t *Tracker) HasChanged() bool { return len(t.machines.changed) > 0 || t.births.HasChanged() }
 
+// Change says what new evidence about a machine can have affected.
+type Change int
+
+// The changes, from the least to the most.
+const (
+	// PodRuns is the state of a pod that is not leaving. It opens no disruption.
+	PodRuns Change = iota
+	// PodOrAction is a pod that leaves, or something that nodeobit did.
+	PodOrAction
+	// AnyChange is all other evidence.
+	AnyChange
+)
+
 // TakeChanged returns the machines with new evidence since the last call.
-func (t *Tracker) TakeChanged() []lifecycle.Machine {
-	changed := slices.Collect(maps.Keys(t.machines.changed))
-	t.machines.changed = map[lifecycle.Machine]struct{}{}
+func (t *Tracker) TakeChanged() map[lifecycle.Machine]Change {
+	changed := t.machines.changed
+	t.machines.changed = map[lifecycle.Machine]Change{}
 	return changed
 }
 
+// DropUnusedCounts frees what was worked out about the workloads that no derivation has asked about since the last call.
+func (t *Tracker) DropUnusedCounts() { t.replicas.DropUnusedSummaries() }
+
 // Of derives one machine's disruptions, oldest first.
 func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption {
-	view := &sharedView{t: t, now: now}
+	view := &sharedView{t: t, now: now, only: m.Node}
 	found := derive.Disruptions(view.gather(m))
 	if len(found) > 0 {
 		t.pods.Adopt(m.Node)
@@ -104,6 +121,9 @@ func oldestFirst(a, b *lifecycle.Disruption) int {
 
 // Relate links the nodes of one command, and each node with its replacement.
 func Relate(all []*lifecycle.Disruption) { derive.Relate(all) }
+
+// RelateTo is like Relate, but changes only the one disruption.
+func RelateTo(d *lifecycle.Disruption, others []*lifecycle.Disruption) { derive.RelateTo(d, others) }
 
 // PodsOn returns the pods that are known on a node, with the lately removed ones.
 func (t *Tracker) PodsOn(node string) []lifecycle.Pod { return t.pods.On(node) }

@@ -133,24 +133,25 @@ func (f *fleet) remove(ctx context.Context, m machine, objects ...client.Object)
 	return f.write(ctx, nil, append(objects, m.newLease())...)
 }
 
-const everyAction = "release-node,hold-daemonsets,drain-first,collect-leases,announce,surge,pre-stop,drain-tolerating,await-balancers"
+const otherActions = "hold-daemonsets,drain-first,collect-leases,announce,surge,pre-stop,drain-tolerating,await-balancers"
 
 // nodeobit is the process under test.
 type nodeobit struct {
 	*rig.Nodeobit
+	// webhookAddress is empty if it has no webhook.
 	webhookAddress string
 }
 
 // newNodeobit runs it as an installation does, with every action on. Load balancers are awaited for less time than the pods take to stop.
 func (f *fleet) newNodeobit(b *testing.B, spans *collector.Collector, args ...string) nodeobit {
-	address := process.FreeAddress(b)
-	return nodeobit{f.cluster.For(b).NewNodeobit(rig.Run{
-		Args: append([]string{
-			"--leader-elect", "--namespace=" + ownNamespace, "--enforce=" + everyAction, "--keeper-image=pause", "--balancer-wait=2s",
-			"--webhook-address=" + address, "--webhook-url=https://" + address,
-		}, args...),
-		Env: spans.GRPCEnv(),
-	}), address}
+	args = append(args, "--leader-elect", "--namespace="+ownNamespace, "--enforce=release-node")
+	var address string
+	if !*releaseOnly {
+		address = process.FreeAddress(b)
+		args = append(args, "--enforce="+otherActions, "--keeper-image=pause", "--balancer-wait=2s",
+			"--webhook-address="+address, "--webhook-url=https://"+address)
+	}
+	return nodeobit{f.cluster.For(b).NewNodeobit(rig.Run{Args: args, Env: spans.GRPCEnv()}), address}
 }
 
 // inBackground runs the function until the step ends, or until stop is called.

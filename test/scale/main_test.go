@@ -13,6 +13,7 @@ import (
 var (
 	clusterSize = flag.Int("nodes", 5000, "the nodes of the large cluster, each with 30 pods; a fifth of them are disrupted")
 	waveTime    = flag.Duration("wave", time.Minute, "how long it takes to disrupt them")
+	releaseOnly = flag.Bool("release-only", false, "turn on only release-node, and not every action")
 	idleTime    = flag.Duration("idle", time.Minute, "how long the cluster is left idle")
 	rowLength   = flag.Int("disruptions", 10000, "how many disruptions come in a row")
 	fileSize    = flag.Int("mebibytes", 1024, "the size of each audited file")

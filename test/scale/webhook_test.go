@@ -24,6 +24,9 @@ type webhook struct {
 }
 
 func (f *fleet) waitForWebhook(b *testing.B, n nodeobit) webhook {
+	if n.webhookAddress == "" {
+		return webhook{}
+	}
 	roots := x509.NewCertPool()
 	wait.Until(b, "the webhook's certificate", func() bool {
 		secret, err := f.cluster.Clientset.CoreV1().Secrets(ownNamespace).Get(b.Context(), "nodeobit-webhook", metav1.GetOptions{})
@@ -57,6 +60,9 @@ func (w webhook) askToCreate(pod *corev1.Pod) error {
 }
 
 func (w webhook) ask(route string, request []byte) (isAllowed bool, err error) {
+	if w.address == "" {
+		return true, nil
+	}
 	body := fmt.Appendf(nil, `{"request": {"uid": "1", "operation": "CREATE", %s}}`, request)
 	response, err := w.client.Post("https://"+w.address+"/"+route, "application/json", bytes.NewReader(body))
 	if err != nil {

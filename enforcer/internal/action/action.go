@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -97,7 +98,7 @@ func ClaimReader(client kubernetes.Interface) func(context.Context, string) (*ku
 			return nil, fmt.Errorf("reading the NodeClaim %s: %w", name, err)
 		}
 		claim = &kube.NodeClaim{}
-		return claim, json.Unmarshal(body, claim)
+		return claim, codec.Unmarshal(body, claim)
 	}
 }
 

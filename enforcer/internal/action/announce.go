@@ -3,10 +3,12 @@ package action
 import (
 	"context"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
@@ -15,10 +17,20 @@ import (
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-type announce struct{ Env }
+type announce struct {
+	Env
+	// told has, by trace ID, how many displaced pods a disruption had when the last of their workloads was told.
+	told *cache.Expiring
+}
+
+// toldFor is only to save work: the write path and the Events' names keep a workload from being told twice.
+const toldFor = time.Minute
 
 // Announce returns the action that [rules.Announce] calls for.
-func Announce(env Env) Action { return announce{env} }
+func Announce(env Env) Action {
+	env.Index.Owners = clusterstate.NewOwners()
+	return announce{env, cache.NewExpiring()}
+}
 
 func (announce) Workers() int { return 4 }
 
@@ -43,9 +55,7 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 		if due {
 			c.Path.Do(ctx, c.setCondition(verdict.Obituary))
 		}
-		for _, pod := range verdict.Displaced() {
-			c.Path.Do(ctx, c.tellWorkload(verdict.Obituary, *pod))
-		}
+		c.tellWorkloads(ctx, verdict.Obituary)
 	}
 	if exists && node.Announced != "" && (node.Excluded != "" || !open && c.isUndisrupted(name)) {
 		c.Path.Do(ctx, c.clearCondition(lifecycle.Subject{Node: name, NodeUID: string(node.UID)}))
@@ -92,57 +102,4 @@ func reasonOf(cause lifecycle.Cause) string {
 		reason.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
 	return reason.String()
-}
-
-func (c announce) tellWorkload(o *rules.Obituary, pod lifecycle.Pod) write.Write {
-	target := pod.Key()
-	read, apiVersion := c.workloadReader(pod.OwnerKind, pod.Namespace)
-	if read != nil {
-		target = pod.OwnerKind + "/" + pod.Namespace + "/" + pod.Owner
-	}
-	return write.Write{
-		Action: rules.Announce, About: lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}, Occasion: o.TraceID, Target: target, Once: true,
-		What: "give the cause in an Event on each displaced workload",
-		Confirm: func(ctx context.Context) (write.Request, error) {
-			about := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: types.UID(pod.UID)}
-			if read != nil {
-				// kubectl describe shows only the Events that have the object's UID.
-				if owner, err := read(ctx, pod.Owner); err == nil {
-					about = corev1.ObjectReference{
-						APIVersion: apiVersion, Kind: pod.OwnerKind, Namespace: pod.Namespace, Name: pod.Owner, UID: owner.GetUID(),
-					}
-				} else if ignoreNotFound(err) != nil { // other API groups have kinds of these names too
-					return nil, err
-				}
-			}
-			kind := corev1.EventTypeWarning
-			if o.Planned {
-				kind = corev1.EventTypeNormal
-			}
-			return c.postEvent(about, o.TraceID, kind, "NodeDisrupted", o.Announcement()), nil
-		},
-	}
-}
-
-type objectReader func(ctx context.Context, name string) (metav1.Object, error)
-
-// workloadReader is nil for an owner of a kind that we have no permission to read.
-func (c announce) workloadReader(kind, namespace string) (read objectReader, apiVersion string) {
-	switch kind {
-	case "Deployment":
-		return readerOf(c.Client.AppsV1().Deployments(namespace).Get), "apps/v1"
-	case "ReplicaSet":
-		return readerOf(c.Client.AppsV1().ReplicaSets(namespace).Get), "apps/v1"
-	case "StatefulSet":
-		return readerOf(c.Client.AppsV1().StatefulSets(namespace).Get), "apps/v1"
-	case "Job":
-		return readerOf(c.Client.BatchV1().Jobs(namespace).Get), "batch/v1"
-	}
-	return nil, ""
-}
-
-func readerOf[T metav1.Object](get func(context.Context, string, metav1.GetOptions) (T, error)) objectReader {
-	return func(ctx context.Context, name string) (metav1.Object, error) {
-		return get(ctx, name, metav1.GetOptions{})
-	}
 }

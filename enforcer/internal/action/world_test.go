@@ -214,5 +214,5 @@ func (l *lookups) IsProtected(namespace string) bool { return slices.Contains(l.
 func (l *lookups) IsAnyProtected() bool              { return len(l.protected) > 0 }
 func (l *lookups) IsSelected(*corev1.Pod) bool       { return l.isSelected }
 
-func (l *lookups) HasExclusive(string, []string) bool           { return l.isExclusive }
-func (l *lookups) IsQuotaFull(string, corev1.ResourceList) bool { return l.isQuotaFull }
+func (l *lookups) HasExclusive(string, []string) bool             { return l.isExclusive }
+func (l *lookups) IsQuotaFull(string, clusterstate.QuotaUse) bool { return l.isQuotaFull }

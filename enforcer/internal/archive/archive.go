@@ -80,6 +80,8 @@ type disruption struct {
 	stored v1alpha1.NodeDisruption
 	// final is the closed record, without its spans, from when the obituary is final until that is stored.
 	final *v1alpha1.NodeDisruption
+	// obituaryHash is that of the closed record. Marking it as done leaves the obituary as it is, which need not be read again.
+	obituaryHash uint64
 	// parked is its share of [Archive.parked].
 	parked int64
 	// closedAt is when a follower first saw it closed.
@@ -156,16 +158,14 @@ func (a *Archive) forget(traceID string) {
 // withLinks relates a disruption to the others that the ledger still has.
 func (a *Archive) withLinks(o rules.Obituary) *rules.Obituary {
 	o.Links = slices.Clone(o.Links)
-	related := []*lifecycle.Disruption{&o.Disruption}
-	for _, other := range a.Ledger.All() {
+	var related []*lifecycle.Disruption
+	for _, other := range a.Ledger.Outlines() {
 		near := other.Start.Sub(o.Start).Abs() <= lifecycle.Tolerance
 		replaces := slices.Contains(o.Replacements, other.Claim) || slices.Contains(other.Replacements, o.Claim)
-		if other.TraceID != o.TraceID && (near || replaces) {
-			d := other.Disruption
-			d.Links = nil
-			related = append(related, &d)
+		if (near || replaces) && other.TraceID != o.TraceID {
+			related = append(related, &other.Disruption)
 		}
 	}
-	tracker.Relate(related)
+	tracker.RelateTo(&o.Disruption, related)
 	return &o
 }

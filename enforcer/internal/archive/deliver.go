@@ -46,9 +46,12 @@ func (a *Archive) deliver(ctx context.Context, traceID string) error {
 		return nil
 	}
 	var err error
-	if d.unstored != nil {
+	switch {
+	case d.unstored != nil:
 		err = a.send(ctx, d.unstored, d.receipt, record.StateOf(d.unstored) != v1alpha1.Open)
-	} else {
+	case d.copy != nil && d.copy.Spans != nil:
+		err = a.sendStored(ctx, d.copy, d.receipt, record.StateOf(d.copy) != v1alpha1.Open)
+	default:
 		err = a.deliverStored(ctx, d)
 	}
 	if err == nil {
@@ -88,7 +91,12 @@ func (a *Archive) deliverStored(ctx context.Context, d delivery) error {
 	if r.Spans == nil {
 		return nil
 	}
-	if err := a.send(ctx, r, d.receipt, o.Closed); err != nil || !o.Closed {
+	return a.sendStored(ctx, r, d.receipt, o.Closed)
+}
+
+// sendStored marks a closed record as done once its spans have gone.
+func (a *Archive) sendStored(ctx context.Context, r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, isClosed bool) error {
+	if err := a.send(ctx, r, receipt, isClosed); err != nil || !isClosed {
 		return err
 	}
 	record.SetState(r, v1alpha1.Done)

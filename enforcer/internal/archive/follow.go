@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
@@ -96,7 +97,8 @@ func (a *Archive) changed(change apiwatch.EventType, r *v1alpha1.NodeDisruption)
 	d.Lock()
 	defer d.Unlock()
 	echo := r.UID == d.stored.UID && (r.Generation < d.stored.Generation || r.ResourceVersion == d.stored.ResourceVersion)
-	if !echo {
+	isMarkedDone := d.state == closed && state == v1alpha1.Done && d.obituaryHash == xxhash.Sum64(r.Obituary.Data)
+	if !echo && !isMarkedDone {
 		a.takeIn(d, r)
 	}
 }
@@ -173,6 +175,13 @@ func (a *Archive) takeIn(d *disruption, r *v1alpha1.NodeDisruption) {
 
 // adopt notes a record as the server has it.
 func (a *Archive) adopt(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool) {
+	if a.noteStored(d, r, isClosed) {
+		a.outbox.add(r.Name, nil, d.receipt)
+	}
+}
+
+// noteStored reports whether the record has spans to send.
+func (a *Archive) noteStored(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool) bool {
 	d.stored = v1alpha1.NodeDisruption{ObjectMeta: r.ObjectMeta, Spans: r.Spans, Early: r.Early, EarlySent: r.EarlySent}
 	d.stored.ManagedFields, d.written = nil, progress{}
 	unsent := record.StateOf(r) != v1alpha1.Done
@@ -180,13 +189,12 @@ func (a *Archive) adopt(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool
 		if d.final != nil && bytes.Equal(d.final.Obituary.Data, r.Obituary.Data) {
 			a.announce(d)
 		}
+		d.obituaryHash = xxhash.Sum64(r.Obituary.Data)
 		a.move(d, storedClosed)
 	} else {
 		a.move(d, storedOpen)
 		spans, _ := sealedSpans(r, d.receipt) // which were just sealed, or read
 		unsent = r.Spans != nil && d.receipt.Answered(spans) < len(spans)
 	}
-	if unsent && a.Sender != nil {
-		a.outbox.add(r.Name, nil, d.receipt)
-	}
+	return unsent && a.Sender != nil
 }

@@ -138,19 +138,19 @@ func (a *Archive) finalize(d *disruption, whole *rules.Obituary) {
 	if a.Sender == nil {
 		state = v1alpha1.Done
 	}
-	o, _, err := record.Fit(whole, record.MaxSize)
-	if err == nil {
-		d.final, err = record.New(o, state)
-	}
+	o, text, err := record.Fit(whole, record.MaxSize)
 	if err != nil {
 		a.drop(d, whole.TraceID, droppedLost, err)
 		return
 	}
+	d.final = record.Pack(o, text, state)
 	metav1.SetMetaDataAnnotation(&d.final.ObjectMeta, v1alpha1.ClosedAnnotation, time.Now().UTC().Format(time.RFC3339))
 	a.move(d, finalized)
 	d.emitted.swapFinal(o)
 
-	_, text, err := record.Fit(whole, record.MaxLogged)
+	if len(text) > record.MaxLogged {
+		_, text, err = record.Fit(whole, record.MaxLogged)
+	}
 	if err != nil {
 		a.Log.Error("cannot log an obituary", "traceID", o.TraceID, "error", err)
 		return

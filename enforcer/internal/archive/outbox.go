@@ -20,7 +20,10 @@ const mostInMemory = 16 << 20
 
 var errFull = fmt.Errorf("%d MiB of others are waiting in memory", mostInMemory>>20)
 
-// outbox is the traces that have spans to send. Of one that has a record it holds only the name.
+// mostCopies is how many records the outbox keeps a copy of. While the collector keeps up, no more wait.
+const mostCopies = 64
+
+// outbox is the traces that have spans to send. Of one that has a record it needs only the name.
 type outbox struct {
 	mutex   sync.Mutex
 	waiting map[string]delivery // by trace ID
@@ -36,7 +39,9 @@ type delivery struct {
 	number int
 	// unstored is nil if the record is in the cluster.
 	unstored *v1alpha1.NodeDisruption
-	receipt  *tracing.Receipt
+	// copy, if there is one, is the record as this process has just stored it. It saves reading and checking it again.
+	copy    *v1alpha1.NodeDisruption
+	receipt *tracing.Receipt
 }
 
 func newOutbox() *outbox { return &outbox{waiting: map[string]delivery{}} }
@@ -56,6 +61,21 @@ func sizeOf(r *v1alpha1.NodeDisruption) int {
 func (b *outbox) add(traceID string, unstored *v1alpha1.NodeDisruption, receipt *tracing.Receipt) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	b.put(traceID, unstored, receipt)
+}
+
+// addWritten adds a record that this process has just stored, and takes it over.
+func (b *outbox) addWritten(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.put(r.Name, nil, receipt)
+	if d := b.waiting[r.Name]; len(b.waiting) <= mostCopies {
+		d.copy = r
+		b.waiting[r.Name] = d
+	}
+}
+
+func (b *outbox) put(traceID string, unstored *v1alpha1.NodeDisruption, receipt *tracing.Receipt) {
 	before := b.waiting[traceID]
 	size := b.size + sizeOf(unstored) - sizeOf(before.unstored)
 	if size > mostInMemory {
@@ -66,17 +86,22 @@ func (b *outbox) add(traceID string, unstored *v1alpha1.NodeDisruption, receipt 
 	}
 	b.size = size
 	b.added++
-	b.waiting[traceID] = delivery{traceID, b.added, unstored, cmp.Or(before.receipt, receipt)}
+	b.waiting[traceID] = delivery{traceID: traceID, number: b.added, unstored: unstored, receipt: cmp.Or(before.receipt, receipt)}
 	tracesWaiting.Set(float64(len(b.waiting)))
 	if b.queue != nil {
 		b.queue.Add(traceID)
 	}
 }
 
+// get hands a copy out only once, so that a later attempt goes by what the cluster has.
 func (b *outbox) get(traceID string) (delivery, bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	d, waits := b.waiting[traceID]
+	if without := d; d.copy != nil {
+		without.copy = nil
+		b.waiting[traceID] = without
+	}
 	return d, waits
 }
 

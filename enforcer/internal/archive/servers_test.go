@@ -237,7 +237,12 @@ func (c *collector) UploadTraces(_ context.Context, resources []*tracepb.Resourc
 	if c.down {
 		return errDown
 	}
-	for _, r := range resources {
+	var received tracepb.TracesData
+	encoded, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: resources})
+	if err := errors.Join(err, proto.Unmarshal(encoded, &received)); err != nil {
+		return err
+	}
+	for _, r := range received.GetResourceSpans() {
 		for _, scope := range r.GetScopeSpans() {
 			for _, s := range scope.GetSpans() {
 				alone := []*tracepb.ScopeSpans{{Scope: scope.GetScope(), Spans: []*tracepb.Span{s}}}

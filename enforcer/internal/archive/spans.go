@@ -80,6 +80,15 @@ func (m *emitted) snapshot() emissions {
 	return maps.Clone(m.by)
 }
 
+// dropEarly frees the obituary that the emissions were made from. The controllers emit them again at the next change.
+func (m *emitted) dropEarly() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.final == nil {
+		m.by = nil
+	}
+}
+
 // swapFinal also drops the emissions, which were made from another obituary.
 func (m *emitted) swapFinal(final *rules.Obituary) (before *rules.Obituary) {
 	m.mutex.Lock()
@@ -102,7 +111,10 @@ func (all emissions) inOrder() (traces []tracing.Trace) {
 	if e, ok := all[lifecycle.DisruptionController]; ok && (!e.Last || all.complete()) {
 		traces = append(traces, e.Spans)
 	}
-	return traces
+	if countOf(all).steps > mostEarlySpans/2 { // one controller's may fit where all do not
+		return traces
+	}
+	return tracing.Merge(traces)
 }
 
 // sealedSpans returns a record's spans, and notes on the receipt those that were sent.
@@ -151,9 +163,12 @@ func seal(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, closes bool, tra
 	if len(spans) == 0 {
 		return nil, false, nil
 	}
+	if len(spans) == before && r.Spans != nil {
+		return &v1alpha1.Spans{Encoding: r.Spans.Encoding, Data: r.Spans.Data, Sent: receipt.Answered(spans)}, false, nil
+	}
 	encoded, err := tracing.Marshal(spans)
 	if err != nil {
 		return nil, false, err
 	}
-	return record.PackSpans(encoded, receipt.Answered(spans)), len(spans) > before || r.Spans == nil, nil
+	return record.PackSpans(encoded, receipt.Answered(spans)), true, nil
 }

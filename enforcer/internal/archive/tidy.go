@@ -23,8 +23,11 @@ const (
 func (a *Archive) Tidy(ctx context.Context) {
 	for delay.For(ctx, tidyEvery) {
 		known := map[string]bool{}
-		for _, live := range a.Ledger.All() {
+		for _, live := range a.Ledger.Outlines() {
 			known[live.TraceID] = true
+			if d := a.lookUp(live.TraceID); d != nil && live.IsOutline {
+				d.emitted.dropEarly()
+			}
 		}
 		for traceID, d := range a.all() {
 			if known[traceID] || a.Ledger.Current() != nil {

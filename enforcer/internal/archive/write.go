@@ -114,7 +114,9 @@ func (a *Archive) write(ctx context.Context, d *disruption, r *v1alpha1.NodeDisr
 	stored, err := a.put(ctx, d.stored.ObjectMeta, r)
 	switch {
 	case err == nil:
-		a.adopt(d, stored, record.StateOf(r) != v1alpha1.Open)
+		if a.noteStored(d, stored, record.StateOf(r) != v1alpha1.Open) {
+			a.outbox.addWritten(stored.DeepCopy(), d.receipt)
+		}
 	case isOutdated(err):
 		a.refresh(ctx, d, r.Name)
 	case a.available():

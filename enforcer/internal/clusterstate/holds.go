@@ -44,50 +44,52 @@ type Surroundings struct {
 // Room says whether a Deployment can have one more pod.
 type Room interface {
 	HasExclusive(namespace string, claims []string) bool
-	IsQuotaFull(namespace string, use corev1.ResourceList) bool
+	IsQuotaFull(namespace string, use QuotaUse) bool
 }
 
 // caseOf must not outlive the lock.
-func (w *Workloads) caseOf(r *replica, s Surroundings) *surge.Case {
-	c, namespace := s.Case, r.of.name.Namespace
-	c.Pod, c.Deployment, c.Budgets = &r.Pod, r.of.Deployment, w.budgetsOf(r)
-	c.Deployment.ExclusiveClaim = s.Room.HasExclusive(namespace, r.of.claims)
-	c.Deployment.IsQuotaFull = s.Room.IsQuotaFull(namespace, r.of.use)
+func (w *Workloads) caseOf(d *deployment, pod surge.Pod, podLabels string, s Surroundings) *surge.Case {
+	c, namespace := s.Case, d.name.Namespace
+	pod.Hold = w.holdOf(namespace, &pod, s)
+	c.Pod, c.Deployment, c.Budgets = &pod, d.Deployment, w.budgetsOf(namespace, podLabels)
+	c.Deployment.ExclusiveClaim = s.Room.HasExclusive(namespace, d.claims)
+	c.Deployment.IsQuotaFull = s.Room.IsQuotaFull(namespace, d.use)
 	c.Siblings = func(yield func(*surge.Pod) bool) {
-		for sibling := range r.of.pods {
-			if sibling == r {
-				continue
-			}
-			sibling.forgetPastHold(s)
-			if !yield(&sibling.Pod) {
+		for i := range d.pods {
+			sibling := d.pods[i].unpack()
+			sibling.Hold = w.holdOf(namespace, &sibling, s)
+			if sibling.Name != pod.Name && !yield(&sibling) {
 				return
 			}
 		}
 	}
-	r.forgetPastHold(s)
 	return &c
 }
 
-// forgetPastHold keeps a hold that has been handed back for as long as the same drain goes on, so that it is not held twice.
-func (r *replica) forgetPastHold(s Surroundings) {
-	if r.Hold == nil || r.isStamped {
-		return
+// holdOf keeps a hold that has been handed back for as long as the same drain goes on, so that the pod is not held twice.
+func (w *Workloads) holdOf(namespace string, pod *surge.Pod, s Surroundings) *kube.Hold {
+	name := types.NamespacedName{Namespace: namespace, Name: pod.Name}
+	r := w.refusals[name]
+	if r.hold == nil || r.isStamped {
+		return r.hold
 	}
-	if s.Now.Sub(r.asked) > drainPause || s.Now.Sub(r.Hold.Until) > holdAgain || s.NodeOf(r.Node).Marked.After(r.Hold.Since) {
-		r.Hold = nil
-	} else if r.Hold.IsSurged() {
-		r.Hold = &kube.Hold{Since: r.Hold.Since, Until: r.Hold.Until}
+	if s.Now.Sub(r.asked) > drainPause || s.Now.Sub(r.hold.Until) > holdAgain || s.NodeOf(pod.Node).Marked.After(r.hold.Since) {
+		r.hold = nil
+	} else if r.hold.IsSurged() {
+		r.hold = &kube.Hold{Since: r.hold.Since, Until: r.hold.Until}
 	}
+	w.refusals[name] = r
+	return r.hold
 }
 
-func (w *Workloads) budgetsOf(r *replica) surge.Budgets {
-	budgets := w.budgets[r.of.name.Namespace]
+func (w *Workloads) budgetsOf(namespace, podLabels string) surge.Budgets {
+	budgets := w.budgets[namespace]
 	if len(budgets) == 0 {
 		return surge.BudgetsAllow
 	}
-	kind, selecting, podLabels := surge.BudgetsAllow, 0, labelindex.Parse(r.labels)
+	kind, selecting, parsed := surge.BudgetsAllow, 0, labelindex.Parse(podLabels)
 	for _, b := range budgets {
-		if !b.selector.Matches(podLabels.Set) {
+		if !b.selector.Matches(parsed.Set) {
 			continue
 		}
 		selecting++
@@ -105,28 +107,33 @@ func (w *Workloads) budgetsOf(r *replica) surge.Budgets {
 func (w *Workloads) Evict(name types.NamespacedName, uid types.UID, isDryRun bool, s Surroundings) (surge.Answer, time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r := w.pods[name]
-	if r == nil || uid != "" && uid != r.uid {
+	d, r := w.find(name)
+	if r == nil {
 		return surge.Pass, time.Time{}
 	}
-	c := w.caseOf(r, s)
+	_, known := r.nameAndUID()
+	if uid != "" && uid != known {
+		return surge.Pass, time.Time{}
+	}
+	c := w.caseOf(d, r.unpack(), r.template.Value().labels, s)
 	answer, until := c.Evict(), c.Limit().At
-	if isDryRun {
+	refused, wasRefused := w.refusals[name]
+	if isDryRun || !wasRefused && answer != surge.Hold && answer != surge.Retry {
 		return answer, until
 	}
-	r.asked = s.Now
-	if answer != surge.Hold || r.isStamped {
-		return answer, until
+	refused.asked = s.Now
+	if answer == surge.Hold && !refused.isStamped {
+		if refused.hold == nil {
+			// Rounded up, so that it never precedes the node's mark.
+			since := s.Now.UTC().Add(time.Millisecond).Truncate(time.Millisecond)
+			refused.hold = &kube.Hold{Since: since, Until: until.UTC().Truncate(time.Millisecond)}
+		}
+		select {
+		case w.Unstamped <- HeldPod{name, known, c.Pod.Node, *refused.hold}:
+		default:
+		}
 	}
-	if r.Hold == nil {
-		// Rounded up, so that it never precedes the node's mark.
-		since := s.Now.UTC().Add(time.Millisecond).Truncate(time.Millisecond)
-		r.Hold = &kube.Hold{Since: since, Until: until.UTC().Truncate(time.Millisecond)}
-	}
-	select {
-	case w.Unstamped <- HeldPod{name, r.uid, r.Node, *r.Hold}:
-	default:
-	}
+	w.refusals[name] = refused
 	return answer, until
 }
 
@@ -151,10 +158,11 @@ func (w *Workloads) DueOn(node string, in func(namespace string) Surroundings) (
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for name := range w.stamped[node] {
-		r := w.pods[name]
-		c := w.caseOf(r, in(name.Namespace))
+		d, r := w.find(name)
+		_, uid := r.nameAndUID()
+		c := w.caseOf(d, r.unpack(), r.template.Value().labels, in(name.Namespace))
 		step, reason := c.Next()
-		due = append(due, Due{HeldPod{name, r.uid, node, *r.Hold}, step, reason, c.Limit().At})
+		due = append(due, Due{HeldPod{name, uid, node, *c.Pod.Hold}, step, reason, c.Limit().At})
 	}
 	return due
 }
@@ -167,5 +175,5 @@ func (w *Workloads) WhyUnprotected(deployment types.NamespacedName, pod surge.Po
 	if d == nil || d.seen.IsZero() {
 		return "its Deployment is not known"
 	}
-	return w.caseOf(&replica{Pod: pod, of: d}, s).WhyUnprotected()
+	return w.caseOf(d, pod, "", s).WhyUnprotected()
 }

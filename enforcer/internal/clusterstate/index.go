@@ -85,8 +85,9 @@ type Pod struct {
 // Index is safe for concurrent use.
 type Index struct {
 	Scope Scope
-	// Workloads is nil unless an action needs it.
+	// Workloads and Owners are nil unless an action needs them.
 	Workloads *Workloads
+	Owners    *Owners
 
 	mu     sync.RWMutex
 	nodes  map[string]Node
@@ -109,6 +110,9 @@ func New(scope Scope) *Index {
 func (x *Index) See(c kube.Change, o lifecycle.Observation) {
 	if x.Workloads != nil {
 		x.Workloads.see(c, o)
+	}
+	if x.Owners != nil {
+		x.Owners.see(c, o)
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()

@@ -133,6 +133,6 @@ func (l *Lookups) HasExclusive(namespace string, claims []string) bool {
 }
 
 // IsQuotaFull reports whether the namespace has no room for a pod of that use.
-func (l *Lookups) IsQuotaFull(namespace string, use corev1.ResourceList) bool {
-	return anyIn(l.quotas, namespace, func(quota *corev1.ResourceQuota) bool { return kube.IsFull(quota, use) })
+func (l *Lookups) IsQuotaFull(namespace string, use QuotaUse) bool {
+	return anyIn(l.quotas, namespace, func(quota *corev1.ResourceQuota) bool { return kube.IsFull(quota, use.List()) })
 }

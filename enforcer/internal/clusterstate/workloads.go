@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +29,9 @@ type Workloads struct {
 
 	mu          sync.Mutex
 	deployments map[types.NamespacedName]*deployment
-	pods        map[types.NamespacedName]*replica
+	// unusualOwners has the pods whose names do not show their Deployment, as when a long name was cut.
+	unusualOwners map[types.NamespacedName]*deployment
+	refusals      map[types.NamespacedName]refusal
 	// stamped has the pods that carry a hold and are not being deleted, by node.
 	stamped map[string]map[types.NamespacedName]bool
 	budgets map[string]map[string]budget // by namespace and name
@@ -40,21 +41,11 @@ type deployment struct {
 	name types.NamespacedName
 	surge.Deployment
 	claims []string
-	use    corev1.ResourceList
-	pods   map[*replica]struct{}
+	use    QuotaUse
+	// pods are in the order of the ends of their names.
+	pods []replica
 	// seen is zero while only its pods are known.
 	seen time.Time
-}
-
-type replica struct {
-	surge.Pod
-	uid    types.UID
-	labels string
-	of     *deployment
-	// isStamped is true if its Hold is on the pod, and not only in this replica's memory.
-	isStamped bool
-	// asked is when this replica was last asked to evict it.
-	asked, seen time.Time
 }
 
 type budget struct {
@@ -67,17 +58,14 @@ type budget struct {
 func NewWorkloads() *Workloads {
 	return &Workloads{
 		Unstamped: make(chan HeldPod, waitingStamps), deployments: map[types.NamespacedName]*deployment{},
-		pods: map[types.NamespacedName]*replica{}, stamped: map[string]map[types.NamespacedName]bool{},
-		budgets: map[string]map[string]budget{},
+		unusualOwners: map[types.NamespacedName]*deployment{}, refusals: map[types.NamespacedName]refusal{},
+		stamped: map[string]map[types.NamespacedName]bool{}, budgets: map[string]map[string]budget{},
 	}
 }
 
 func nameOf(object metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
-
-// shared lets the many pods that have the same text keep one copy of it.
-func shared(text string) string { return unique.Make(text).Value() }
 
 func (w *Workloads) see(c kube.Change, o lifecycle.Observation) {
 	w.mu.Lock()
@@ -100,7 +88,7 @@ func (w *Workloads) see(c kube.Change, o lifecycle.Observation) {
 
 func (w *Workloads) deployment(name types.NamespacedName) *deployment {
 	if w.deployments[name] == nil {
-		w.deployments[name] = &deployment{name: name, pods: map[*replica]struct{}{}}
+		w.deployments[name] = &deployment{name: name}
 	}
 	return w.deployments[name]
 }
@@ -116,81 +104,13 @@ func (w *Workloads) seeDeployment(c kube.Change, object *appsv1.Deployment) {
 		Kind: string(lifecycle.ObjectDeployment), Strategy: kube.StrategyOf(object), NoReadinessProbe: !kube.TellsReadiness(pod),
 	}
 	d.Replicas, d.MinReady = *object.Spec.Replicas, time.Duration(object.Spec.MinReadySeconds)*time.Second
-	d.claims, d.use, d.seen = kube.ClaimsOf(pod), kube.QuotaUse(pod), c.Seen
+	d.claims, d.use, d.seen = kube.ClaimsOf(pod), quotaUseOf(pod), c.Seen
 }
 
 func (w *Workloads) dropDeployment(d *deployment) {
 	*d = deployment{name: d.name, pods: d.pods}
 	if len(d.pods) == 0 {
 		delete(w.deployments, d.name)
-	}
-}
-
-func (w *Workloads) seePod(c kube.Change, object *corev1.Pod, o lifecycle.Observation) {
-	name := nameOf(object)
-	old := w.pods[name]
-	w.dropPod(name)
-	if old == nil || old.uid != object.UID {
-		old = &replica{}
-	}
-	pod := o.Pod
-	if pod == nil { // it has no node yet
-		pod = &lifecycle.Pod{Profile: kube.ProfileOf(object, c.Seen)}
-	}
-	hold, isStamped := kube.HoldOf(object)
-	owner := types.NamespacedName{Namespace: object.Namespace}
-	if pod.OwnerKind == string(lifecycle.ObjectDeployment) {
-		owner.Name = pod.Owner
-	}
-	if c.Type == watch.Deleted || !isStamped && (owner.Name == "" || kube.HasEnded(object)) {
-		return
-	}
-	r := &replica{
-		Pod: surge.Pod{
-			Name: object.Name, Node: shared(object.Spec.NodeName), Revision: shared(object.Labels[appsv1.DefaultDeploymentUniqueLabelKey]),
-			Created: object.CreationTimestamp.Time, Grace: pod.GracePeriod(), OptedOut: pod.OptedOut, Hold: old.Hold,
-		},
-		uid: object.UID, labels: shared(pod.Labels), of: w.deployment(owner), isStamped: isStamped, asked: old.asked, seen: c.Seen,
-	}
-	if isStamped {
-		r.Hold = &hold
-	}
-	if !pod.ReadySince.IsZero() && object.DeletionTimestamp == nil {
-		r.ReadySince = readySince(c, old.ReadySince, pod.ReadySince)
-	}
-	w.pods[name], r.of.pods[r] = r, struct{}{}
-	if isStamped && object.DeletionTimestamp == nil {
-		if w.stamped[r.Node] == nil {
-			w.stamped[r.Node] = map[types.NamespacedName]bool{}
-		}
-		w.stamped[r.Node][name] = true
-	}
-}
-
-// readySince goes by our own clock, unless only a list has shown the pod Ready.
-func readySince(c kube.Change, known, stamp time.Time) time.Time {
-	switch {
-	case !known.IsZero():
-		return known
-	case c.Type == watch.Added && stamp.Before(c.Seen):
-		return stamp
-	}
-	return c.Seen
-}
-
-func (w *Workloads) dropPod(name types.NamespacedName) {
-	r := w.pods[name]
-	if r == nil {
-		return
-	}
-	delete(w.pods, name)
-	delete(r.of.pods, r)
-	if r.of.seen.IsZero() {
-		w.dropDeployment(r.of)
-	}
-	delete(w.stamped[r.Node], name)
-	if len(w.stamped[r.Node]) == 0 {
-		delete(w.stamped, r.Node)
 	}
 }
 
@@ -229,11 +149,7 @@ func (w *Workloads) seeComplaint(c kube.Change, complaint *lifecycle.Complaint) 
 func (w *Workloads) dropUnlisted(list lifecycle.CompleteList) {
 	switch list.Of {
 	case lifecycle.ObjectPod:
-		for name, r := range w.pods {
-			if r.seen.Before(list.Began) {
-				w.dropPod(name)
-			}
-		}
+		w.dropPodsUnseenSince(list.Began)
 	case lifecycle.ObjectDeployment:
 		for _, d := range w.deployments {
 			if d.seen.Before(list.Began) {

@@ -28,7 +28,7 @@ var drain = definition{
 		}
 		// Until the disruptor stops waiting, a pod that arrives opens a finished drain again. After that, a pod that
 		// is still there can yet be killed, which is a finding on the drain.
-		return isPastDraining(o) && !slices.ContainsFunc(o.Awaited(), func(p lifecycle.Pod) bool { return p.Left().IsZero() })
+		return isPastDraining(o) && !slices.ContainsFunc(o.Awaited(), func(p *lifecycle.Pod) bool { return p.Left().IsZero() })
 	},
 }
 

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"hash/maphash"
 	"log/slog"
 	"time"
 
@@ -11,9 +12,10 @@ import (
 
 // stepLog logs each of a controller's steps as it begins and ends. It needs no lock: a controller has one worker.
 type stepLog struct {
-	log    *slog.Logger
-	owner  lifecycle.Controller
-	logged map[lifecycle.Machine]map[stepState]bool
+	log   *slog.Logger
+	owner lifecycle.Controller
+	// logged has the hashes of each machine's [stepState]s.
+	logged map[lifecycle.Machine]map[uint64]bool
 }
 
 // stepState leaves out the times, which later evidence can sharpen.
@@ -24,14 +26,16 @@ type stepState struct {
 	open    bool
 }
 
+var stepSeed = maphash.MakeSeed()
+
 func (l *stepLog) update(ctx context.Context, m lifecycle.Machine, disruptions []ledger.Verdict) {
-	states := map[stepState]bool{}
+	states := map[uint64]bool{}
 	for _, d := range disruptions {
 		for _, step := range d.Steps {
 			if !d.Pinned || step.Name.Owner() != l.owner || !l.log.Enabled(ctx, levelOf(step)) {
 				continue
 			}
-			state := stepState{d.TraceID, step.Name, step.Pod, step.Open}
+			state := maphash.Comparable(stepSeed, stepState{d.TraceID, step.Name, step.Pod, step.Open})
 			states[state] = true
 			if !l.logged[m][state] {
 				l.write(ctx, d, step)

@@ -26,8 +26,8 @@ func (l *Ledger) NoteBirthAction(b *lifecycle.Birth, action lifecycle.Action) {
 // Linked returns copies of the births, with links to the disruptions that are open or linger.
 func (l *Ledger) Linked(births []*rules.Birth) []*rules.Birth {
 	var disruptions []*lifecycle.Disruption
-	for _, v := range l.All() {
-		disruptions = append(disruptions, &v.Disruption)
+	for _, o := range l.Outlines() {
+		disruptions = append(disruptions, &o.Disruption)
 	}
 	copies, inner := make([]*rules.Birth, len(births)), make([]*lifecycle.Birth, len(births))
 	for i, b := range births {

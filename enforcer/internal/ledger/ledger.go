@@ -22,17 +22,9 @@ import (
 const (
 	// tick is how often open disruptions are judged anew although nothing changed, as time alone stalls them.
 	tick = time.Second
-	// With more open than renewalsPerTick they take turns, but each has one within longestTurn.
-	renewalsPerTick = 50
-	longestTurn     = 5 * tick
-	// Those that have their outcome wait only to close, and get one turn in endedTurns.
-	endedTurns = 3
 	// batch lets a burst of changes share one judgement.
 	batch      = 20 * time.Millisecond
 	pruneEvery = 30 * time.Second
-	// pinAfter lets the Node's and the NodeClaim's watches both deliver a disruption's opening, so that
-	// its trace ID does not depend on which came first.
-	pinAfter = 2 * time.Second
 	// stuckAfter is far longer than any round of judging takes.
 	stuckAfter = 2 * time.Minute
 )
@@ -43,7 +35,8 @@ type Verdict struct {
 	// Pinned is true once the trace ID is final, and may be stored or sent.
 	Pinned bool
 
-	opened time.Time
+	// judged is when it was derived. Its AsOf is later if it rests.
+	opened, judged time.Time
 }
 
 // Judge gives the verdicts of one cluster.
@@ -72,7 +65,12 @@ type Ledger struct {
 	// Current returns nil while the evidence is up to date. Otherwise nothing is judged, since the
 	// silence of a hung watch would read as a cluster that stands still.
 	Current func() error
-	wake    chan struct{}
+	// KeepsOutlines saves memory in a mass rotation, for a process that seldom asks for All. Set it before Run.
+	KeepsOutlines bool
+	settle        time.Duration
+	wake          chan struct{}
+	// putOff has since when each machine has had a change that waits. Only Run uses it.
+	putOff map[lifecycle.Machine]time.Time
 	// turned is when Run last began a round.
 	turned atomic.Pointer[time.Time]
 
@@ -97,22 +95,45 @@ func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 	return &Ledger{
 		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
 		inbox: make(chan lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
+		settle: model.Settle, putOff: map[lifecycle.Machine]time.Time{},
 		births: map[string]*rules.Birth{}, turns: map[string]rules.Turn{}, knownSince: time.Now().UTC(),
 	}
 }
 
 // Of returns a machine's disruptions that are open or linger, oldest first.
 func (l *Ledger) Of(m lifecycle.Machine) []Verdict {
-	l.mutex.RLock()
-	defer l.mutex.RUnlock()
-	return l.verdicts[m]
+	verdicts := l.kept(m)
+	if len(verdicts) == 1 && verdicts[0].IsOutline {
+		return l.whole(verdicts[0])
+	}
+	return verdicts
 }
 
 // All returns every disruption that is open or lingers.
-func (l *Ledger) All() []Verdict {
+func (l *Ledger) All() (all []Verdict) {
+	for _, m := range l.machines() {
+		all = append(all, l.Of(m)...)
+	}
+	return all
+}
+
+// Outlines is like All and far cheaper, but any of them can be a [rules.Obituary.Outline].
+func (l *Ledger) Outlines() []*rules.Obituary {
 	l.mutex.RLock()
 	defer l.mutex.RUnlock()
-	return slices.Concat(slices.Collect(maps.Values(l.verdicts))...)
+	all := make([]*rules.Obituary, 0, len(l.verdicts))
+	for _, verdicts := range l.verdicts {
+		for i := range verdicts {
+			all = append(all, verdicts[i].Obituary)
+		}
+	}
+	return all
+}
+
+func (l *Ledger) kept(m lifecycle.Machine) []Verdict {
+	l.mutex.RLock()
+	defer l.mutex.RUnlock()
+	return l.verdicts[m]
 }
 
 // Release says that a disruption is in safe hands. It is forgotten once it has closed and its symptoms
@@ -176,120 +197,10 @@ func (l *Ledger) machines() []lifecycle.Machine {
 }
 
 func (l *Ledger) oldestStart(m lifecycle.Machine) time.Time {
-	if verdicts := l.Of(m); len(verdicts) > 0 {
+	if verdicts := l.kept(m); len(verdicts) > 0 {
 		return verdicts[0].Start
 	}
 	return time.Time{}
-}
-
-// update judges the machines that changed, and reports whether it could.
-func (l *Ledger) update() bool {
-	if l.Current() != nil {
-		return false
-	}
-	l.updateBirths()
-	var changed []lifecycle.Machine
-	l.withTracker(func(t *tracker.Tracker) { changed = t.TakeChanged() })
-	for _, m := range changed {
-		l.rejudge(m, time.Now().UTC())
-	}
-	return true
-}
-
-// renew judges the machines whose turn it is. A change does not wait for it to finish.
-func (l *Ledger) renew() {
-	machines := l.machines()
-	turn := min(time.Duration(len(machines)/renewalsPerTick)*tick, longestTurn-tick)
-	var updated time.Time
-	for _, m := range machines {
-		if time.Since(updated) > batch {
-			if !l.update() {
-				return
-			}
-			updated = time.Now()
-		}
-		switch verdicts := l.Of(m); {
-		case len(verdicts) == 0:
-		case l.awaitRelease(verdicts) && !verdicts[len(verdicts)-1].Symptoms.Expected:
-			l.publish(m, verdicts)
-		case isDue(verdicts[len(verdicts)-1], turn):
-			l.rejudge(m, time.Now().UTC())
-		case l.awaitRelease(verdicts):
-			l.publish(m, verdicts)
-		}
-	}
-}
-
-func isDue(latest Verdict, turn time.Duration) bool {
-	if !latest.End.IsZero() {
-		turn *= endedTurns
-	}
-	return !latest.Pinned || time.Since(latest.AsOf) >= turn
-}
-
-// awaitRelease picks the verdicts that need only to be stored. After a mass outage there are thousands.
-func (l *Ledger) awaitRelease(verdicts []Verdict) bool {
-	l.mutex.RLock()
-	defer l.mutex.RUnlock()
-	return !slices.ContainsFunc(verdicts, func(v Verdict) bool { return !v.Closed || !v.Pinned || l.released[v.TraceID] })
-}
-
-func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
-	var disruptions []lifecycle.Disruption
-	l.withTracker(func(t *tracker.Tracker) { disruptions = t.Of(m, now) })
-	before := l.Of(m)
-	if len(before) == 0 && len(disruptions) == 0 {
-		return
-	}
-	var verdicts []Verdict
-	for _, d := range disruptions {
-		v := Verdict{Obituary: new(l.judge.Disruption(d)), opened: now}
-		if i := slices.IndexFunc(before, func(old Verdict) bool { return old.TraceID == d.TraceID }); i >= 0 {
-			v.opened = before[i].opened
-		}
-		if v.Pinned = now.Sub(v.opened) >= pinAfter || cannotWait(&d); v.Pinned {
-			l.withTracker(func(t *tracker.Tracker) { t.Pin(&d) })
-		}
-		if len(verdicts) > 0 || !l.retire(v) { // in order, since retiring one drops all that came before
-			verdicts = append(verdicts, v)
-		}
-	}
-	l.publish(m, verdicts)
-}
-
-// cannotWait picks the disruptions that a restart would lose, and those that came from complete lists.
-func cannotWait(d *lifecycle.Disruption) bool {
-	return d.Outcome == lifecycle.OutcomeTerminated || d.HasGap()
-}
-
-func (l *Ledger) retire(v Verdict) bool {
-	l.mutex.RLock()
-	due := l.released[v.TraceID] && v.Closed && !v.Symptoms.Expected
-	l.mutex.RUnlock()
-	if due {
-		l.Retire(&v.Disruption)
-	}
-	return due
-}
-
-func (l *Ledger) publish(m lifecycle.Machine, verdicts []Verdict) {
-	forgotten := slices.DeleteFunc(slices.Clone(l.Of(m)), func(old Verdict) bool {
-		return slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.TraceID == old.TraceID })
-	})
-	for _, old := range forgotten {
-		if old.Pinned {
-			l.Remember(old.Obituary)
-		}
-	}
-	l.mutex.Lock()
-	for _, old := range forgotten {
-		delete(l.released, old.TraceID)
-	}
-	if l.verdicts[m] = verdicts; len(verdicts) == 0 {
-		delete(l.verdicts, m)
-	}
-	l.mutex.Unlock() // first, since those who are woken read at once
-	l.Wake(m)
 }
 
 // Wake has the controllers look at the machine again.

@@ -25,17 +25,17 @@ func (l *Ledger) Rotations() []rules.Rotation {
 		fleet.Births = append(fleet.Births, &b.Birth)
 	}
 	// One that is forgotten between these two looks is in both.
-	live := l.All()
+	live := l.Outlines()
 	l.mutex.RLock()
 	turns := maps.Clone(l.turns)
 	fleet.KnownSince = l.knownSince
 	l.mutex.RUnlock()
-	for _, v := range live {
-		if _, isOver := turns[v.TraceID]; isOver {
+	for _, o := range live {
+		if _, isOver := turns[o.TraceID]; isOver {
 			continue
 		}
-		if turn, isTurn := rules.TurnOf(v.Obituary); isTurn {
-			turns[v.TraceID] = turn
+		if turn, isTurn := rules.TurnOf(o); isTurn {
+			turns[o.TraceID] = turn
 		}
 	}
 	for _, turn := range turns {

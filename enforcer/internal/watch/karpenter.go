@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -9,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -40,7 +41,7 @@ func (l *listOf[T]) DeepCopyObject() runtime.Object {
 	return clone
 }
 
-func newKarpenterKind[T any](config *rest.Config, resource, kind string) (*karpenterKind, error) {
+func newKarpenterKind[T any](config *rest.Config, transport *http.Client, resource, kind string) (*karpenterKind, error) {
 	k := &karpenterKind{}
 	for _, name := range kube.KarpenterVersions() {
 		scheme, version := runtime.NewScheme(), schema.GroupVersion{Group: "karpenter.sh", Version: name}
@@ -48,9 +49,8 @@ func newKarpenterKind[T any](config *rest.Config, resource, kind string) (*karpe
 		scheme.AddKnownTypeWithName(version.WithKind(kind+"List"), &listOf[T]{})
 		metav1.AddToGroupVersion(scheme, version)
 		config := rest.CopyConfig(config)
-		config.GroupVersion, config.APIPath = &version, "/apis"
-		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-		client, err := rest.RESTClientFor(config)
+		config.NegotiatedSerializer = codec.New(scheme, nil)
+		client, err := clientFor(config, transport, version)
 		if err != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ func claimsServedBy(t *testing.T, answer func(version string, r *http.Request) i
 		}
 	}))
 	t.Cleanup(server.Close)
-	claims, err := newKarpenterKind[kube.NodeClaim](&rest.Config{Host: server.URL}, "nodeclaims", "NodeClaim")
+	claims, err := newKarpenterKind[kube.NodeClaim](&rest.Config{Host: server.URL}, server.Client(), "nodeclaims", "NodeClaim")
 	require.NoError(t, err)
 	return claims
 }

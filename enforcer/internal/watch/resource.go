@@ -3,16 +3,19 @@ package watch
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -30,48 +33,61 @@ type resource struct {
 }
 
 func resourcesOf(config *rest.Config) ([]resource, error) {
-	// Each watch gets a connection of its own. Over HTTP/2 they would share one with our requests, and take
-	// its lock to acknowledge every pod.
-	config = rest.CopyConfig(config)
-	config.NextProtos = []string{"http/1.1"}
-	claims, err := newKarpenterKind[kube.NodeClaim](config, "nodeclaims", "NodeClaim")
-	pools, poolsErr := newKarpenterKind[kube.NodePool](config, "nodepools", "NodePool")
-	if err := errors.Join(err, poolsErr); err != nil {
-		return nil, fmt.Errorf("making the API client: %w", err)
-	}
-	config.ContentType = runtime.ContentTypeProtobuf // far cheaper for the server than JSON
-	clients, err := kubernetes.NewForConfig(config)
+	transport, err := httpClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
-	builtIn := func(client cache.Getter, name, kind, namespace string) resource {
-		return resource{
-			ListerWatcherWithContext: cache.NewListWatchFromClient(client, name, namespace, fields.Everything()), name: name, kind: kind,
-		}
+	claims, claimsErr := newKarpenterKind[kube.NodeClaim](config, transport, "nodeclaims", "NodeClaim")
+	pools, poolsErr := newKarpenterKind[kube.NodePool](config, transport, "nodepools", "NodePool")
+	err = errors.Join(claimsErr, poolsErr)
+
+	config = rest.CopyConfig(config)
+	config.ContentType = runtime.ContentTypeProtobuf // far cheaper for the server than JSON
+	config.NegotiatedSerializer = codec.New(scheme.Scheme, masks())
+	selected := func(name, kind, namespace string, selector fields.Selector) resource {
+		client, failure := clientFor(config, transport, kube.KindOf(kube.New(kind)).GroupVersion())
+		err = errors.Join(err, failure)
+		return resource{ListerWatcherWithContext: cache.NewListWatchFromClient(client, name, namespace, selector), name: name, kind: kind}
 	}
-	events := builtIn(clients.CoreV1().RESTClient(), "events", "Event", metav1.NamespaceAll)
+	all := func(name, kind string) resource {
+		return selected(name, kind, metav1.NamespaceAll, fields.Everything())
+	}
+	// Our own are no evidence, and in a rotation they are half of all.
+	events := selected("events", "Event", metav1.NamespaceAll, fields.OneTermNotEqualSelector("source", kube.FieldManager))
 	events.lossy = true
-	leases := builtIn(clients.CoordinationV1().RESTClient(), "leases", "Lease", corev1.NamespaceNodeLease)
+	leases := selected("leases", "Lease", corev1.NamespaceNodeLease, fields.Everything())
 	leases.heartbeats = true
 	scalable := func(name, kind string) resource {
-		r := builtIn(clients.AppsV1().RESTClient(), name, kind, metav1.NamespaceAll)
+		r := all(name, kind)
 		r.absentIf, r.without = apierrors.IsForbidden, "scale-downs are inferred from the pods instead"
 		return r
 	}
-	return []resource{
-		builtIn(clients.CoreV1().RESTClient(), "nodes", "Node", metav1.NamespaceAll),
+	resources := []resource{
+		all("nodes", "Node"),
 		{ListerWatcherWithContext: claims, name: "nodeclaims", kind: "NodeClaim", absentIf: apierrors.IsNotFound},
 		// No verdict on a disruption rests on these, so their watch must never hold the others up.
 		{ListerWatcherWithContext: pools, name: "nodepools", kind: "NodePool", absentIf: isMissingOrForbidden, lossy: true,
 			without: "a rotation's budgets and limits are not known"},
-		builtIn(clients.CoreV1().RESTClient(), "pods", "Pod", metav1.NamespaceAll),
+		all("pods", "Pod"),
 		leases,
-		builtIn(clients.PolicyV1().RESTClient(), "poddisruptionbudgets", "PodDisruptionBudget", metav1.NamespaceAll),
-		builtIn(clients.StorageV1().RESTClient(), "volumeattachments", "VolumeAttachment", metav1.NamespaceAll),
+		all("poddisruptionbudgets", "PodDisruptionBudget"),
+		all("volumeattachments", "VolumeAttachment"),
 		events,
 		scalable("deployments", "Deployment"),
 		scalable("statefulsets", "StatefulSet"),
-	}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making the API client: %w", err)
+	}
+	return resources, nil
+}
+
+func clientFor(config *rest.Config, transport *http.Client, version schema.GroupVersion) (*rest.RESTClient, error) {
+	config = rest.CopyConfig(config)
+	if config.GroupVersion, config.APIPath = &version, "/apis"; version.Group == corev1.GroupName {
+		config.APIPath = "/api"
+	}
+	return rest.RESTClientForConfigAndClient(config, transport)
 }
 
 func (r resource) isAbsent(err error) bool { return r.absentIf != nil && r.absentIf(err) }

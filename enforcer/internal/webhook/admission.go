@@ -9,6 +9,8 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 )
 
 // largestReview is above the largest request that the API server takes.
@@ -64,7 +66,7 @@ func (a Answer) label() string {
 // newPod decodes the pod that a request creates.
 func newPod(request *admissionv1.AdmissionRequest) (*corev1.Pod, bool) {
 	var pod corev1.Pod
-	if request.Operation != admissionv1.Create || request.Kind.Kind != "Pod" || json.Unmarshal(request.Object.Raw, &pod) != nil {
+	if request.Operation != admissionv1.Create || request.Kind.Kind != "Pod" || codec.Unmarshal(request.Object.Raw, &pod) != nil {
 		return nil, false
 	}
 	pod.Namespace = request.Namespace
@@ -90,7 +92,7 @@ func withProbe(routes []Route) []Route { return append(slices.Clone(routes), pro
 
 func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestReview)).Decode(&review); err != nil || review.Request == nil {
+	if err := codec.Read(http.MaxBytesReader(w, r.Body, largestReview), &review); err != nil || review.Request == nil {
 		http.Error(w, "the body is not an AdmissionReview of at most 4 MiB", http.StatusBadRequest)
 		return
 	}

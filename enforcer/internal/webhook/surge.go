@@ -1,13 +1,13 @@
 package webhook
 
 import (
-	"encoding/json"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -17,7 +17,7 @@ func Surge(whyHold func(pod types.NamespacedName, uid types.UID, isDryRun bool) 
 		Name: kube.SurgeAction, Resource: "pods/eviction", IsForProtected: true, HasSideEffects: true,
 		Admit: func(request *admissionv1.AdmissionRequest) Answer {
 			var eviction policyv1.Eviction
-			if request.SubResource != "eviction" || json.Unmarshal(request.Object.Raw, &eviction) != nil {
+			if request.SubResource != "eviction" || codec.Unmarshal(request.Object.Raw, &eviction) != nil {
 				return Answer{}
 			}
 			var uid types.UID

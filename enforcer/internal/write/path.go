@@ -2,8 +2,10 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"hash/maphash"
 	"log/slog"
 	"maps"
 	"sync"
@@ -79,9 +81,10 @@ type Path struct {
 	// DryRun confirms each write, and withholds it.
 	DryRun bool
 
-	mu       sync.Mutex
-	attempts map[key]attempt
-	reported map[key]time.Time
+	mu sync.Mutex
+	// These go by a [key]'s hash, since a mass rotation has tens of thousands.
+	attempts map[uint64]attempt
+	reported map[uint64]time.Time
 }
 
 type key struct {
@@ -89,6 +92,14 @@ type key struct {
 	about                  lifecycle.Subject
 	what, occasion, target string
 	result                 lifecycle.ActionResult
+}
+
+var keySeed = maphash.MakeSeed()
+
+func (k key) hash() uint64 { return maphash.Comparable(keySeed, k) }
+
+func attemptKey(w *Write) uint64 {
+	return key{action: w.Action.Name, about: w.About, what: cmp.Or(w.What, w.Action.What), occasion: w.Occasion, target: w.Target}.hash()
 }
 
 type attempt struct {
@@ -102,7 +113,7 @@ func (p *Path) Do(ctx context.Context, w Write) lifecycle.ActionResult {
 	if w.What == "" {
 		w.What = w.Action.What
 	}
-	k := key{action: w.Action.Name, about: w.About, what: w.What, occasion: w.Occasion, target: w.Target}
+	k := attemptKey(&w)
 	if !p.ask(k) {
 		return Needless
 	}
@@ -114,6 +125,13 @@ func (p *Path) Do(ctx context.Context, w Write) lifecycle.ActionResult {
 	p.pace(k, result, w.Once)
 	p.report(w, at, result, err)
 	return result
+}
+
+// IsFinal reports whether a write that is made only once needs no further attempt.
+func (p *Path) IsFinal(w Write) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.attempts[attemptKey(&w)].final
 }
 
 // Note reports, once, a write that was made elsewhere: the webhook answers on every replica.
@@ -178,11 +196,11 @@ func resultOf(err error) lifecycle.ActionResult {
 }
 
 // ask reports whether the write may be tried now.
-func (p *Path) ask(k key) bool {
+func (p *Path) ask(k uint64) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.attempts == nil {
-		p.attempts = map[key]attempt{}
+		p.attempts = map[uint64]attempt{}
 	}
 	a := p.attempts[k]
 	a.asked = time.Now()
@@ -190,7 +208,7 @@ func (p *Path) ask(k key) bool {
 	return !a.final && !a.asked.Before(a.notBefore)
 }
 
-func (p *Path) pace(k key, result lifecycle.ActionResult, once bool) {
+func (p *Path) pace(k uint64, result lifecycle.ActionResult, once bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	a := attempt{asked: time.Now(), delay: max(2*p.attempts[k].delay, firstRetry)}
@@ -221,7 +239,7 @@ func (p *Path) report(w Write, at time.Time, result lifecycle.ActionResult, caus
 	if result == lifecycle.ActionWithheld {
 		k.target = cause.Error()
 	}
-	news := p.isNews(k) || result == lifecycle.ActionDone && !w.Once
+	news := p.isNews(k.hash()) || result == lifecycle.ActionDone && !w.Once
 	if requested := result != lifecycle.ActionWithheld && w.Confirm != nil; requested || news {
 		p.Writes.WithLabelValues(string(w.Action.Name), string(result)).Inc()
 	}
@@ -245,11 +263,11 @@ func (p *Path) report(w Write, at time.Time, result lifecycle.ActionResult, caus
 	}
 }
 
-func (p *Path) isNews(k key) bool {
+func (p *Path) isNews(k uint64) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.reported == nil {
-		p.reported = map[key]time.Time{}
+		p.reported = map[uint64]time.Time{}
 	}
 	_, known := p.reported[k]
 	p.reported[k] = time.Now()
@@ -260,6 +278,6 @@ func (p *Path) isNews(k key) bool {
 func (p *Path) Prune(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	maps.DeleteFunc(p.attempts, func(_ key, a attempt) bool { return now.Sub(a.asked) > memory })
-	maps.DeleteFunc(p.reported, func(_ key, at time.Time) bool { return now.Sub(at) > memory })
+	maps.DeleteFunc(p.attempts, func(_ uint64, a attempt) bool { return now.Sub(a.asked) > memory })
+	maps.DeleteFunc(p.reported, func(_ uint64, at time.Time) bool { return now.Sub(at) > memory })
 }

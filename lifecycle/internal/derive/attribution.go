@@ -83,12 +83,17 @@ func attributeFailure(d *lifecycle.Disruption) lifecycle.Attribution {
 // statedCause returns the first fact that gives a cause for what then happened.
 func statedCause(d *lifecycle.Disruption) (lifecycle.Fact, bool) {
 	deleted := d.Deleted().At
-	stated := slices.DeleteFunc(slices.Clone(d.Facts), func(f lifecycle.Fact) bool {
-		return f.Cause == "" || f.Off || f.Kind != lifecycle.Chosen && !deleted.IsZero() && f.At.After(deleted.Add(lateNotice))
-	})
-	for _, p := range d.Pods {
-		if p.EvictedFor != "" {
-			stated = append(stated, lifecycle.Fact{Cause: p.EvictedFor, Actor: lifecycle.Karpenter})
+	var stated []lifecycle.Fact
+	for i := range d.Facts {
+		f := &d.Facts[i]
+		if f.Cause != "" && !f.Off && (f.Kind == lifecycle.Chosen || deleted.IsZero() || !f.At.After(deleted.Add(lateNotice))) {
+			stated = append(stated, *f)
+		}
+	}
+	var last lifecycle.Cause
+	for i := range d.Pods {
+		if cause := d.Pods[i].EvictedFor; cause != "" && cause != last { // saying it again changes nothing
+			stated, last = append(stated, lifecycle.Fact{Cause: cause, Actor: lifecycle.Karpenter}), cause
 		}
 	}
 	if len(stated) == 0 {

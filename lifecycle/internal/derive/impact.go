@@ -12,15 +12,18 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/internal/replicas"
 )
 
+// usualWorkloads is about as many as a node has.
+const usualWorkloads = 32
+
 // addImpact lists the workloads that lost a ready pod to the disruption, in name order.
 func addImpact(d *draft) {
 	if !d.Coverage.Pods {
 		return
 	}
-	touched := map[lifecycle.Workload][]*lifecycle.Pod{}
+	touched := make([]*lifecycle.Pod, 0, len(d.Pods))
 	for i := range d.Pods {
 		if p := &d.Pods[i]; p.IsReplica() && p.Fate != (lifecycle.Fate{}) {
-			touched[p.Workload()] = append(touched[p.Workload()], p)
+			touched = append(touched, p)
 		}
 	}
 	in := d.life.in
@@ -33,12 +36,20 @@ func addImpact(d *draft) {
 	if restored := in.Watch.Restored[d.TraceID]; restored != nil {
 		q.Resumed = restored.Impact
 	}
-	for _, w := range slices.SortedFunc(maps.Keys(touched), lifecycle.Workload.Compare) {
-		q.Workload, q.Pods = w, touched[w]
+	slices.SortStableFunc(touched, func(a, b *lifecycle.Pod) int { return a.Workload().Compare(b.Workload()) })
+	for len(touched) > 0 {
+		n := 1
+		for q.Workload = touched[0].Workload(); n < len(touched) && touched[n].Workload() == q.Workload; {
+			n++
+		}
+		q.Pods, touched = touched[:n], touched[n:]
 		if impact, lost := in.Cluster.ImpactOf(q); lost {
 			impact.Inferred = unobserved(d.Disruption, impact.Start, impact.End)
 			dateSilentStarts(d.Disruption, impact.Outages)
-			d.Impact = append(slices.Grow(d.Impact, len(touched)-len(d.Impact)), impact)
+			if d.Impact == nil {
+				d.Impact = make([]lifecycle.Impact, 0, 1+min(len(touched), usualWorkloads))
+			}
+			d.Impact = append(d.Impact, impact)
 		}
 	}
 }

@@ -180,7 +180,10 @@ func (l *life) sweep() *podSweep {
 	if !l.isFirst {
 		from = l.begin.Add(-lifecycle.Tolerance)
 	}
-	pods := l.podsOfName().between(from, l.superseded)
+	pods := l.podsOfName().pods // the only life under a name needs no copy
+	if !l.isFirst || !l.superseded.IsZero() {
+		pods = l.podsOfName().between(from, l.superseded)
+	}
 	for i := range pods {
 		if p := &pods[i]; p.Watched && !l.extent.end.IsZero() && p.Gone.After(l.extent.end) { // by a list of much later
 			p.Gone, p.Removed = time.Time{}, false

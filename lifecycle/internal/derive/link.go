@@ -20,38 +20,29 @@ const (
 // Relate links the nodes of one command, and each node with its replacement. Only Karpenter's log
 // names a command; otherwise it is the nodes that it took for one cause in the same second.
 func Relate(all []*lifecycle.Disruption) {
-	type choice struct {
-		*lifecycle.Disruption
-		at      time.Time
-		command string
+	relate(all, func(*lifecycle.Disruption) bool { return true })
+}
+
+// RelateTo gives the disruption its links to the others, which it leaves as they are.
+func RelateTo(d *lifecycle.Disruption, others []*lifecycle.Disruption) {
+	relate(append([]*lifecycle.Disruption{d}, others...), func(one *lifecycle.Disruption) bool { return one == d })
+}
+
+func relate(all []*lifecycle.Disruption, getsLinks func(*lifecycle.Disruption) bool) {
+	link := func(d *lifecycle.Disruption, relation lifecycle.Relation, to *lifecycle.Disruption) {
+		l := lifecycle.Link{Relation: relation, TraceID: to.TraceID, Node: to.Name()}
+		if getsLinks(d) && !slices.Contains(d.Links, l) {
+			d.Links = append(d.Links, l)
+		}
 	}
-	var choices []choice
-	byClaim := map[string][]*lifecycle.Disruption{}
+	choices, byClaim := choicesOf(all), map[string][]*lifecycle.Disruption{}
+	for i, d := range choices {
+		if getsLinks(d.Disruption) {
+			d.Links = appendSameCommand(d.Links, choices, i)
+		}
+	}
 	for _, d := range all {
 		byClaim[d.Claim] = append(byClaim[d.Claim], d)
-		if f := choiceOf(d); f.Kind != "" && d.Cause != lifecycle.CauseRepair { // a repair takes one node
-			choices = append(choices, choice{d, f.At, f.Stamp})
-		}
-	}
-	slices.SortFunc(choices, func(a, b choice) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.TraceID, b.TraceID)) })
-	siblings := make([][]int, len(choices))
-	for i := range choices {
-		for j := i + 1; j < min(len(choices), i+1+MostInCommand); j++ {
-			a, b := &choices[i], &choices[j]
-			same := a.Cause == b.Cause && b.at.Sub(a.at) <= commandTime
-			if a.command != "" && b.command != "" {
-				same = a.command == b.command
-			}
-			if same && a.Name() != b.Name() {
-				siblings[i], siblings[j] = append(siblings[i], j), append(siblings[j], i)
-			}
-		}
-	}
-	for i, a := range choices {
-		a.Links = slices.Grow(a.Links, len(siblings[i]))
-		for _, j := range siblings[i] {
-			a.Links = append(a.Links, lifecycle.Link{Relation: lifecycle.SameCommand, TraceID: choices[j].TraceID, Node: choices[j].Name()})
-		}
 	}
 	for _, d := range all {
 		for _, claim := range d.Replacements {
@@ -63,11 +54,37 @@ func Relate(all []*lifecycle.Disruption) {
 	}
 }
 
-func link(d *lifecycle.Disruption, relation lifecycle.Relation, to *lifecycle.Disruption) {
-	l := lifecycle.Link{Relation: relation, TraceID: to.TraceID, Node: to.Name()}
-	if !slices.Contains(d.Links, l) {
-		d.Links = append(d.Links, l)
+type choice struct {
+	*lifecycle.Disruption
+	at      time.Time
+	command string
+}
+
+// choicesOf returns the oldest first.
+func choicesOf(all []*lifecycle.Disruption) (choices []choice) {
+	for _, d := range all {
+		if f := choiceOf(d); f.Kind != "" && d.Cause != lifecycle.CauseRepair { // a repair takes one node
+			choices = append(choices, choice{d, f.At, f.Stamp})
+		}
 	}
+	slices.SortFunc(choices, func(a, b choice) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.TraceID, b.TraceID)) })
+	return choices
+}
+
+func appendSameCommand(links []lifecycle.Link, choices []choice, own int) []lifecycle.Link {
+	found := make([]lifecycle.Link, 0, 2*MostInCommand)
+	a := &choices[own]
+	for i := max(own-MostInCommand, 0); i < min(len(choices), own+1+MostInCommand); i++ {
+		b := &choices[i]
+		same := a.Cause == b.Cause && b.at.Sub(a.at).Abs() <= commandTime
+		if a.command != "" && b.command != "" {
+			same = a.command == b.command
+		}
+		if same && a.Name() != b.Name() {
+			found = append(found, lifecycle.Link{Relation: lifecycle.SameCommand, TraceID: b.TraceID, Node: b.Name()})
+		}
+	}
+	return append(links, found...)
 }
 
 // choiceOf is when Karpenter chose the node of its own accord. Its Stamp is the command, if known.

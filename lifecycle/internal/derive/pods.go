@@ -16,7 +16,8 @@ func addPods(d *draft) {
 	from, deadline, watchedUntil := d.Start.Add(-lifecycle.Tolerance), d.Facts.LastUntil(lifecycle.Deadline), d.life.watchedUntil(d.AsOf)
 	candidates := d.life.sweep().between(from, until)
 	d.Pods = candidates[:0]
-	for _, p := range candidates {
+	for i := range candidates {
+		p := &candidates[i]
 		lastSeenBefore := p.Watched && !d.Coverage.Pods && lifecycle.Latest(p.AliveUntil, p.Began()).Before(from)
 		if lastSeenBefore || d.OverBy(p.Created) {
 			continue
@@ -27,10 +28,10 @@ func addPods(d *draft) {
 		case p.Watched && p.Gone.IsZero():
 			p.AliveUntil = watchedUntil
 		}
-		if deletedFor(&p, deadline) {
+		if deletedFor(p, deadline) {
 			p.ForcedBy = deadline
 		}
-		d.Pods = append(d.Pods, p)
+		d.Pods = append(d.Pods, *p)
 	}
 }
 
@@ -49,7 +50,8 @@ func inferShutdownFromPods(d *draft) {
 		return
 	}
 	shutdown := lifecycle.Fact{Kind: lifecycle.Shutdown, Inferred: true}
-	for _, p := range d.Pods {
+	for i := range d.Pods {
+		p := &d.Pods[i]
 		isWithin := d.Outcome == lifecycle.OutcomeTerminated || d.End.IsZero() || p.Killed.At.Before(d.End)
 		if isWithin && lifecycle.Precedes(p.Killed.At, shutdown.At) {
 			shutdown.At, shutdown.Source = p.Killed.At, cmp.Or(p.Lines.First(lifecycle.SaysKilled), p.Source)

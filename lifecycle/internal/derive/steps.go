@@ -8,13 +8,16 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
+// usualSteps is how many a disruption has beside its evictions.
+const usualSteps = 5
+
 type stepList struct {
 	*lifecycle.Disruption
 	steps []lifecycle.Step
 }
 
 func addSteps(d *draft) {
-	l := stepList{Disruption: d.Disruption, steps: []lifecycle.Step{}}
+	l := stepList{Disruption: d.Disruption, steps: make([]lifecycle.Step, 0, usualSteps+len(d.Pods))}
 	l.addMarkAndTaint()
 	l.addDrain()
 	l.addTerminate()
@@ -79,11 +82,12 @@ func (l *stepList) addDrain() {
 		unproven := !l.Drain.End.IsZero() && !l.Coverage.Pods && !l.Facts.Has(lifecycle.DrainFinished)
 		l.add(lifecycle.StepDrain, moment(l.Drain.Start), lifecycle.Fact{At: l.Drain.End, Inferred: unproven})
 		awaits := l.Awaits()
-		for _, p := range l.Pods {
+		for i := range l.Pods {
+			p := &l.Pods[i]
 			stopped := p.Stopped()
 			early := stopped.Before(l.Drain.Start.Add(-lifecycle.Tolerance))
 			late := !l.Drain.End.IsZero() && stopped.After(l.Drain.End)
-			if p.Evicted.IsZero() && (!awaits(&p) || p.Role == lifecycle.RoleKeeper) || early || late {
+			if p.Evicted.IsZero() && (!awaits(p) || p.Role == lifecycle.RoleKeeper) || early || late {
 				continue
 			}
 			end := lifecycle.Fact{At: p.Left(), Inferred: p.Finished.IsZero()}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
@@ -62,7 +63,7 @@ func (h *History) addMoment(moment storedFact, f lifecycle.Fact) bool {
 	if f.Source == (lifecycle.Source{Kind: lifecycle.FromEvent, Watched: true}) {
 		h.thinOut(moment)
 	}
-	h.moments = slices.Insert(h.moments, h.moments.from(second.Add(time.Second)), moment)
+	h.moments = tight.Insert(h.moments, h.moments.from(second.Add(time.Second)), moment)
 	return true
 }
 
@@ -112,7 +113,7 @@ func (h *History) addSample(sample storedFact, level lifecycle.FactKind) bool {
 		return true
 	}
 	news := !inRun(i - 1)
-	h.samples = slices.Insert(h.samples, i, sample)
+	h.samples = tight.Insert(h.samples, i, sample)
 	return news
 }
 

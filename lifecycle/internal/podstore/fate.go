@@ -18,11 +18,11 @@ func timesOf(f *lifecycle.Fate) [6]*time.Time {
 	return [...]*time.Time{&f.Evicted, &f.Deleted.At, &f.Killed.At, &f.Unready, &f.Finished, &f.Gone}
 }
 
-func packFate(f lifecycle.Fate) *storedFate {
+func packFate(f lifecycle.Fate) storedFate {
 	if f == (lifecycle.Fate{}) {
-		return nil
+		return storedFate{}
 	}
-	s := &storedFate{line: f.Source.Line}
+	s := storedFate{line: f.Source.Line}
 	for i, at := range timesOf(&f) {
 		s.times[i], *at = at.UnixMicro(), time.Time{}
 	}
@@ -31,8 +31,11 @@ func packFate(f lifecycle.Fate) *storedFate {
 	return s
 }
 
+func (s *storedFate) isZero() bool    { return s.shape == unique.Handle[lifecycle.Fate]{} }
+func (s *storedFate) isRemoved() bool { return !s.isZero() && s.shape.Value().Removed }
+
 func (s *storedFate) unpack() (f lifecycle.Fate) {
-	if s == nil {
+	if s.isZero() {
 		return f
 	}
 	f = s.shape.Value()

@@ -42,7 +42,7 @@ func (s *Store) EndMissing(node string, list period.Period) (missing []lifecycle
 		}
 		p := stored.unpack(node)
 		p.Gone, p.Removed = cmp.Or(p.Gone, list.Until), true
-		*stored = pack(p)
+		*stored = pack(&p)
 		missing = append(missing, p)
 	}
 	return missing
@@ -88,6 +88,13 @@ func (s *Store) forget(node string, before time.Time) {
 
 // place moves loose evidence onto the node's pods, so that it can expire without being lost.
 func (s *Store) place(node string) {
+	hasLoose := func(p storedPod) bool {
+		name, _ := p.nameAndUID()
+		return len(s.unplaced[podName{p.shared.Value().Namespace, name}]) > 0
+	}
+	if !slices.ContainsFunc(s.byNode[node], hasLoose) {
+		return
+	}
 	for _, p := range s.On(node) {
 		if len(s.unplaced[podName{p.Namespace, p.Name}]) > 0 {
 			s.Add(p)

@@ -4,7 +4,10 @@ package podstore
 import (
 	"cmp"
 	"slices"
+	"sort"
+	"strings"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
@@ -28,8 +31,9 @@ func New() *Store {
 }
 
 func indexOf(pods []storedPod, p *lifecycle.Pod) int {
+	id := idOf(p)
 	for i := range pods {
-		if known := &pods[i]; known.name() == p.Name && known.uid() == p.UID && known.shared.Value().Namespace == p.Namespace {
+		if known := &pods[i]; known.tail == id.tail && known.podID() == id {
 			return i
 		}
 	}
@@ -49,7 +53,7 @@ func (s *Store) find(p *lifecycle.Pod) int {
 	for i := len(positions); i < len(pods); i++ {
 		positions[pods[i].podID()] = i
 	}
-	if i, known := positions[podID{p.Namespace, p.Name, p.UID}]; known {
+	if i, known := positions[idOf(p)]; known {
 		return i
 	}
 	return -1
@@ -75,30 +79,35 @@ func (s *Store) Add(p lifecycle.Pod) {
 
 func upsert(pods []storedPod, i int, p lifecycle.Pod) []storedPod {
 	if i < 0 {
-		return append(pods, pack(p))
+		return tight.Insert(pods, len(pods), pack(&p))
 	}
-	pods[i] = pack(merge(pods[i].unpack(p.Node), p))
+	p = merge(pods[i].unpack(p.Node), p)
+	pods[i] = pack(&p)
 	return pods
 }
 
 // On returns the node's pods in name order, each joined with the evidence that lacked its UID or node.
-func (s *Store) On(node string) []lifecycle.Pod {
+func (s *Store) On(node string) []lifecycle.Pod { return s.OnInto(nil, node) }
+
+// OnInto is like On, but takes over the buffer if that is large enough.
+func (s *Store) OnInto(buffer []lifecycle.Pod, node string) []lifecycle.Pod {
 	stored := s.byNode[node]
-	all := make([]lifecycle.Pod, len(stored))
+	all := slices.Grow(buffer[:0], len(stored))[:len(stored)]
 	for i := range stored {
 		all[i] = stored[i].unpack(node)
 	}
 	// Among namesakes the oldest comes first, and evidence without a UID last.
-	slices.SortFunc(all, func(a, b lifecycle.Pod) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
-			cmp.Compare(min(len(b.UID), 1), min(len(a.UID), 1)), a.Created.Compare(b.Created), cmp.Compare(a.UID, b.UID))
+	sort.Slice(all, func(i, j int) bool { // by index, since a Pod is too large to pass by value
+		a, b := &all[i], &all[j]
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name),
+			cmp.Compare(min(len(b.UID), 1), min(len(a.UID), 1)), a.Created.Compare(b.Created), strings.Compare(a.UID, b.UID)) < 0
 	})
 	pods := all[:0]
-	for _, p := range all {
-		if i := namesake(pods, &p); p.UID == "" && i >= 0 {
-			pods[i] = merge(pods[i], p)
+	for n := range all {
+		if i := namesake(pods, &all[n]); all[n].UID == "" && i >= 0 {
+			pods[i] = merge(pods[i], all[n])
 		} else {
-			pods = append(pods, p)
+			pods = append(pods, all[n])
 		}
 	}
 	for i := range pods {
@@ -110,7 +119,7 @@ func (s *Store) On(node string) []lifecycle.Pod {
 // joinUnplaced adds the loose evidence about the pod.
 func (s *Store) joinUnplaced(pod *lifecycle.Pod) {
 	for _, stored := range s.unplaced[podName{pod.Namespace, pod.Name}] {
-		if pod.UID != "" && stored.uid() != "" && stored.uid() != pod.UID {
+		if _, uid := stored.nameAndUID(); pod.UID != "" && uid != "" && uid != pod.UID {
 			continue
 		}
 		if loose := stored.unpack(pod.Node); samePod(pod, &loose) {
@@ -122,10 +131,11 @@ func (s *Store) joinUnplaced(pod *lifecycle.Pod) {
 // Adopt moves the loose evidence that has the UID of one of the node's watched pods onto it. It can be no other's.
 func (s *Store) Adopt(node string) {
 	for _, pod := range s.byNode[node] {
-		shared := pod.shared.Value()
-		key := podName{shared.Namespace, pod.name()}
-		i := slices.IndexFunc(s.unplaced[key], func(loose storedPod) bool { return loose.id == pod.id })
-		if i < 0 || !shared.watched {
+		id := pod.podID()
+		name, _ := id.stem.Join(id.tail)
+		key := podName{id.namespace, name}
+		i := slices.IndexFunc(s.unplaced[key], func(loose storedPod) bool { return loose.podID() == id })
+		if i < 0 || !pod.shared.Value().watched {
 			continue
 		}
 		s.Add(s.unplaced[key][i].unpack(node))

@@ -6,34 +6,43 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
+	"github.com/nodeobit/nodeobit/lifecycle/podkey"
 )
 
-// storedPod is a [lifecycle.Pod] in under a quarter of the memory: siblings share their profile, and the few
-// pods that have a fate keep it apart.
+// storedPod is a [lifecycle.Pod] in 64 bytes: siblings share their profile, and the few pods that have more to them keep it apart.
 type storedPod struct {
-	// id is the name and then the UID. One string for both halves the objects that a garbage collection visits.
-	id                                    string
-	nameLength                            int
-	shared                                unique.Handle[sharedState]
-	created, readySince, seen, aliveUntil period.Millis
-	fate                                  *storedFate
-	lines                                 *lifecycle.Lines
+	tail                      podkey.Tail
+	shared                    unique.Handle[sharedState]
+	created, readySince, seen period.Millis
+	// rest is nil for a pod that just runs under a watch.
+	rest *storedRest
 }
 
 type sharedState struct {
+	stem podkey.Stem
 	lifecycle.Profile
 	phase   lifecycle.Phase
 	watched bool
 }
 
-func pack(p lifecycle.Pod) storedPod {
+type storedRest struct {
+	aliveUntil period.Millis
+	fate       storedFate
+	lines      *lifecycle.Lines
+}
+
+func pack(p *lifecycle.Pod) storedPod {
+	stem, tail := podkey.Split(p.Name, p.UID)
 	s := storedPod{
-		id: p.Name + p.UID, nameLength: len(p.Name), shared: unique.Make(sharedState{p.Profile, p.Phase, p.Watched}),
+		tail: tail, shared: unique.Make(sharedState{stem, p.Profile, p.Phase, p.Watched}),
 		created: period.ToMillis(p.Created), readySince: period.ToMillis(p.ReadySince), seen: period.ToMillis(p.Seen),
-		aliveUntil: period.ToMillis(p.AliveUntil), fate: packFate(p.Fate),
 	}
+	rest := storedRest{aliveUntil: period.ToMillis(p.AliveUntil), fate: packFate(p.Fate)}
 	if p.Lines != nil {
-		s.lines = new(p.Lines)
+		rest.lines = new(p.Lines)
+	}
+	if rest != (storedRest{aliveUntil: s.seen}) {
+		s.rest = new(rest)
 	}
 	return s
 }
@@ -41,29 +50,47 @@ func pack(p lifecycle.Pod) storedPod {
 func (s *storedPod) unpack(node string) lifecycle.Pod {
 	shared := s.shared.Value()
 	p := lifecycle.Pod{
-		Name: s.name(), UID: s.uid(), Node: node, Profile: shared.Profile, Phase: shared.phase, Watched: shared.watched,
-		Created: s.created.Time(), ReadySince: s.readySince.Time(), Seen: s.seen.Time(), AliveUntil: s.aliveUntil.Time(),
-		Fate: s.fate.unpack(),
+		Node: node, Profile: shared.Profile, Phase: shared.phase, Watched: shared.watched,
+		Created: s.created.Time(), ReadySince: s.readySince.Time(), Seen: s.seen.Time(), AliveUntil: s.seen.Time(),
 	}
-	if s.lines != nil {
-		p.Lines = *s.lines
+	p.Name, p.UID = shared.stem.Join(s.tail)
+	if s.rest != nil {
+		p.AliveUntil, p.Fate = s.rest.aliveUntil.Time(), s.rest.fate.unpack()
+		if s.rest.lines != nil {
+			p.Lines = *s.rest.lines
+		}
 	}
 	return p
 }
 
-func (s *storedPod) name() string { return s.id[:s.nameLength] }
-func (s *storedPod) uid() string  { return s.id[s.nameLength:] }
+func (s *storedPod) nameAndUID() (name, uid string) { return s.shared.Value().stem.Join(s.tail) }
 
-func (s *storedPod) removed() bool { return s.fate != nil && s.fate.shape.Value().Removed }
+func (s *storedPod) removed() bool { return s.rest != nil && s.rest.fate.isRemoved() }
 
-type podID struct{ namespace, name, uid string }
+type podID struct {
+	tail      podkey.Tail
+	stem      podkey.Stem
+	namespace string
+}
 
-func (s *storedPod) podID() podID { return podID{s.shared.Value().Namespace, s.name(), s.uid()} }
+func idOf(p *lifecycle.Pod) podID {
+	stem, tail := podkey.Split(p.Name, p.UID)
+	return podID{tail, stem, p.Namespace}
+}
+
+func (s *storedPod) podID() podID {
+	shared := s.shared.Value()
+	return podID{s.tail, shared.stem, shared.Namespace}
+}
 
 func (s *storedPod) obsolete(before time.Time) bool {
-	if s.shared.Value().watched && !s.removed() {
+	if !s.removed() && s.shared.Value().watched {
 		return false
 	}
-	fate := s.fate.unpack()
-	return lifecycle.Latest(max(s.seen, s.aliveUntil, s.created).Time(), fate.Began(), fate.Gone).Before(before)
+	last := max(s.seen, s.created).Time()
+	if s.rest != nil {
+		fate := s.rest.fate.unpack()
+		last = lifecycle.Latest(last, s.rest.aliveUntil.Time(), fate.Began(), fate.Gone)
+	}
+	return last.Before(before)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"time"
+	"unique"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
@@ -12,7 +13,8 @@ import (
 // mover is what is known of a pod that is starting or leaving, beside its edges. Each time is the earliest at
 // which the state was seen, so no kubelet's clock is in it, or zero.
 type mover struct {
-	id         uint64
+	id uint64
+	// name is only that of a pod that was seen starting.
 	name, node string
 
 	created, unschedulable, bound, running period.Millis
@@ -67,7 +69,7 @@ func (r *replicas) change(name, uid string, edit func(*mover)) {
 		if r.movers == nil {
 			r.movers = map[uint64]*mover{}
 		}
-		r.movers[id] = &mover{id: id, name: name}
+		r.movers[id] = &mover{id: id}
 	}
 	m := r.movers[id]
 	before := *m
@@ -81,7 +83,7 @@ func (r *replicas) change(name, uid string, edit func(*mover)) {
 func (s Store) ObserveStartup(startup *lifecycle.Startup, seen time.Time) {
 	at := period.ToMillis(seen)
 	s.of(startup.Workload).change(startup.Pod, startup.UID, func(m *mover) {
-		m.created = earliest(m.created, period.ToMillis(cmp.Or(startup.Created, seen)))
+		m.name, m.created = cmp.Or(m.name, startup.Pod), earliest(m.created, period.ToMillis(cmp.Or(startup.Created, seen)))
 		if startup.Unschedulable {
 			m.unschedulable = earliest(m.unschedulable, at)
 		}
@@ -120,7 +122,7 @@ func (s Store) observeFate(p *lifecycle.Pod) {
 		return
 	}
 	s.of(p.Workload()).change(p.Name, p.UID, func(m *mover) {
-		m.node, m.born = cmp.Or(p.Node, m.node), earliest(m.born, period.ToMillis(p.Created))
+		m.node, m.born = unique.Make(cmp.Or(p.Node, m.node)).Value(), earliest(m.born, period.ToMillis(p.Created))
 		m.isTaken = m.isTaken || !p.Evicted.IsZero() || !p.Killed.At.IsZero() || p.Collected || p.Rejected
 		m.left = earliest(m.left, period.ToMillis(p.Left()))
 		if p.Deleted.Known {

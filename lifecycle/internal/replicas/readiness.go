@@ -170,7 +170,8 @@ func (r *readiness) place(t transition) int {
 
 // mostAtOnce goes by the stamps, which no late watch can shuffle. Within a second, a pod that leaves makes room first.
 func mostAtOnce(stamped []transition) int {
-	var gains, losses []period.Millis
+	const usual = 16
+	gains, losses := make([]period.Millis, 0, usual), make([]period.Millis, 0, usual)
 	for _, t := range stamped {
 		switch {
 		case t.ready:

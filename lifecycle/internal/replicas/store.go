@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
@@ -71,6 +72,7 @@ type replicas struct {
 	strategy  lifecycle.Strategy
 	// summary is made when it is first needed after a change.
 	summary atomic.Pointer[readiness]
+	isUsed  atomic.Bool
 }
 
 func (r *replicas) shardOf(pod uint64) *[]edge { return &r.shards[pod%uint64(len(r.shards))] }
@@ -90,7 +92,9 @@ func idOf(p *lifecycle.Pod) uint64 { return idOfName(p.Name, p.UID) }
 
 func idOfName(name, uid string) uint64 {
 	h := fnv.New64a()
-	_, _ = h.Write([]byte(name + "/" + uid))
+	for _, part := range [...]string{name, "/", uid} {
+		_, _ = h.Write([]byte(part))
+	}
 	return h.Sum64()
 }
 
@@ -143,7 +147,7 @@ func (r *replicas) add(e edge) {
 		}
 		(*shard)[i] = e
 	} else {
-		*shard = slices.Insert(*shard, i, e)
+		*shard = tight.Insert(*shard, i, e)
 		r.count++
 	}
 	r.summary.Store(nil)
@@ -192,12 +196,22 @@ func (s Store) readinessOf(w lifecycle.Workload) *readiness {
 	if r == nil {
 		return summarize(w, &replicas{})
 	}
+	r.isUsed.Store(true)
 	if summary := r.summary.Load(); summary != nil {
 		return summary
 	}
 	summary := summarize(w, r)
 	r.summary.Store(summary)
 	return summary
+}
+
+// DropUnusedSummaries drops those that were not asked for since the last call. One takes five times the memory of its edges.
+func (s Store) DropUnusedSummaries() {
+	for _, r := range s.workloads {
+		if !r.isUsed.Swap(false) {
+			r.summary.Store(nil)
+		}
+	}
 }
 
 // Forget keeps, of what lies before each workload's time, only that a pod was ready then.

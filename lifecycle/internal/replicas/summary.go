@@ -32,7 +32,10 @@ type summarizer struct {
 }
 
 func summarize(w lifecycle.Workload, r *replicas) *readiness {
-	s := summarizer{replacesLate: w.Kind == string(lifecycle.ObjectStatefulSet), stamped: make([]transition, 0, r.count)}
+	s := summarizer{
+		replacesLate: w.Kind == string(lifecycle.ObjectStatefulSet),
+		stamped:      make([]transition, 0, r.count+len(r.scales)), existence: make([]existence, 0, r.count+len(r.movers)),
+	}
 	for _, shard := range r.shards {
 		eachPod(shard, func(edges []edge) { s.read(edges, r.movers[edges[0].pod]) })
 	}

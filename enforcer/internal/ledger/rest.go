@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/tracker"
+)
+
+// Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. Time alone changes nothing
+// in those, so they rest: they are not derived again until there is new evidence, and only their outlines are kept.
+
+const (
+	// restAfter gives the controllers and the record's next write the time that they need.
+	restAfter = 2 * tick
+	// redateEvery keeps a verdict far younger than the age at which it stops suppressing.
+	redateEvery = 10 * time.Second
+)
+
+// restsUntil is when time alone can next change the verdict. It is zero if that can be at any moment.
+func (l *Ledger) restsUntil(v Verdict) time.Time {
+	isOver := v.Pinned && v.Outcome == lifecycle.OutcomeTerminated && len(v.Findings) == 0 && len(v.Harms) == 0 &&
+		!slices.ContainsFunc(v.Steps, func(s lifecycle.Step) bool { return s.Open })
+	for i := range v.Impact {
+		isOver = isOver && !v.Impact[i].Followed()
+	}
+	var until time.Time
+	if isOver && v.Symptoms.Expected {
+		until = v.Symptoms.Until
+	}
+	if isOver && !v.Closed {
+		until = lifecycle.Earliest(until, lifecycle.Latest(v.End, v.Facts.First(lifecycle.ClaimGone).At).Add(l.settle))
+	}
+	return until
+}
+
+func (l *Ledger) rest(m lifecycle.Machine, v Verdict) {
+	now := time.Now().UTC()
+	switch {
+	case now.Sub(v.judged) < restAfter:
+		l.Wake(m)
+		return
+	case !v.IsOutline:
+		v.Obituary = v.Outline()
+	case now.Sub(v.AsOf) >= redateEvery:
+		v.Obituary = new(*v.Obituary)
+		v.AsOf = now
+	default:
+		return
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.verdicts[m] = []Verdict{v}
+}
+
+// whole derives an outline anew, for a controller that is late or a leader that stops.
+func (l *Ledger) whole(outline Verdict) []Verdict {
+	var disruptions []lifecycle.Disruption
+	l.withTracker(func(t *tracker.Tracker) { disruptions = t.Of(outline.Machine(), outline.AsOf) })
+	for i := range disruptions {
+		if disruptions[i].TraceID == outline.TraceID {
+			outline.Obituary = new(l.judge.Disruption(disruptions[i]))
+			return []Verdict{outline}
+		}
+	}
+	return nil
+}
