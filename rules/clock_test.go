@@ -106,7 +106,7 @@ func auditOf(changes []kube.Change) (obituaries []rules.Obituary) {
 	}
 	disruptions := audit.Disruptions()
 	for _, d := range disruptions {
-		obituaries = append(obituaries, rules.Judge(d, rules.DefaultSettings()))
+		obituaries = append(obituaries, rules.Judge(*d, rules.DefaultSettings()))
 	}
 	return obituaries
 }

@@ -10,17 +10,24 @@ import (
 // Map returns what the function makes of each item, in their order. It is called from several goroutines.
 func Map[In, Out any](items []In, convert func(In) Out) []Out {
 	results := make([]Out, len(items))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				results[i] = convert(items[i])
-			}
-		})
-	}
-	workers.Wait()
+	Each(len(items), func(i int) { results[i] = convert(items[i]) })
 	return results
+}
+
+// Each calls the function for each index below the count, from this goroutine and others.
+func Each(count int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
+			do(int(i))
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), count) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
 }
 
 // Relay has another goroutine consume the items that are sent, in their order. Call finish once, after

@@ -3,10 +3,10 @@ package tight
 
 import "slices"
 
-// Insert is [slices.Insert] of one element, but a full slice grows by only an eighth.
+// Insert is [slices.Insert] of one element, but a full slice grows by only an eighth, or by two.
 func Insert[S ~[]E, E any](s S, i int, e E) S {
 	if len(s) == cap(s) {
-		s = append(slices.Grow(S(nil), len(s)+len(s)/8+1), s...)
+		s = append(slices.Grow(S(nil), len(s)+max(len(s)/8, 2)), s...)
 	}
 	return slices.Insert(s, i, e)
 }

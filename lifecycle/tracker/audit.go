@@ -6,12 +6,16 @@ import (
 	"slices"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
 
 // Audit is a [Tracker] for files. It keeps the files of different clusters apart, and derives each
 // disruption as of the end of the evidence about it. It is not safe for concurrent use.
 type Audit struct {
+	// NeedsCommands, if set, says whether that many disruptions need the links between the nodes of one command. Each can have 64.
+	NeedsCommands func(disruptions int) bool
+
 	options lifecycle.Options
 	// inputs are in the order in which they were read. The first one's cluster is fed at once, and the
 	// others wait, so that one large file costs no more than its tracker.
@@ -80,7 +84,7 @@ func (a *Audit) begin(file string, previous *input) *input {
 }
 
 // Disruptions derives every disruption, oldest first. Call it once.
-func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
+func (a *Audit) Disruptions() (all []*lifecycle.Disruption) {
 	clusters := clustersOf(a.inputs)
 	a.inputs, a.byName, a.firstWith = nil, nil, nil
 	for _, cluster := range clusters {
@@ -97,17 +101,18 @@ func (a *Audit) Disruptions() (all []lifecycle.Disruption) {
 		}
 		to.flush()
 		joinRecordings(to.tracker)
-		found := to.tracker.Disruptions(to.tracker.Now())
+		found := to.tracker.takeDisruptions()
+		if a.NeedsCommands == nil || a.NeedsCommands(len(found)) {
+			derive.Relate(found)
+		} else {
+			derive.RelateReplacements(found)
+		}
 		a.births = append(a.births, linkedBirths(to.tracker, found)...)
 		a.fleets = append(a.fleets, fleetOf(to.tracker, found))
-		if all == nil { // they are too large to copy for nothing
-			all = found
-			continue
-		}
 		all = append(all, found...)
 	}
 	if len(clusters) > 1 {
-		slices.SortStableFunc(all, func(a, b lifecycle.Disruption) int { return oldestFirst(&a, &b) })
+		slices.SortStableFunc(all, oldestFirst)
 	}
 	return all
 }
@@ -118,9 +123,9 @@ func (a *Audit) Births() []lifecycle.Birth { return a.births }
 // Fleets returns each cluster as its evidence leaves it. Call Disruptions first.
 func (a *Audit) Fleets() []Fleet { return a.fleets }
 
-func linkedBirths(t *Tracker, disruptions []lifecycle.Disruption) []lifecycle.Birth {
+func linkedBirths(t *Tracker, disruptions []*lifecycle.Disruption) []lifecycle.Birth {
 	all := t.Births(t.Now())
-	LinkBirths(pointersTo(all), pointersTo(disruptions))
+	LinkBirths(pointersTo(all), disruptions)
 	return all
 }
 

@@ -11,8 +11,8 @@ import (
 // files knows where each file's evidence ends, and which machines it tells of. It is empty under a live watch.
 type files struct {
 	byName map[string]*file
-	// mentions has the files that tell of a Node or a NodeClaim.
-	mentions map[lifecycle.Machine][]mention
+	// ofNodes and ofClaims have the files that tell of a Node or a NodeClaim.
+	ofNodes, ofClaims map[string][]mention
 	// watched is the time that recordings cover. Series joins those that follow one another within longestBreak.
 	watched, series period.Set
 	lists           []completeList
@@ -29,13 +29,13 @@ type file struct {
 
 type mention struct {
 	*file
-	// during is from the first time that it tells of the machine to the last.
-	during period.Period
+	// first and last are when it tells of the machine, in Unix microseconds.
+	first, last int64
 }
 
 func (all *files) note(o *lifecycle.Observation) {
 	if all.byName == nil {
-		all.byName, all.mentions = map[string]*file{}, map[lifecycle.Machine][]mention{}
+		all.byName, all.ofNodes, all.ofClaims = map[string]*file{}, map[string][]mention{}, map[string][]mention{}
 	}
 	f := all.byName[o.Source.File]
 	if f == nil {
@@ -60,13 +60,29 @@ func (all *files) note(o *lifecycle.Observation) {
 	}
 }
 
+func (all *files) mentions(m lifecycle.Machine) (byName map[string][]mention, name string) {
+	if m.Node != "" {
+		return all.ofNodes, m.Node
+	}
+	return all.ofClaims, m.Claim
+}
+
 func (all *files) mention(m lifecycle.Machine, f *file, at time.Time) {
-	known := all.mentions[m]
+	byName, name := all.mentions(m)
+	known := byName[name]
 	if last := len(known) - 1; last >= 0 && known[last].file == f {
-		known[last].during = known[last].during.With(period.Of(at, at))
+		known[last] = mentionOf(f, known[last].during().With(period.Of(at, at)))
 		return
 	}
-	all.mentions[m] = append(known, mention{f, period.Of(at, at)})
+	byName[name] = append(known, mentionOf(f, period.Of(at, at)))
+}
+
+func mentionOf(f *file, during period.Period) mention {
+	return mention{f, during.From.UnixMicro(), during.Until.UnixMicro()}
+}
+
+func (m mention) during() period.Period {
+	return period.Of(time.UnixMicro(m.first).UTC(), time.UnixMicro(m.last).UTC())
 }
 
 type completeList struct {
@@ -75,9 +91,10 @@ type completeList struct {
 }
 
 func (all *files) mentionsOf(m lifecycle.Machine) (found []derive.Mention) {
-	for _, known := range all.mentions[m] {
+	byName, name := all.mentions(m)
+	for _, known := range byName[name] {
 		series := all.series.Around(known.recorded.From)
-		found = append(found, derive.Mention{During: known.during, End: lifecycle.Latest(known.end, series.Until), Recorded: series})
+		found = append(found, derive.Mention{During: known.during(), End: lifecycle.Latest(known.end, series.Until), Recorded: series})
 	}
 	return found
 }

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -12,8 +13,27 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/internal/replicas"
 )
 
-// gather reads what the machine's disruptions follow from. It changes nothing, so several can run at once.
-func (v *sharedView) gather(m lifecycle.Machine) *derive.Input {
+// disruptionsOf changes nothing, so several can run at once.
+func (v *sharedView) disruptionsOf(m lifecycle.Machine) (found []*lifecycle.Disruption) {
+	canOpen := func(h *history.History) bool { return h.Has(derive.CanOpen) }
+	if !slices.ContainsFunc(v.t.machines.nodes[m.Node], canOpen) && !slices.ContainsFunc(v.t.machines.claimsOf(m), canOpen) {
+		return nil
+	}
+	withScratch(func(s *derive.Scratch) { found = derive.Disruptions(v.gather(m, s)) })
+	return found
+}
+
+func withScratch(use func(*derive.Scratch)) {
+	scratch := scratches.Get().(*derive.Scratch)
+	use(scratch)
+	scratch.Reset()
+	scratches.Put(scratch)
+}
+
+var scratches = sync.Pool{New: func() any { return new(derive.Scratch) }}
+
+// gather reads what the machine's disruptions follow from.
+func (v *sharedView) gather(m lifecycle.Machine, scratch *derive.Scratch) *derive.Input {
 	t := v.t
 	in := &derive.Input{
 		Options:  t.options,
@@ -24,23 +44,24 @@ func (v *sharedView) gather(m lifecycle.Machine) *derive.Input {
 		Volumes:  t.volumes[m.Node],
 		Watch:    &t.watch.Watch,
 		Cluster:  v,
+		Scratch:  scratch,
 	}
 	if l := t.leases[m.Node]; l != nil {
 		in.Lease = l.Lease
 	}
 	for _, h := range t.machines.nodes[m.Node] {
-		in.Nodes = append(in.Nodes, evidenceOf(h))
+		in.Nodes = append(in.Nodes, evidenceOf(h, scratch))
 	}
 	for _, h := range t.machines.claimsOf(m) {
-		claim := evidenceOf(h)
+		claim := evidenceOf(h, scratch)
 		claim.Mentions = t.files.mentionsOf(lifecycle.Machine{Claim: h.Claim})
 		in.Claims = append(in.Claims, claim)
 	}
 	return in
 }
 
-func evidenceOf(h *history.History) *derive.Evidence {
-	return &derive.Evidence{Summary: h.Summary, Facts: h.Timeline(), FirstSign: h.Span().From}
+func evidenceOf(h *history.History, scratch *derive.Scratch) *derive.Evidence {
+	return &derive.Evidence{Summary: h.Summary, Facts: h.Timeline(scratch.Facts), FirstSign: h.Span().From}
 }
 
 // sharedView reads what all machines share, as of one time. It is of no use once the tracker has changed.
@@ -78,7 +99,7 @@ func (v *sharedView) FailureOf(job lifecycle.Workload) lifecycle.FailedJob { ret
 func (v *sharedView) WasDisrupted(node string, at time.Time) bool {
 	known, found := v.disrupted.Load(node)
 	if !found {
-		known = derive.Disrupted(v.gather(lifecycle.Machine{Node: node}))
+		withScratch(func(s *derive.Scratch) { known = derive.Disrupted(v.gather(lifecycle.Machine{Node: node}, s)) })
 		v.disrupted.Store(node, known)
 	}
 	times, _ := known.(period.Set)

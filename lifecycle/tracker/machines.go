@@ -1,7 +1,7 @@
 package tracker
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,12 +16,12 @@ type machines struct {
 	nodes  map[string][]*history.History
 	byUID  map[nodeID]*history.History
 	claims map[string]*history.History
+	// histories counts those that were made.
+	histories int
 
-	claimsOfNode    map[string][]string
-	joined          map[lifecycle.Machine]struct{}
-	claimOfInstance map[string]string
-	nodeOfInstance  map[string]string
-	launches        map[int64][]string // replacement NodeClaims by the second of their launch
+	claimsOfNode map[string][]string
+	ofInstance   map[string]lifecycle.Machine // by provider ID
+	launches     map[int64][]string           // replacement NodeClaims by the second of their launch
 
 	// changed is nil in an audit, which derives everything once.
 	changed map[lifecycle.Machine]Change
@@ -31,15 +31,13 @@ type nodeID struct{ name, uid string }
 
 func newMachines() *machines {
 	return &machines{
-		nodes:           map[string][]*history.History{},
-		byUID:           map[nodeID]*history.History{},
-		claims:          map[string]*history.History{},
-		claimsOfNode:    map[string][]string{},
-		joined:          map[lifecycle.Machine]struct{}{},
-		claimOfInstance: map[string]string{},
-		nodeOfInstance:  map[string]string{},
-		launches:        map[int64][]string{},
-		changed:         map[lifecycle.Machine]Change{},
+		nodes:        map[string][]*history.History{},
+		byUID:        map[nodeID]*history.History{},
+		claims:       map[string]*history.History{},
+		claimsOfNode: map[string][]string{},
+		ofInstance:   map[string]lifecycle.Machine{},
+		launches:     map[int64][]string{},
+		changed:      map[lifecycle.Machine]Change{},
 	}
 }
 
@@ -58,17 +56,25 @@ func (m *machines) identify(about lifecycle.Subject, stateOf lifecycle.Object) (
 // historyOf goes by the most exact name that the evidence has. NodeClaim names are never reused.
 func (m *machines) historyOf(about lifecycle.Subject, stateOf lifecycle.Object) *history.History {
 	if about.Claim != "" && (stateOf == lifecycle.ObjectClaim || about.NodeUID == "" && stateOf != lifecycle.ObjectNode) {
-		if m.claims[about.Claim] == nil {
-			m.claims[about.Claim] = &history.History{}
+		claim := m.claims[about.Claim]
+		if claim == nil {
+			claim = m.newHistory()
+			m.claims[about.Claim] = claim
 		}
-		return m.claims[about.Claim]
+		return claim
 	}
 	id := nodeID{about.Node, about.NodeUID}
-	if m.byUID[id] == nil {
-		m.byUID[id] = &history.History{}
-		m.nodes[id.name] = append(m.nodes[id.name], m.byUID[id])
+	node := m.byUID[id]
+	if node == nil {
+		node = m.newHistory()
+		m.byUID[id], m.nodes[id.name] = node, append(m.nodes[id.name], node)
 	}
-	return m.byUID[id]
+	return node
+}
+
+func (m *machines) newHistory() *history.History {
+	m.histories++
+	return &history.History{Number: m.histories}
 }
 
 // ownHistory is the Node's history or, if there never was a Node, the NodeClaim's.
@@ -81,21 +87,19 @@ func (m *machines) ownHistory(s lifecycle.Subject) *history.History {
 // join links a Node and its NodeClaim, whichever was seen first.
 func (m *machines) join(s lifecycle.Subject) {
 	if s.ProviderID != "" {
-		if s.Node != "" {
-			m.nodeOfInstance[s.ProviderID] = s.Node
-		}
-		if s.Claim != "" {
-			m.claimOfInstance[s.ProviderID] = s.Claim
-		}
-		s.Node, s.Claim = m.nodeOfInstance[s.ProviderID], m.claimOfInstance[s.ProviderID]
+		known := m.ofInstance[s.ProviderID]
+		s.Node, s.Claim = cmp.Or(s.Node, known.Node), cmp.Or(s.Claim, known.Claim)
+		m.ofInstance[s.ProviderID] = lifecycle.Machine{Node: s.Node, Claim: s.Claim}
 	}
-	pair := lifecycle.Machine{Node: s.Node, Claim: s.Claim}
-	if _, known := m.joined[pair]; known || s.Node == "" || s.Claim == "" {
+	if s.Node == "" || s.Claim == "" {
 		return
 	}
-	m.joined[pair] = struct{}{}
-	m.claimsOfNode[s.Node] = append(m.claimsOfNode[s.Node], s.Claim)
 	claim := m.historyOf(lifecycle.Subject{Claim: s.Claim}, lifecycle.ObjectClaim)
+	if claim.FirstJoined == s.Node || claim.Joined > 1 && slices.Contains(m.claimsOfNode[s.Node], s.Claim) {
+		return
+	}
+	claim.Joined, claim.FirstJoined = claim.Joined+1, cmp.Or(claim.FirstJoined, s.Node)
+	m.claimsOfNode[s.Node] = append(m.claimsOfNode[s.Node], s.Claim)
 	claim.Subject = claim.JoinedWith(lifecycle.Subject{Node: s.Node, Claim: s.Claim, ProviderID: s.ProviderID})
 	m.markChanged(lifecycle.Machine{Claim: s.Claim}, AnyChange)
 }
@@ -124,15 +128,29 @@ func (m *machines) markChanged(machine lifecycle.Machine, change Change) {
 	}
 }
 
+// all returns the machines in the order in which they were first heard of. That is also their order in memory.
 func (m *machines) all() []lifecycle.Machine {
-	set := make(map[lifecycle.Machine]struct{}, len(m.nodes))
-	for node := range m.nodes {
-		set[lifecycle.Machine{Node: node}] = struct{}{}
+	type numbered struct {
+		lifecycle.Machine
+		number int
 	}
+	found := make([]numbered, 0, len(m.nodes))
+	for node, histories := range m.nodes {
+		found = append(found, numbered{lifecycle.Machine{Node: node}, histories[0].Number})
+	}
+	onlyClaimed := map[lifecycle.Machine]bool{}
 	for _, claim := range m.claims {
-		set[claim.Machine()] = struct{}{}
+		if machine := claim.Machine(); (machine.Node == "" || m.nodes[machine.Node] == nil) && !onlyClaimed[machine] {
+			onlyClaimed[machine] = true
+			found = append(found, numbered{machine, claim.Number})
+		}
 	}
-	return slices.Collect(maps.Keys(set))
+	slices.SortFunc(found, func(a, b numbered) int { return a.number - b.number })
+	all := make([]lifecycle.Machine, len(found))
+	for i := range found {
+		all[i] = found[i].Machine
+	}
+	return all
 }
 
 func (m *machines) claimsOf(machine lifecycle.Machine) []*history.History {
@@ -143,7 +161,11 @@ func (m *machines) claimsOf(machine lifecycle.Machine) []*history.History {
 		return nil
 	}
 	var claims []*history.History
-	for _, name := range slices.Sorted(slices.Values(m.claimsOfNode[machine.Node])) {
+	names := m.claimsOfNode[machine.Node]
+	if len(names) > 1 {
+		names = slices.Compact(slices.Sorted(slices.Values(names)))
+	}
+	for _, name := range names {
 		// Two Nodes can name one instance, and the first to be retired takes the NodeClaim along.
 		if claim := m.claims[name]; claim != nil {
 			claims = append(claims, claim)
@@ -173,18 +195,32 @@ func (m *machines) dropLife(s lifecycle.Subject) {
 		m.dropNodes(s.Node, func(*history.History) bool { return true })
 	}
 	delete(m.claims, s.Claim)
-	delete(m.joined, lifecycle.Machine{Node: s.Node, Claim: s.Claim})
 	m.claimsOfNode[s.Node] = slices.DeleteFunc(m.claimsOfNode[s.Node], func(name string) bool { return name == s.Claim })
 	if len(m.claimsOfNode[s.Node]) == 0 {
 		delete(m.claimsOfNode, s.Node)
 	}
-	if m.claimOfInstance[s.ProviderID] == s.Claim {
-		delete(m.claimOfInstance, s.ProviderID)
+	left := m.ofInstance[s.ProviderID]
+	if left.Claim == s.Claim {
+		left.Claim = ""
 	}
 	namesake := slices.ContainsFunc(m.nodes[s.Node], func(h *history.History) bool { return h.ProviderID == s.ProviderID })
-	if !namesake && m.nodeOfInstance[s.ProviderID] == s.Node {
-		delete(m.nodeOfInstance, s.ProviderID)
+	if !namesake && left.Node == s.Node {
+		left.Node = ""
 	}
+	if m.ofInstance[s.ProviderID] = left; left == (lifecycle.Machine{}) {
+		delete(m.ofInstance, s.ProviderID)
+	}
+}
+
+// dropDerived frees the facts that only this machine's disruptions follow from. Another's can ask about a replacement.
+func (m *machines) dropDerived(machine lifecycle.Machine) {
+	isReplacement := func(kind lifecycle.FactKind) bool { return kind == lifecycle.Replacing || kind == lifecycle.Replaces }
+	for _, claim := range m.claimsOf(machine) {
+		if claim.Joined <= 1 && !claim.Has(isReplacement) {
+			delete(m.claims, claim.Claim)
+		}
+	}
+	m.dropNodes(machine.Node, func(*history.History) bool { return true })
 }
 
 // pruneQuiet drops the old evidence about a machine that has no disruption.

@@ -44,7 +44,7 @@ type Fleet struct {
 	WatchedSince, AsOf time.Time
 }
 
-func fleetOf(t *Tracker, disruptions []lifecycle.Disruption) Fleet {
+func fleetOf(t *Tracker, disruptions []*lifecycle.Disruption) Fleet {
 	f := Fleet{Pools: t.DriftingPools(t.Now()), Protected: map[string][]lifecycle.ProtectedPod{}, AsOf: t.Now()}
 	f.HasClaims, f.WatchedSince = t.pools.HasClaims(), f.AsOf
 	if recorded := t.files.watched; len(recorded) > 0 {

@@ -5,6 +5,7 @@ package tracker
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeobit/nodeobit/internal/parallel"
@@ -88,7 +89,7 @@ func (t *Tracker) DropUnusedCounts() { t.replicas.DropUnusedSummaries() }
 // Of derives one machine's disruptions, oldest first.
 func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption {
 	view := &sharedView{t: t, now: now, only: m.Node}
-	found := derive.Disruptions(view.gather(m))
+	found := view.disruptionsOf(m)
 	if len(found) > 0 {
 		t.pods.Adopt(m.Node)
 	}
@@ -98,13 +99,27 @@ func (t *Tracker) Of(m lifecycle.Machine, now time.Time) []lifecycle.Disruption 
 // Disruptions derives every disruption, oldest first, with the links between them.
 func (t *Tracker) Disruptions(now time.Time) []lifecycle.Disruption {
 	view := &sharedView{t: t, now: now}
-	byMachine := parallel.Map(t.machines.all(), func(m lifecycle.Machine) []*lifecycle.Disruption {
-		return derive.Disruptions(view.gather(m))
-	})
-	found := slices.Concat(byMachine...)
+	found := slices.Concat(parallel.Map(t.machines.all(), view.disruptionsOf)...)
 	slices.SortFunc(found, oldestFirst)
 	Relate(found)
 	return byValue(found)
+}
+
+// takeDisruptions is like Disruptions without the links. It drops each machine's evidence as it goes, since a log can tell of
+// tens of thousands, and leaves a tracker that knows only its births and pools.
+func (t *Tracker) takeDisruptions() (found []*lifecycle.Disruption) {
+	const batch = 1024
+	view := &sharedView{t: t, now: t.now}
+	for machines := range slices.Chunk(t.machines.all(), batch) {
+		found = append(found, slices.Concat(parallel.Map(machines, view.disruptionsOf)...)...)
+		if t.replicas.IsEmpty() { // or else an outage asks about the other nodes
+			for _, m := range machines {
+				t.machines.dropDerived(m)
+			}
+		}
+	}
+	slices.SortFunc(found, oldestFirst)
+	return found
 }
 
 func byValue(found []*lifecycle.Disruption) []lifecycle.Disruption {
@@ -116,7 +131,7 @@ func byValue(found []*lifecycle.Disruption) []lifecycle.Disruption {
 }
 
 func oldestFirst(a, b *lifecycle.Disruption) int {
-	return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.TraceID, b.TraceID))
+	return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.Name(), b.Name()), strings.Compare(a.TraceID, b.TraceID))
 }
 
 // Relate links the nodes of one command, and each node with its replacement.

@@ -12,6 +12,9 @@ import (
 
 func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error) {
 	evidence := tracker.NewAudit(a.model)
+	evidence.NeedsCommands = func(disruptions int) bool { // a table shows no links
+		return a.output != "text" || a.full || a.send || a.filter.IsSet() || disruptions <= report.MostInFull
+	}
 	a.input.logged = logged{}
 	observe, finish := parallel.Relay(evidence.Observe)
 	err := a.input.read(cmd, paths, a.translator, observe)
@@ -19,11 +22,18 @@ func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error)
 	if err != nil {
 		return report.Report{}, err
 	}
-	all := parallel.Map(evidence.Disruptions(), func(d lifecycle.Disruption) rules.Obituary { return rules.Judge(d, a.settings) })
+	all := a.judgeAll(evidence.Disruptions())
 	births := parallel.Map(evidence.Births(), func(b lifecycle.Birth) rules.Birth { return rules.JudgeBirth(b, a.settings) })
 	r := report.Report{Obituaries: a.input.logged.among(all), Births: births}
 	r.Rotations = a.rotations(r, evidence.Fleets())
 	return r, nil
+}
+
+// judgeAll lets go of each disruption once its obituary has a copy.
+func (a *audit) judgeAll(disruptions []*lifecycle.Disruption) []rules.Obituary {
+	all := make([]rules.Obituary, len(disruptions))
+	parallel.Each(len(all), func(i int) { all[i], disruptions[i] = rules.Judge(*disruptions[i], a.settings), nil })
+	return all
 }
 
 // rotations are as the evidence of each cluster leaves them.

@@ -95,7 +95,7 @@ func (r *run) run(cmd *cobra.Command, _ []string) error {
 			_, _ = fmt.Fprintln(cmd.OutOrStdout())
 		})
 	}
-	if err := paceGarbageCollection(e); err != nil {
+	if err := paceRun(e); err != nil {
 		return err
 	}
 	if err := r.alerting.start(e, options); err != nil {

@@ -47,7 +47,7 @@ func New(flags *pflag.FlagSet) *Filter {
 
 // Apply returns the obituaries that match. A relative --since counts back from now.
 func (f *Filter) Apply(all []rules.Obituary, now time.Time) []rules.Obituary {
-	if len(f.Nodes)+len(f.Pods)+len(f.Pools)+len(f.Causes)+len(f.Findings)+len(f.Namespaces) == 0 && f.since.text+f.until.text == "" {
+	if !f.IsSet() {
 		return all
 	}
 	var kept []rules.Obituary
@@ -57,6 +57,11 @@ func (f *Filter) Apply(all []rules.Obituary, now time.Time) []rules.Obituary {
 		}
 	}
 	return kept
+}
+
+// IsSet reports whether it can leave anything out.
+func (f *Filter) IsSet() bool {
+	return len(f.Nodes)+len(f.Pods)+len(f.Pools)+len(f.Causes)+len(f.Findings)+len(f.Namespaces) > 0 || f.since.text+f.until.text != ""
 }
 
 // Matches reports whether the filter keeps the obituary.

@@ -17,12 +17,12 @@ const briefWait = time.Second
 // births writes a few in full. Of many it writes those with a finding, and counts the rest.
 func (p *page) births(r Report, inFull bool) {
 	shown := r.Births
-	if !inFull || len(shown) > mostInFull && !r.Full {
+	if !inFull || len(shown) > MostInFull && !r.Full {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(b rules.Birth) bool { return len(b.Findings) == 0 })
 	}
-	more := len(shown) - mostInFull
+	more := len(shown) - MostInFull
 	if more > 0 && !r.Full {
-		shown = shown[:mostInFull]
+		shown = shown[:MostInFull]
 	}
 	for i := range shown {
 		p.end()

@@ -54,7 +54,7 @@ func written(t *testing.T, format string, r Report) string {
 func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func TestManyMakeATable(t *testing.T) {
-	assert.Equal(t, mostInFull, strings.Count(written(t, "text", many(mostInFull)), "verdict"))
+	assert.Equal(t, MostInFull, strings.Count(written(t, "text", many(MostInFull)), "verdict"))
 
 	r := many(9)
 	text := unwrapped(written(t, "text", r))

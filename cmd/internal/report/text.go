@@ -13,8 +13,8 @@ import (
 const (
 	// mostEvidence keeps an obituary to one screen, where an info finding gets one line. JSON has all of it.
 	mostEvidence = 4
-	// mostInFull is how many obituaries are written in full without being asked to.
-	mostInFull = 3
+	// MostInFull is how many obituaries are written in full without being asked to.
+	MostInFull = 3
 )
 
 // Text writes each obituary in full and then the patterns among them or, if there are many and
@@ -25,7 +25,7 @@ func Text(w io.Writer, r Report) error {
 	switch {
 	case len(r.Obituaries) == 0:
 		p.paragraph(normal, "", normal, r.nothing())
-	case len(r.Obituaries) > mostInFull && !r.Full:
+	case len(r.Obituaries) > MostInFull && !r.Full:
 		p.summary(r)
 		p.end()
 		p.paragraph(normal, "", faint, "For one obituary add `--node NAME`; for all of them `--full`, or `-o html`.")
@@ -38,7 +38,7 @@ func Text(w io.Writer, r Report) error {
 		}
 		p.series(pattern.Find(r.Obituaries, r.Namespaces...))
 	}
-	p.births(r, len(r.Obituaries) <= mostInFull || r.Full)
+	p.births(r, len(r.Obituaries) <= MostInFull || r.Full)
 	p.rotations(r.Rotations)
 	p.caveats(r)
 	return p.Flush()

@@ -36,7 +36,8 @@ func setPresentUntil(d *draft) {
 	var until time.Time
 	nodeGone := d.Facts.First(lifecycle.NodeGone)
 	dumpPrecedesEnd := !l.node.Seen.IsZero() && nodeGone.At.After(l.node.Seen)
-	for h, gone := range map[*Evidence]lifecycle.Fact{l.node: nodeGone, l.claim: d.Facts.First(lifecycle.ClaimGone)} {
+	for i, h := range [...]*Evidence{l.node, l.claim} {
+		gone := [...]lifecycle.Fact{nodeGone, d.Facts.First(lifecycle.ClaimGone)}[i]
 		switch {
 		case gone.Kind != "" && !gone.Inferred:
 			until = lifecycle.Latest(until, gone.At)

@@ -29,7 +29,7 @@ func (l *life) cut() []*draft {
 	now, facts := lifecycle.Earliest(l.in.Now, l.extent.end), l.withEvictions()
 	w := walker{life: l, now: now, created: l.facts.First(lifecycle.Created, lifecycle.Registered).At}
 	w.room = min(len(facts), usualFacts)
-	w.scene = make(lifecycle.Facts, 0, w.room)
+	w.scene = l.in.Scratch.Facts(w.room)
 	w.podsAtStart = sync.OnceValue(func() *podSweep { return newPodSweep(l.pods()) })
 	for _, f := range facts {
 		w.leaveDrained(f.At)

@@ -25,6 +25,7 @@ type Input struct {
 	Volumes  []Attachment
 	Watch    *Watch
 	Cluster  Cluster
+	Scratch  *Scratch
 }
 
 // Evidence is what is known of one Node or NodeClaim.

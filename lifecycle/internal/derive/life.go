@@ -31,21 +31,24 @@ type life struct {
 	isFirst    bool
 }
 
+// noEvidence is never changed.
+var noEvidence = &Evidence{}
+
 // livesOf sorts out the evidence under one name, oldest life first.
 func livesOf(in *Input) []*life {
 	var lives []*life
-	nameOnly := &Evidence{}
+	nameOnly := noEvidence
 	for _, h := range in.Nodes {
 		if h.NodeUID == "" && h.Seen.IsZero() {
 			nameOnly = h
 			continue
 		}
-		lives = append(lives, &life{node: h, claim: &Evidence{}, begin: cmp.Or(h.Facts.First(lifecycle.Created).At, h.FirstSign)})
+		lives = append(lives, &life{node: h, claim: noEvidence, begin: cmp.Or(h.Facts.First(lifecycle.Created).At, h.FirstSign)})
 	}
 	sortLives(lives)
 	lives = withClaims(lives, in.Claims)
 	if len(lives) == 0 && in.Machine.Node != "" {
-		lives = append(lives, &life{node: &Evidence{}, claim: &Evidence{}})
+		lives = append(lives, &life{node: noEvidence, claim: noEvidence})
 	}
 	sortLives(lives)
 	// Most machines are never disrupted, so their pods are unpacked late.
@@ -56,7 +59,7 @@ func livesOf(in *Input) []*life {
 		l.Node, l.NodeUID = in.Machine.Node, l.node.NodeUID
 		l.traits = l.node.Traits.JoinedWith(l.claim.Traits)
 		room := len(l.node.Facts) + len(l.claim.Facts) + len(nameOnly.Facts)/len(lives)
-		l.facts = append(append(make(lifecycle.Facts, 0, room), l.node.Facts...), l.claim.Facts...)
+		l.facts = append(append(in.Scratch.Facts(room), l.node.Facts...), l.claim.Facts...)
 		l.actions = slices.Concat(l.node.Actions, l.claim.Actions)
 		if i > 0 {
 			l.follow(lives[i-1])
@@ -94,7 +97,7 @@ func withClaims(lives []*life, claims []*Evidence) []*life {
 			continue
 		}
 		begin := cmp.Or(claim.Facts.First(lifecycle.Created, lifecycle.Registered).At, claim.FirstSign)
-		lives = append(lives, &life{node: &Evidence{}, claim: claim, begin: begin})
+		lives = append(lives, &life{node: noEvidence, claim: claim, begin: begin})
 	}
 	return lives
 }

@@ -20,37 +20,49 @@ const (
 // Relate links the nodes of one command, and each node with its replacement. Only Karpenter's log
 // names a command; otherwise it is the nodes that it took for one cause in the same second.
 func Relate(all []*lifecycle.Disruption) {
-	relate(all, func(*lifecycle.Disruption) bool { return true })
+	choices := choicesOf(all)
+	for i, d := range choices {
+		d.Links = appendSameCommand(d.Links, choices, i)
+	}
+	RelateReplacements(all)
 }
+
+// RelateReplacements links each node with its replacement.
+func RelateReplacements(all []*lifecycle.Disruption) { eachReplacement(all, link) }
 
 // RelateTo gives the disruption its links to the others, which it leaves as they are.
 func RelateTo(d *lifecycle.Disruption, others []*lifecycle.Disruption) {
-	relate(append([]*lifecycle.Disruption{d}, others...), func(one *lifecycle.Disruption) bool { return one == d })
+	all := append([]*lifecycle.Disruption{d}, others...)
+	choices := choicesOf(all)
+	if i := slices.IndexFunc(choices, func(c choice) bool { return c.Disruption == d }); i >= 0 {
+		d.Links = appendSameCommand(d.Links, choices, i)
+	}
+	eachReplacement(all, func(from *lifecycle.Disruption, relation lifecycle.Relation, to *lifecycle.Disruption) {
+		if from == d {
+			link(d, relation, to)
+		}
+	})
 }
 
-func relate(all []*lifecycle.Disruption, getsLinks func(*lifecycle.Disruption) bool) {
-	link := func(d *lifecycle.Disruption, relation lifecycle.Relation, to *lifecycle.Disruption) {
-		l := lifecycle.Link{Relation: relation, TraceID: to.TraceID, Node: to.Name()}
-		if getsLinks(d) && !slices.Contains(d.Links, l) {
-			d.Links = append(d.Links, l)
-		}
-	}
-	choices, byClaim := choicesOf(all), map[string][]*lifecycle.Disruption{}
-	for i, d := range choices {
-		if getsLinks(d.Disruption) {
-			d.Links = appendSameCommand(d.Links, choices, i)
-		}
-	}
+func eachReplacement(all []*lifecycle.Disruption, visit func(from *lifecycle.Disruption, _ lifecycle.Relation, to *lifecycle.Disruption)) {
+	byClaim := make(map[string][]*lifecycle.Disruption, len(all))
 	for _, d := range all {
 		byClaim[d.Claim] = append(byClaim[d.Claim], d)
 	}
 	for _, d := range all {
 		for _, claim := range d.Replacements {
 			for _, next := range byClaim[claim] {
-				link(d, lifecycle.ReplacedBy, next)
-				link(next, lifecycle.ReplacedNode, d)
+				visit(d, lifecycle.ReplacedBy, next)
+				visit(next, lifecycle.ReplacedNode, d)
 			}
 		}
+	}
+}
+
+func link(d *lifecycle.Disruption, relation lifecycle.Relation, to *lifecycle.Disruption) {
+	l := lifecycle.Link{Relation: relation, TraceID: to.TraceID, Node: to.Name()}
+	if !slices.Contains(d.Links, l) {
+		d.Links = append(d.Links, l)
 	}
 }
 

@@ -26,7 +26,9 @@ func endures(f *lifecycle.Fact) bool {
 func setScene(earlier lifecycle.Facts, start time.Time, add func(lifecycle.Fact)) {
 	ready := earlier.LevelAt(start, lifecycle.Ready, lifecycle.NotReady, lifecycle.Unknown)
 	cordon := earlier.LevelAt(start, lifecycle.Cordoned)
-	atStart, justBefore := levelsAt(earlier, start), levelsAt(earlier, start.Add(-lifecycle.Tolerance))
+	atStart, justBefore := map[lifecycle.FactKind]*lifecycle.Fact{}, map[lifecycle.FactKind]*lifecycle.Fact{}
+	findLevels(atStart, earlier, start)
+	findLevels(justBefore, earlier, start.Add(-lifecycle.Tolerance))
 	first := map[lifecycle.FactKind]time.Time{}
 	for i := range earlier {
 		f := &earlier[i]
@@ -61,15 +63,13 @@ func setScene(earlier lifecycle.Facts, start time.Time, add func(lifecycle.Fact)
 	}
 }
 
-// levelsAt returns the last fact of each marker up to that time.
-func levelsAt(facts lifecycle.Facts, at time.Time) map[lifecycle.FactKind]*lifecycle.Fact {
-	last := map[lifecycle.FactKind]*lifecycle.Fact{}
+// findLevels finds the last fact of each marker up to that time.
+func findLevels(last map[lifecycle.FactKind]*lifecycle.Fact, facts lifecycle.Facts, at time.Time) {
 	for i := range facts {
 		if f := &facts[i]; lifecycle.LevelOf(f.Kind) != "" && !f.At.After(at) {
 			last[f.Kind] = f
 		}
 	}
-	return last
 }
 
 // withoutRedundant leaves out the facts that only served to cut the disruption: evictions, which the pods have,
@@ -86,8 +86,5 @@ func withoutRedundant(facts lifecycle.Facts) lifecycle.Facts {
 			kept = append(kept, f)
 		}
 	}
-	if len(kept) < cap(kept)*2/3 { // a rotation keeps a thousand of these
-		return slices.Clone(kept)
-	}
-	return kept
+	return slices.Clone(kept) // the list was only lent
 }

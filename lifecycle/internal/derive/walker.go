@@ -66,7 +66,7 @@ func (w *walker) step(f lifecycle.Fact) {
 func (w *walker) start(opener lifecycle.Fact) {
 	w.open = &draft{life: w.life, opener: opener, Disruption: &lifecycle.Disruption{
 		Subject: w.Subject, Traits: w.traits, Outcome: lifecycle.OutcomeInProgress, Start: opener.At, AsOf: w.now, Superseded: w.superseded,
-		Facts: make(lifecycle.Facts, 0, w.room),
+		Facts: w.in.Scratch.Facts(w.room),
 	}}
 	_, w.open.RelativeTimes = lifecycle.AgeOf(opener.At)
 	w.progress = progress{}
@@ -148,14 +148,22 @@ func (w *walker) track(f lifecycle.Fact) (withdrawn bool) {
 	return withdrawn
 }
 
+// CanOpen reports whether a fact of that kind can open a disruption. Most machines never have one, and need no derivation.
+func CanOpen(kind lifecycle.FactKind) bool {
+	switch kind {
+	case lifecycle.Tainted, lifecycle.ClaimDeleted, lifecycle.NodeDeleted, lifecycle.NodeGone, lifecycle.ClaimGone,
+		lifecycle.Draining, lifecycle.TerminateCalled, lifecycle.RebootRequested, lifecycle.RebootCalled, lifecycle.Chosen,
+		lifecycle.NotReady, lifecycle.Unknown, lifecycle.Shutdown, lifecycle.Booted, lifecycle.PodEvicted, lifecycle.Cordoned:
+		return true
+	}
+	return false
+}
+
 func (w *walker) opener(f lifecycle.Fact) (lifecycle.Fact, bool) {
-	if f.Off || f.Source.Kind == lifecycle.FromEvent && f.Source.Watched {
+	if f.Off || !CanOpen(f.Kind) || f.Source.Kind == lifecycle.FromEvent && f.Source.Watched {
 		return f, false
 	}
 	switch f.Kind {
-	case lifecycle.Tainted, lifecycle.ClaimDeleted, lifecycle.NodeDeleted, lifecycle.NodeGone, lifecycle.ClaimGone,
-		lifecycle.Draining, lifecycle.TerminateCalled, lifecycle.RebootRequested, lifecycle.RebootCalled:
-		return f, true
 	case lifecycle.Chosen:
 		// The choice is written after the taint, and stamped to the second.
 		return f, len(w.done) == 0 || f.Source.Kind != lifecycle.FromState || f.At.After(w.done[len(w.done)-1].End)
@@ -168,7 +176,7 @@ func (w *walker) opener(f lifecycle.Fact) (lifecycle.Fact, bool) {
 	case lifecycle.Cordoned:
 		return w.lastEviction, f.At.Sub(w.lastEviction.At) <= lifecycle.Tolerance
 	}
-	return f, false
+	return f, true
 }
 
 func (w *walker) endIfOver(f lifecycle.Fact) {

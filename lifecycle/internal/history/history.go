@@ -12,8 +12,13 @@ import (
 // History is the evidence about one Node or NodeClaim.
 type History struct {
 	Summary
-	moments factStore // by second
-	samples factStore // by level, then by time; of each run only the first and the last
+	// Number is its place among all that were made.
+	Number int
+	// Joined counts the Nodes that a NodeClaim was joined with, and FirstJoined names the first.
+	Joined      int
+	FirstJoined string
+	moments     factStore // by second
+	samples     factStore // by level, then by time; of each run only the first and the last
 }
 
 // Summary is all of a [History] but its facts.
@@ -43,6 +48,12 @@ func (h *History) Moments(kinds ...lifecycle.FactKind) lifecycle.Facts { return 
 // First returns the earliest of them, or the zero Fact.
 func (h *History) First(kinds ...lifecycle.FactKind) lifecycle.Fact {
 	return h.Moments(kinds...).First(kinds...)
+}
+
+// Has reports whether a fact that is not [lifecycle.Fact.Off] is of a kind that the function picks.
+func (h *History) Has(picks func(lifecycle.FactKind) bool) bool {
+	isPicked := func(f storedFact) bool { return picks(f.kind()) && !f.shape.Value().Off }
+	return slices.ContainsFunc(h.moments, isPicked) || slices.ContainsFunc(h.samples, isPicked)
 }
 
 // Span is from the first evidence to the last.

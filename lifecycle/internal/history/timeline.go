@@ -10,8 +10,9 @@ import (
 
 // Timeline returns the moments, and for each level the start of each run, dated as well as the
 // evidence allows. The last sample of an Off run stays too: it proves how long nothing held.
-func (h *History) Timeline() lifecycle.Facts {
-	facts := make(lifecycle.Facts, 0, len(h.moments)+len(h.samples))
+// It asks for an empty list with enough room.
+func (h *History) Timeline(listFor func(room int) lifecycle.Facts) lifecycle.Facts {
+	facts := listFor(len(h.moments) + len(h.samples))
 	var changes []change
 	keep := func(f lifecycle.Fact, from arrival) {
 		facts = append(facts, f)

@@ -51,6 +51,9 @@ type Store struct {
 // New returns a store that knows nothing.
 func New() Store { return Store{map[lifecycle.Workload]*replicas{}, complaints{}, lines{}} }
 
+// IsEmpty reports whether no workload is known.
+func (s Store) IsEmpty() bool { return len(s.workloads) == 0 }
+
 func (s Store) of(w lifecycle.Workload) *replicas {
 	r := s.workloads[w]
 	if r == nil {

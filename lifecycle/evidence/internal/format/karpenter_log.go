@@ -15,18 +15,23 @@ type karpenterLog struct {
 	*collect.File
 	// entry is reused for every line.
 	entry karpenterEntry
-	// plain is what the short way keeps from one line to the next, to spare work and garbage.
-	plain struct {
-		at     []byte
-		stamp  stamp.Stamp
-		line   karpenterLine
-		cursor loosejson.Cursor
-	}
+	plain frame.Ahead[plainLine]
+}
+
+// plainLine is a line as Karpenter wrote it.
+type plainLine struct {
+	// at is not zoned for a line that must go the long way.
+	at stamp.Stamp
+	// Most lines mean nothing, and have no fields.
+	understand meaning
+	fields     *karpenterLine
+	// cursor is here only to spare the garbage.
+	cursor loosejson.Cursor
 }
 
 func newKarpenterLog(file *collect.File) frame.Format {
-	f := &karpenterLog{File: file}
-	return frame.Format{Entry: f.readEntry, Console: f.readConsole, Text: f.readBare, JSONLine: f.readPlain}
+	f := &karpenterLog{File: file, plain: frame.Ahead[plainLine]{Prefix: `{"level":`, Parse: parsePlain}}
+	return frame.Format{Entry: f.readEntry, Console: f.readConsole, Text: f.readBare, JSONLine: f.readPlain, Ahead: f.plain.Look}
 }
 
 // karpenterLine has the fields that are read of Karpenter's log, from 0.32 on.
@@ -74,30 +79,41 @@ type karpenterNode struct {
 
 var karpenterDecoder = loosejson.NewDecoder[karpenterLine]()
 
-// readPlain reads a line as Karpenter wrote it. It decodes only those that matter: the
-// message comes early, and most are about something else.
-func (f *karpenterLog) readPlain(line []byte, from frame.Origin) bool {
-	if !bytes.HasPrefix(line, []byte(`{"level":`)) {
-		return false
-	}
+// parsePlain decodes only the lines that matter: the message comes early, and most are about something else.
+func parsePlain(line []byte, into *plainLine) {
 	at, message, rest := leadingKeys(line)
-	if len(at) == 0 || !bytes.Equal(at, f.plain.at) { // lines come in bursts
-		f.plain.at, f.plain.stamp = append(f.plain.at[:0], at...), stamp.Parse(at)
+	into.at, into.understand = stamp.Parse(at), meaningOf(message)
+	switch {
+	case !into.at.Zoned:
+	case into.understand == nil:
+		into.at.Zoned = !hasLostNewline(rest)
+	default:
+		if into.fields == nil {
+			into.fields = &karpenterLine{}
+		}
+		*into.fields = karpenterLine{}
+		into.cursor = loosejson.At(line)
+		into.at.Zoned = karpenterDecoder.Read(&into.cursor, into.fields) == nil && into.cursor.Peek() == 0
 	}
-	from.Stamp = f.plain.stamp
-	if !from.Stamp.Zoned {
+}
+
+// hasLostNewline looks for the next line's start. Few lines have a second brace.
+func hasLostNewline(rest []byte) bool {
+	brace := bytes.IndexByte(rest, '{')
+	return brace >= 0 && bytes.Contains(rest[brace:], []byte(`{"level":`))
+}
+
+func (f *karpenterLog) readPlain(line []byte, from frame.Origin) bool {
+	l := f.plain.Of(line)
+	switch {
+	case l == nil || !l.at.Zoned:
 		return false
+	case l.understand == nil:
+		f.Saw(l.at.Time)
+		return true
 	}
-	understand := meaningOf(message)
-	if understand == nil {
-		f.Saw(from.Stamp.Time)
-		return !bytes.Contains(rest, []byte(`{"level":`)) // unless a newline was lost
-	}
-	f.plain.line, f.plain.cursor = karpenterLine{}, loosejson.At(line)
-	if karpenterDecoder.Read(&f.plain.cursor, &f.plain.line) != nil || f.plain.cursor.Peek() != 0 {
-		return false
-	}
-	return f.readAs(understand, &f.plain.line, from) == nil
+	from.Stamp = l.at
+	return f.readAs(l.understand, l.fields, from) == nil
 }
 
 // leadingKeys reads the keys that zap writes first, always in this order. It returns nothing for any other line.

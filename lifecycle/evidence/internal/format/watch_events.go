@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,20 +18,31 @@ import (
 )
 
 // watchEvents reads recordings, and `kubectl get -w --output-watch-events`.
-type watchEvents struct{ *collect.File }
+type watchEvents struct {
+	*collect.File
+	plain *frame.Ahead[recordedLine]
+}
+
+type recordedLine struct {
+	change kube.Change
+	err    error
+}
+
+func parseRecorded(line []byte, into *recordedLine) { into.change, into.err = recording.Decode(line) }
 
 func newWatchEvents(file *collect.File) frame.Format {
-	f := watchEvents{file}
-	return frame.Format{Entry: f.readWatchEvent, JSONLine: f.readPlain}
+	f := watchEvents{file, &frame.Ahead[recordedLine]{Prefix: `{"observedAt":`, Parse: parseRecorded}}
+	return frame.Format{Entry: f.readWatchEvent, JSONLine: f.readPlain, Ahead: f.plain.Look}
 }
 
 func (f watchEvents) readPlain(line []byte, from frame.Origin) bool {
-	return bytes.HasPrefix(line, []byte(`{"observedAt":`)) && f.readRecorded(line, from)
+	l := f.plain.Of(line)
+	return l != nil && f.readRecorded(l, from)
 }
 
 // readRecorded reports false for what is no line of a recording.
-func (f watchEvents) readRecorded(line []byte, from frame.Origin) bool {
-	change, err := recording.Decode(line)
+func (f watchEvents) readRecorded(l *recordedLine, from frame.Origin) bool {
+	change, err := l.change, l.err
 	if errors.Is(err, recording.ErrNotAnEvent) {
 		return false
 	}
@@ -53,9 +63,10 @@ func (f watchEvents) readWatchEvent(entry frame.Entry, from frame.Origin) error 
 	}
 	event := watch.EventType(entry.Text("type"))
 	if !entry.Has("observedAt") {
-		return dumps(f).readObject(object, event, from)
+		return dumps{f.File}.readObject(object, event, from)
 	}
-	if f.readRecorded(entry.Raw, from) {
+	var l recordedLine
+	if parseRecorded(entry.Raw, &l); f.readRecorded(&l, from) {
 		return nil
 	}
 	// A tool has written the time in its own way.

@@ -40,6 +40,8 @@ type Format struct {
 	// JSONLine is a short way for a format that comes by the gigabyte. It gets a line that looks like one JSON object before
 	// anything is parsed, and reports whether it has read it. If not, the line goes the long way, to Entry.
 	JSONLine func([]byte, Origin) bool
+	// Ahead is shown the text whenever more has been read, so that JSONLine can find its lines parsed. See [Ahead].
+	Ahead func(text []byte)
 	// Columns has names that show a line to be a table's header. The names for a message or a log line always do.
 	Columns []string
 	// End is called at the end of the text.
@@ -78,6 +80,13 @@ func Scan(text io.Reader, formats []Format, sink Sink) error {
 		}
 	}
 	w := newWindow(ahead)
+	w.filled = func(text []byte) {
+		for i := range formats {
+			if formats[i].Ahead != nil {
+				formats[i].Ahead(text)
+			}
+		}
+	}
 	s.scan(w, Origin{})
 	for _, format := range formats {
 		if format.End != nil {

@@ -14,6 +14,8 @@ const (
 	// maxEntry bounds a line and a JSON entry. A list of them may be any size.
 	maxEntry = 64 << 20
 	chunk    = 128 << 10
+	// A long text is read widestWindow at a time, which is worth sharing among the cores.
+	widestWindow = 512 << 10
 )
 
 var errTooLong = skip.Lost(fmt.Sprintf("a line or entry of more than %d MiB", maxEntry>>20))
@@ -25,6 +27,8 @@ type window struct {
 	rest   []byte // what is not read yet, at the end of buffer
 	line   int    // where rest begins
 	err    error  // why there is no more
+	// filled, if set, is shown rest whenever that has moved.
+	filled func([]byte)
 }
 
 func newWindow(source io.Reader) *window { return &window{source: source, line: 1} }
@@ -36,7 +40,7 @@ func (w *window) more() bool {
 	if w.err != nil || len(w.rest) >= maxEntry {
 		return false
 	}
-	if need := min(max(2*len(w.rest), chunk), maxEntry); len(w.buffer) < need {
+	if need := min(max(2*len(w.rest), chunk, min(2*len(w.buffer), widestWindow)), maxEntry); len(w.buffer) < need {
 		w.buffer = make([]byte, need)
 	}
 	had := copy(w.buffer, w.rest)
@@ -48,6 +52,9 @@ func (w *window) more() bool {
 	}
 	from := max(0, had-longestMark)
 	w.rest = w.buffer[:from+len(tidy(w.buffer[from:filled]))]
+	if w.filled != nil {
+		w.filled(w.rest)
+	}
 	return filled > had
 }
 
