@@ -264,3 +264,21 @@ func TestASurgeIsToldOnlyWhileItsPodServes(t *testing.T) {
 		assert.NotContains(t, scrape(t, m), series, "the hold is over")
 	})
 }
+
+func TestAnOutlineGivesTheSameScrapeAndCosts(t *testing.T) {
+	crowded := story.New().Pod("solo", story.Bare)
+	for i := range 200 {
+		crowded.Pod(fmt.Sprint("db-", i), story.OwnedBy("StatefulSet", "db"))
+	}
+	crowded.At(time.Minute).Choose("Drifted").Delete()
+	for i := range 200 {
+		crowded.Evict(fmt.Sprint("db-", i)).Finish(fmt.Sprint("db-", i))
+	}
+	for _, s := range []*story.Story{draining(), terminating(), shuttingDown().Gone(), crowded.Evict("solo").Finish("solo").Terminate().Gone()} {
+		whole := verdictOn(s)
+		lines := func(o *rules.Obituary) []string { return strings.Split(scrape(t, metricsOf(ledgerOf(o))), "\n") }
+		assert.ElementsMatch(t, lines(whole), lines(whole.Outline()))
+		assert.Equal(t, whole.Costs(), whole.Outline().Costs())
+	}
+	assert.Len(t, verdictOn(crowded).Outline().Pods, 1)
+}

@@ -127,3 +127,21 @@ func TestARecordThatCannotBeReadSaysWhy(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestARecordHasTheJSONThatAuditWritesAndNeverAnOutline(t *testing.T) {
+	recordings, err := filepath.Glob("../../test/testdata/cases/harm-*/watch.jsonl.gz")
+	require.NoError(t, err)
+	require.NotEmpty(t, recordings)
+	for _, path := range recordings {
+		for _, o := range obituariesOf(t, path) {
+			o.Cluster = "<\xff\u2028>"
+			want, err := json.Marshal(&o)
+			require.NoError(t, err)
+			_, got, err := record.Fit(&o, record.MaxSize)
+			require.NoError(t, err)
+			assert.JSONEq(t, string(want), string(got), path)
+			_, err = record.New(o.Outline(), v1alpha1.Open)
+			assert.ErrorContains(t, err, "outline")
+		}
+	}
+}

@@ -74,6 +74,9 @@ func (s Stem) Join(tail Tail) (name, uid string) {
 	return both[:len(text)], both[len(text):]
 }
 
+// Name is the name alone.
+func (s Stem) Name(tail Tail) string { return s.name + string(tail.name[:s.tailLength]) }
+
 // SameName reports whether two pods whose tails [Tail.CompareNames] finds equal have the same name.
 func (s Stem) SameName(other Stem) bool {
 	return s.name == other.name && s.tailLength == other.tailLength

@@ -1,6 +1,8 @@
 package scale_test
 
 import (
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,7 +23,7 @@ const (
 )
 
 // BenchmarkEvictions asks surge's webhook, as the API server would, about the pods of a fifth of the nodes. Those are all
-// cordoned and have every replica of their Deployments, so one pod in ten is held and marked.
+// cordoned and have every replica of their Deployments, so one pod in ten is held, marked and surged.
 func BenchmarkEvictions(b *testing.B) {
 	for _, server := range []struct {
 		name  string
@@ -43,6 +45,9 @@ func (f *fleet) evictions(b *testing.B) (p99 time.Duration) {
 	hook := f.waitForWebhook(b, n)
 
 	delays := make([]time.Duration, evictionsPerSecond*int(evictionTime.Seconds()))
+	// This process holds the light server, and its own collector would stall the requests.
+	runtime.GC()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	var held atomic.Int64
 	var asking sync.WaitGroup
 	start := time.Now()
@@ -68,17 +73,21 @@ func (f *fleet) evictions(b *testing.B) (p99 time.Duration) {
 	return p99
 }
 
-// cordonFifth returns the pods of those nodes.
+// cordonFifth returns the pods of those nodes, and gives them the ReplicaSets that surge reads.
 func (f *fleet) cordonFifth(b *testing.B) (pods []metav1.ObjectMeta) {
 	for number := range f.size / 5 {
 		m := f.machine(number)
 		node := m.newNode()
 		node.Spec.Unschedulable = true
-		require.NoError(b, f.write(b.Context(), []client.Object{node}))
+		objects := []client.Object{node}
 		for slot := range workloadsPerNode {
 			pod := m.newPod(slot, m)
 			pods = append(pods, metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name})
+			if number%replicas == 0 {
+				objects = append(objects, m.newReplicaSet(slot))
+			}
 		}
+		require.NoError(b, f.write(b.Context(), objects))
 	}
 	return pods
 }

@@ -146,3 +146,14 @@ func (m machine) newNamespace() *corev1.Namespace {
 		Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 	}
 }
+
+func (m machine) newReplicaSet(slot int) *appsv1.ReplicaSet {
+	owner := m.newPod(slot, m).OwnerReferences[0]
+	return &appsv1.ReplicaSet{
+		TypeMeta: metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: m.namespace(), Name: owner.Name, UID: owner.UID,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(m.newDeployment(slot), appsv1.SchemeGroupVersion.WithKind("Deployment"))},
+		},
+	}
+}

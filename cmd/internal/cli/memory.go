@@ -16,22 +16,32 @@ const (
 	// At rest the controller needs little processor time, and spends some to save a third of its memory.
 	thriftyGC = 25
 	// With much to do that would be half of its time, so the heap may then double, up to a budget.
-	usualGC      = 100
-	rotationHeap = 135 << 20
-	auditHeap    = 200 << 20
-	// rotation is how many disruptions make one.
-	rotation = 20
+	usualGC   = 100
+	busyHeap  = 135 << 20
+	auditHeap = 200 << 20
+	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
+	busyRate = 6 << 20
 )
 
+// paceRun gives no budget to the first lists, when nobody waits yet.
 func paceRun(e *enforcer.Enforcer) error {
-	return e.Go(func(ctx context.Context) {
-		paceGarbageCollection(ctx, time.Second, func() uint64 {
-			if kept, _ := e.Obituaries(); len(kept) < rotation {
-				return 0
-			}
-			return rotationHeap
-		})
-	})
+	const busyFor = 10 * time.Second
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var before uint64
+	var busyUntil time.Time
+	var wasCurrent bool
+	budget := func() uint64 {
+		metrics.Read(allocated)
+		_, behind := e.Obituaries()
+		if wasCurrent && allocated[0].Value.Uint64()-before > busyRate {
+			busyUntil = time.Now().Add(busyFor)
+		}
+		if before, wasCurrent = allocated[0].Value.Uint64(), behind == nil; time.Now().Before(busyUntil) {
+			return busyHeap
+		}
+		return 0
+	}
+	return e.Go(func(ctx context.Context) { paceGarbageCollection(ctx, time.Second, budget) })
 }
 
 // paceAudit lasts until stop is called.

@@ -79,6 +79,7 @@ type process struct {
 	*cluster
 	options archive.Options
 	archive *archive.Archive
+	ledger  *ledger.Ledger
 	// ready is when it has listed the cluster.
 	ready time.Time
 	// lastRequest, if positive, counts down to the request in which it dies.
@@ -113,6 +114,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 		}
 		return p.archive.Loaded()
 	})
+	live.KeepsOutlines, p.ledger = true, live
 	p.options = archive.Options{
 		Client: p, Ledger: live, Log: log, Sender: tracing.NewSender(p), Retention: 7 * 24 * time.Hour, MaxRecords: 5000,
 		Installation: "nodeobit", Leads: func() bool { return !p.follows.Load() }, OtherLed: time.Now,

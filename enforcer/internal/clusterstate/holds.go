@@ -55,8 +55,9 @@ func (w *Workloads) caseOf(d *deployment, pod surge.Pod, podLabels string, s Sur
 	c.Deployment.ExclusiveClaim = s.Room.HasExclusive(namespace, d.claims)
 	c.Deployment.IsQuotaFull = s.Room.IsQuotaFull(namespace, d.use)
 	c.Siblings = func(yield func(*surge.Pod) bool) {
+		var sibling surge.Pod
 		for i := range d.pods {
-			sibling := d.pods[i].unpack()
+			sibling = d.pods[i].unpack()
 			sibling.Hold = w.holdOf(namespace, &sibling, s)
 			if sibling.Name != pod.Name && !yield(&sibling) {
 				return
@@ -153,18 +154,30 @@ type Due struct {
 	Limit time.Time
 }
 
-// DueOn returns the steps for the node's pods.
-func (w *Workloads) DueOn(node string, in func(namespace string) Surroundings) (due []Due) {
+// DueOn returns the steps for the node's pods. It takes the lock for one at a time, so that no eviction waits for them all.
+func (w *Workloads) DueOn(node string, in func(namespace string) Surroundings) (all []Due) {
+	w.mu.Lock()
+	names := slices.Collect(maps.Keys(w.stamped[node]))
+	w.mu.Unlock()
+	for _, name := range names {
+		if due, isHeld := w.dueFor(node, name, in(name.Namespace)); isHeld && due.Step != surge.Wait {
+			all = append(all, due)
+		}
+	}
+	return all
+}
+
+func (w *Workloads) dueFor(node string, name types.NamespacedName, s Surroundings) (Due, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for name := range w.stamped[node] {
-		d, r := w.find(name)
-		_, uid := r.nameAndUID()
-		c := w.caseOf(d, r.unpack(), r.template.Value().labels, in(name.Namespace))
-		step, reason := c.Next()
-		due = append(due, Due{HeldPod{name, uid, node, *c.Pod.Hold}, step, reason, c.Limit().At})
+	if !w.stamped[node][name] {
+		return Due{}, false
 	}
-	return due
+	d, r := w.find(name)
+	_, uid := r.nameAndUID()
+	c := w.caseOf(d, r.unpack(), r.template.Value().labels, s)
+	step, reason := c.Next()
+	return Due{HeldPod{name, uid, node, *c.Pod.Hold}, step, reason, c.Limit().At}, true
 }
 
 // WhyUnprotected says why the eviction of such a last pod of the Deployment would not be held; empty if it would.

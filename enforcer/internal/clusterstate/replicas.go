@@ -52,10 +52,9 @@ func (r *replica) nameAndUID() (string, types.UID) {
 // unpack leaves out the hold.
 func (r *replica) unpack() surge.Pod {
 	t := r.template.Value()
-	name, _ := t.stem.Join(r.tail)
 	return surge.Pod{
-		Name: name, Node: r.node.Value(), Revision: t.revision, Created: time.UnixMicro(r.created), ReadySince: time.UnixMicro(r.readySince),
-		Grace: t.grace, OptedOut: t.optedOut,
+		Name: t.stem.Name(r.tail), Node: r.node.Value(), Revision: t.revision, Grace: t.grace, OptedOut: t.optedOut,
+		Created: time.UnixMicro(r.created), ReadySince: time.UnixMicro(r.readySince),
 	}
 }
 

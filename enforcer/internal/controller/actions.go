@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/action"
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
+	"github.com/nodeobit/nodeobit/internal/delay"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -78,13 +80,22 @@ func (a *runningAction) run(ctx context.Context, asLeader func(context.Context, 
 			}
 		})
 	}
-	wait.UntilWithContext(ctx, func(context.Context) {
-		for _, node := range a.Pending() {
-			a.queue.Add(node)
-		}
-	}, time.Second)
+	wait.NonSlidingUntilWithContext(ctx, a.addPending, time.Second)
 	a.queue.ShutDown()
 	workers.Wait()
+}
+
+// addPending spreads many nodes over the second. All at once, they would keep the webhook's requests waiting for a core.
+func (a *runningAction) addPending(ctx context.Context) {
+	const parts, fewest = 20, 2
+	pending := a.Pending()
+	slices.Sort(pending) // so that each keeps its place in the second
+	for nodes := range slices.Chunk(pending, max(len(pending)/parts+1, fewest)) {
+		for _, node := range nodes {
+			a.queue.Add(node)
+		}
+		delay.For(ctx, time.Second/parts)
+	}
 }
 
 // reconcile survives a panic, as controller-runtime's workers do: one action's bug must not end suppression and the records.

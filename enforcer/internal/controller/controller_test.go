@@ -74,7 +74,7 @@ func TestAnActionThatHangsOrPanicsDelaysNoOther(t *testing.T) {
 				live.Observe(o)
 			}
 		}
-		time.Sleep(5500 * time.Millisecond)
+		time.Sleep(5550 * time.Millisecond) // between two rounds of judging
 		assert.Zero(t, quick.Load(), "a follower does not act")
 
 		leads.Store(true)

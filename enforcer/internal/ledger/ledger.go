@@ -5,7 +5,6 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,6 +21,8 @@ import (
 const (
 	// tick is how often open disruptions are judged anew although nothing changed, as time alone stalls them.
 	tick = time.Second
+	// phases spread the machines over a tick, so that the webhook's requests find a core that is free.
+	phases = 10
 	// batch lets a burst of changes share one judgement.
 	batch      = 20 * time.Millisecond
 	pruneEvery = 30 * time.Second
@@ -111,7 +112,7 @@ func (l *Ledger) Of(m lifecycle.Machine) []Verdict {
 
 // All returns every disruption that is open or lingers.
 func (l *Ledger) All() (all []Verdict) {
-	for _, m := range l.machines() {
+	for _, m := range l.machines(func(lifecycle.Machine) bool { return true }) {
 		all = append(all, l.Of(m)...)
 	}
 	return all
@@ -159,10 +160,10 @@ func (l *Ledger) Source() source.TypedSource[lifecycle.Machine] {
 
 // Run judges until the context ends.
 func (l *Ledger) Run(ctx context.Context) {
-	ticks, prunes := time.NewTicker(tick), time.NewTicker(pruneEvery)
+	ticks, prunes := time.NewTicker(tick/phases), time.NewTicker(pruneEvery)
 	defer ticks.Stop()
 	defer prunes.Stop()
-	for {
+	for phase := uint64(0); ; {
 		l.turned.Store(new(time.Now()))
 		select {
 		case <-ctx.Done():
@@ -171,8 +172,8 @@ func (l *Ledger) Run(ctx context.Context) {
 			time.Sleep(batch)
 			l.update()
 		case <-ticks.C:
-			l.renewBirths()
-			l.renew()
+			phase = (phase + 1) % phases
+			l.renew(phase)
 		case <-prunes.C:
 			if l.update() {
 				l.withTracker(func(t *tracker.Tracker) { t.Prune(time.Now(), l.oldestStart) })
@@ -190,10 +191,15 @@ func (l *Ledger) Alive() error {
 	return nil
 }
 
-func (l *Ledger) machines() []lifecycle.Machine {
+func (l *Ledger) machines(picks func(lifecycle.Machine) bool) (picked []lifecycle.Machine) {
 	l.mutex.RLock()
 	defer l.mutex.RUnlock()
-	return slices.Collect(maps.Keys(l.verdicts))
+	for m := range l.verdicts {
+		if picks(m) {
+			picked = append(picked, m)
+		}
+	}
+	return picked
 }
 
 func (l *Ledger) oldestStart(m lifecycle.Machine) time.Time {

@@ -21,7 +21,8 @@ const (
 // restsUntil is when time alone can next change the verdict. It is zero if that can be at any moment.
 func (l *Ledger) restsUntil(v Verdict) time.Time {
 	isOver := v.Pinned && v.Outcome == lifecycle.OutcomeTerminated && len(v.Findings) == 0 && len(v.Harms) == 0 &&
-		!slices.ContainsFunc(v.Steps, func(s lifecycle.Step) bool { return s.Open })
+		!slices.ContainsFunc(v.Steps, func(s lifecycle.Step) bool { return s.Open }) &&
+		!slices.ContainsFunc(v.Actions, func(a lifecycle.Action) bool { return a.Result == lifecycle.ActionFailed }) // it is tried again
 	for i := range v.Impact {
 		isOver = isOver && !v.Impact[i].Followed()
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 )
@@ -58,9 +60,16 @@ func canWait(latest Verdict) bool {
 	return !latest.End.IsZero() || !latest.Facts.Has(lifecycle.TerminateCalled)
 }
 
-// renew judges the machines whose turn it is. A change does not wait for it to finish.
-func (l *Ledger) renew() {
-	machines, turn := l.machines(), l.turn()
+// renew judges the machines of that phase whose turn it is. A change does not wait for it to finish.
+func (l *Ledger) renew(phase uint64) {
+	turn := l.turn()
+	if phase == 0 {
+		l.renewBirths()
+	}
+	if phase == 0 && turn > 0 {
+		l.withTracker((*tracker.Tracker).DropUnusedCounts)
+	}
+	machines := l.machines(func(m lifecycle.Machine) bool { return xxhash.Sum64String(m.Node+m.Claim)%phases == phase })
 	var updated time.Time
 	for _, m := range machines {
 		if time.Since(updated) > batch {
@@ -70,9 +79,6 @@ func (l *Ledger) renew() {
 			updated = time.Now()
 		}
 		l.renewOne(m, turn)
-	}
-	if turn > 0 {
-		l.withTracker((*tracker.Tracker).DropUnusedCounts)
 	}
 }
 

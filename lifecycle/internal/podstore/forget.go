@@ -89,8 +89,8 @@ func (s *Store) forget(node string, before time.Time) {
 // place moves loose evidence onto the node's pods, so that it can expire without being lost.
 func (s *Store) place(node string) {
 	hasLoose := func(p storedPod) bool {
-		name, _ := p.nameAndUID()
-		return len(s.unplaced[podName{p.shared.Value().Namespace, name}]) > 0
+		id := p.podID()
+		return len(s.unplaced[podName{id.namespace, id.stem.Name(id.tail)}]) > 0
 	}
 	if !slices.ContainsFunc(s.byNode[node], hasLoose) {
 		return

@@ -132,8 +132,7 @@ func (s *Store) joinUnplaced(pod *lifecycle.Pod) {
 func (s *Store) Adopt(node string) {
 	for _, pod := range s.byNode[node] {
 		id := pod.podID()
-		name, _ := id.stem.Join(id.tail)
-		key := podName{id.namespace, name}
+		key := podName{id.namespace, id.stem.Name(id.tail)}
 		i := slices.IndexFunc(s.unplaced[key], func(loose storedPod) bool { return loose.podID() == id })
 		if i < 0 || !pod.shared.Value().watched {
 			continue

@@ -136,6 +136,10 @@ func (c *collection) selected(s selection) (found []*entry) {
 			found = append(found, e)
 		}
 	}
+	if name, ok := s.fields.RequiresExactMatch("metadata.name"); ok && s.namespace != "" {
+		keep(c.objects[key{s.namespace, name}])
+		return found
+	}
 	if node, ok := s.fields.RequiresExactMatch("spec.nodeName"); ok {
 		for k := range c.byNode[node] {
 			keep(c.objects[k])

@@ -1,0 +1,122 @@
+package archive_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/nodeobit/nodeobit/enforcer/record"
+	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/lifecycle/story"
+	"github.com/nodeobit/nodeobit/rules"
+)
+
+const (
+	massNodes = 60
+	// allGone is when the last node of a mass rotation has gone, and resting when its verdict rests.
+	allGone = 30 * time.Second
+	resting = allGone + 10*time.Second
+)
+
+// rotateInMass takes enough nodes away for their verdicts to take turns. It returns their stories.
+func (c *cluster) rotateInMass() (nodes []*story.Story) {
+	spare := story.Named("spare").At(-time.Minute).Pod("web-stays", story.OwnedBy("StatefulSet", "web"))
+	for i := range massNodes {
+		at, pod := 5*time.Second+time.Duration(i)*100*time.Millisecond, fmt.Sprint("web-", i)
+		node := story.Named(fmt.Sprint("node-", i)).At(-time.Minute).Pod(pod, story.OwnedBy("StatefulSet", "web"))
+		node.At(at).Choose("Drifted").Delete().Evict(pod).At(at + 3*time.Second).Finish(pod).Terminate().At(at + 15*time.Second).Gone()
+		spare.At(at+2*time.Second).Pod(pod+"-new", story.OwnedBy("StatefulSet", "web"))
+		nodes = append(nodes, node)
+	}
+	c.playAll(append(slices.Clone(nodes), spare))
+	return nodes
+}
+
+func (c *cluster) playAll(stories []*story.Story) {
+	for _, s := range stories {
+		c.changes = append(c.changes, s.Changes[1:]...) // the first ends a list
+	}
+	slices.SortStableFunc(c.changes, func(a, b kube.Change) int { return a.Seen.Compare(b.Seen) })
+}
+
+func (p *process) outlines() int {
+	return len(slices.DeleteFunc(p.ledger.Outlines(), func(o *rules.Obituary) bool { return !o.IsOutline }))
+}
+
+func assertHasItsPod(t *testing.T, o *rules.Obituary) {
+	t.Helper()
+	assert.Len(t, o.Pods, 1, o.Node)
+	assert.Len(t, o.Impact, 1, o.Node)
+	assert.True(t, slices.ContainsFunc(o.Steps, func(s lifecycle.Step) bool { return s.Name == lifecycle.StepEvict }), o.Node)
+}
+
+func TestVerdictsThatRest(t *testing.T) {
+	simulate(t, "suppress for as long, close as soon, and are stored whole", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start()
+		c.until(resting)
+		require.Equal(t, massNodes, p.outlines())
+		for _, v := range p.ledger.All() {
+			assertHasItsPod(t, v.Obituary)
+		}
+
+		c.until(allGone + c.settle)
+		require.Len(t, c.api.all(), massNodes)
+		for _, r := range c.api.all() {
+			o := c.assertWhole(r)
+			assertHasItsPod(t, o)
+			assert.WithinDuration(t, o.End.Add(c.settle), o.AsOf, time.Second, o.Node)
+		}
+
+		c.until(3 * time.Minute)
+		require.Equal(t, massNodes, p.outlines())
+		for _, o := range p.ledger.Outlines() {
+			assert.True(t, o.Symptoms.Expected, o.Node)
+			assert.WithinDuration(t, time.Now(), o.AsOf, 15*time.Second, o.Node)
+		}
+		c.until(allGone + rules.DefaultSettings().Linger)
+		assert.Empty(t, p.ledger.Outlines())
+	})
+	simulate(t, "are stored whole by a leader that stops", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start()
+		c.until(resting)
+		require.Equal(t, massNodes, p.outlines())
+		p.stop()
+		for _, r := range c.api.all() {
+			o, err := record.Read(r)
+			require.NoError(t, err)
+			assertHasItsPod(t, o)
+			assert.Equal(t, lifecycle.OutcomeTerminated, o.Outcome, o.Node)
+		}
+		c.start()
+		c.until(allGone + c.settle + 20*time.Second)
+		for _, r := range c.api.all() {
+			assertHasItsPod(t, c.assertWhole(r))
+		}
+	})
+	simulate(t, "are judged anew on new evidence", func(t *testing.T, c *cluster) {
+		first := c.rotateInMass()[0]
+		first.Changes = first.Changes[:1]
+		c.playAll([]*story.Story{first.At(resting+time.Second).Lease(watch.Added, false)})
+		p := c.start()
+		c.until(resting + 2*time.Second)
+		assert.Equal(t, massNodes-1, p.outlines())
+		step, _ := p.ledger.Of(lifecycle.Machine{Node: "node-0"})[0].Waiting()
+		assert.Equal(t, lifecycle.StepLeaseGC, step.Name)
+	})
+	simulate(t, "hold up no terminate call", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start()
+		for i := range massNodes {
+			c.until(8*time.Second + time.Duration(i)*100*time.Millisecond + 50*time.Millisecond)
+			assert.True(t, p.ledger.Of(lifecycle.Machine{Node: fmt.Sprint("node-", i)})[0].Symptoms.Expected, i)
+		}
+	})
+}
