@@ -34,7 +34,7 @@ func scrape(t testing.TB, m *alerts.Metrics, accept ...string) string {
 	t.Helper()
 	request, reply := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
 	request.Header["Accept"] = accept
-	m.Handler().ServeHTTP(reply, request)
+	m.Handler(slog.New(slog.DiscardHandler)).ServeHTTP(reply, request)
 	require.Equal(t, http.StatusOK, reply.Code, reply.Body.String())
 	if len(accept) == 0 { // which refuses a family that is described twice
 		parser := expfmt.NewTextParser(model.LegacyValidation)
@@ -176,7 +176,7 @@ func TestNamesStayText(t *testing.T) {
 func TestAScrapeIsCompressedAndHasNoSeriesTwice(t *testing.T) {
 	o := verdictOn(draining())
 	o.Pods = append(o.Pods, o.Pods...)
-	server := httptest.NewServer(metricsOf(ledgerOf(o)).Handler())
+	server := httptest.NewServer(metricsOf(ledgerOf(o)).Handler(slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	reply, err := server.Client().Get(server.URL)
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"strings"
 	"time"
@@ -19,20 +20,20 @@ const mostScrapes = 10
 
 // Handler serves the short-lived series and the registry together. It streams them: promhttp would build
 // and check every series first, which in a mass rotation takes more memory than the cluster does.
-func (m *Metrics) Handler() http.Handler {
+func (m *Metrics) Handler(log *slog.Logger) http.Handler {
 	scrapes := make(chan struct{}, mostScrapes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case scrapes <- struct{}{}:
 			defer func() { <-scrapes }()
-			m.serve(w, r)
+			m.serve(w, r, log)
 		default:
 			http.Error(w, fmt.Sprintf("over %d scrapes at once", mostScrapes), http.StatusServiceUnavailable)
 		}
 	})
 }
 
-func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
+func (m *Metrics) serve(w http.ResponseWriter, r *http.Request, log *slog.Logger) {
 	format := expfmt.NewFormat(expfmt.TypeTextPlain)
 	if strings.Contains(r.Header.Get("Accept"), expfmt.OpenMetricsType) {
 		format = expfmt.NewFormat(expfmt.TypeOpenMetrics)
@@ -45,7 +46,10 @@ func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
 		defer zipped.Close()
 		body = zipped
 	}
-	if m.writeScrape(newGauges(whileAsked{r.Context(), body}), format) != nil {
+	if err := m.writeScrape(newGauges(whileAsked{r.Context(), body}), format); err != nil {
+		if r.Context().Err() == nil {
+			log.Warn("cannot answer a scrape", "error", err)
+		}
 		panic(http.ErrAbortHandler) // half a scrape must not pass for a whole one
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/internal/replicas"
 )
 
-// disruptionsOf changes nothing, so several can run at once.
+// disruptionsOf can run several at once, unless the view is of one machine only.
 func (v *sharedView) disruptionsOf(m lifecycle.Machine) (found []*lifecycle.Disruption) {
 	canOpen := func(h *history.History) bool { return h.Has(derive.CanOpen) }
 	if !slices.ContainsFunc(v.t.machines.nodes[m.Node], canOpen) && !slices.ContainsFunc(v.t.machines.claimsOf(m), canOpen) {

@@ -18,7 +18,7 @@ const (
 	// With much to do that would be half of its time, so the heap may then double, up to a budget.
 	usualGC   = 100
 	busyHeap  = 135 << 20
-	auditHeap = 200 << 20
+	auditHeap = 180 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20
 )
@@ -44,7 +44,7 @@ func paceRun(e *enforcer.Enforcer) error {
 	return e.Go(func(ctx context.Context) { paceGarbageCollection(ctx, time.Second, budget) })
 }
 
-// paceAudit lasts until stop is called.
+// paceAudit adjusts the pace until stop is called.
 func paceAudit(ctx context.Context) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	go paceGarbageCollection(ctx, 50*time.Millisecond, func() uint64 { return auditHeap })

@@ -65,7 +65,7 @@ func (a *alerting) start(e *enforcer.Enforcer, options enforcer.Options) error {
 	e.OnClosed(m.Count)
 	e.OnBorn(m.CountBirth)
 	mux := http.NewServeMux()
-	mux.Handle("/metrics", m.Handler())
+	mux.Handle("/metrics", m.Handler(options.Log))
 	return errors.Join(e.Go(m.Run), e.Serve("metrics", a.metricsAddress, mux), a.startPush(e, m, options), a.startSilences(e, options))
 }
 

@@ -26,7 +26,7 @@ func (a *Archive) Tidy(ctx context.Context) {
 		for _, live := range a.Ledger.Outlines() {
 			known[live.TraceID] = true
 			if d := a.lookUp(live.TraceID); d != nil && live.IsOutline {
-				d.emitted.dropEarly()
+				a.rest(live, d)
 			}
 		}
 		for traceID, d := range a.all() {
@@ -36,6 +36,18 @@ func (a *Archive) Tidy(ctx context.Context) {
 				a.tidy(ctx, traceID, d)
 			}
 		}
+	}
+}
+
+// rest frees what a resting verdict's disruption holds, unless it waits for a write.
+func (a *Archive) rest(outline *rules.Obituary, d *disruption) {
+	d.Lock()
+	defer d.Unlock()
+	switch {
+	case d.parked > 0: // the ledger has let it go, and wakes nobody
+		a.Ledger.Wake(outline.Machine())
+	case d.promptSince.IsZero():
+		d.emitted.dropEarly()
 	}
 }
 

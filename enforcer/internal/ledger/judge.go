@@ -23,9 +23,12 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 	var verdicts []Verdict
 	for n := range disruptions {
 		d := &disruptions[n]
-		v := Verdict{Obituary: new(l.judge.Disruption(*d)), opened: now, judged: now}
+		v := Verdict{Obituary: new(l.judge.Disruption(*d)), opened: now, awakeSince: now}
 		if i := slices.IndexFunc(before, func(old Verdict) bool { return old.TraceID == d.TraceID }); i >= 0 {
 			v.opened = before[i].opened
+			if before[i].IsOutline {
+				v.awakeSince = before[i].awakeSince
+			}
 		}
 		if v.Pinned = now.Sub(v.opened) >= pinAfter || cannotWait(d); v.Pinned {
 			l.withTracker(func(t *tracker.Tracker) { t.Pin(d) })

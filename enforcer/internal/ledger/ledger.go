@@ -36,8 +36,8 @@ type Verdict struct {
 	// Pinned is true once the trace ID is final, and may be stored or sent.
 	Pinned bool
 
-	// judged is when it was derived. Its AsOf is later if it rests.
-	opened, judged time.Time
+	// awakeSince is when it was last derived while it did not rest.
+	opened, awakeSince time.Time
 }
 
 // Judge gives the verdicts of one cluster.
@@ -148,7 +148,7 @@ func (l *Ledger) Release(v Verdict) {
 }
 
 // Source wakes a controller for a machine whenever its disruptions were judged: on each change, once a
-// second unless they take turns, and once more when the last of them is forgotten.
+// second unless they take turns or rest, and once more when the last of them is forgotten.
 func (l *Ledger) Source() source.TypedSource[lifecycle.Machine] {
 	return source.TypedFunc[lifecycle.Machine](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[lifecycle.Machine]) error {
 		l.mutex.Lock()

@@ -8,11 +8,11 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/tracker"
 )
 
-// Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. Time alone changes nothing
-// in those, so they rest: they are not derived again until there is new evidence, and only their outlines are kept.
+// Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. They rest: only their
+// outlines are kept between judgements. One that has closed is judged again only on new evidence about its machine.
 
 const (
-	// restAfter gives the controllers and the record's next write the time that they need.
+	// restAfter is for how long the controllers are still woken each second, as the record's next write is due by then.
 	restAfter = 2 * tick
 	// redateEvery keeps a verdict far younger than the age at which it stops suppressing.
 	redateEvery = 10 * time.Second
@@ -39,11 +39,14 @@ func (l *Ledger) restsUntil(v Verdict) time.Time {
 func (l *Ledger) rest(m lifecycle.Machine, v Verdict) {
 	now := time.Now().UTC()
 	switch {
-	case now.Sub(v.judged) < restAfter:
+	case now.Sub(v.awakeSince) < restAfter:
 		l.Wake(m)
 		return
 	case !v.IsOutline:
 		v.Obituary = v.Outline()
+	case now.Sub(v.AsOf) >= redateEvery && !v.Closed: // a write may still be owed, or a Job may have failed
+		l.rejudge(m, now)
+		return
 	case now.Sub(v.AsOf) >= redateEvery:
 		v.Obituary = new(*v.Obituary)
 		v.AsOf = now

@@ -22,7 +22,7 @@ const (
 	timeLimit = 10 * time.Second
 	// settleTime lets the watches show a write before it may be made again.
 	settleTime = 10 * time.Second
-	// A controller asks every second, so these set the pace of reads as well as of writes.
+	// A controller can ask every second, so these set the pace of reads as well as of writes.
 	firstRetry   = 250 * time.Millisecond
 	refusedRetry = 5 * time.Second
 	failedRetry  = 30 * time.Second
