@@ -229,6 +229,13 @@ func TestAliasesDoNotDependOnTheFilters(t *testing.T) {
 	assert.Equal(t, all.Disruptions[1:], one.Disruptions)
 }
 
+func TestAliasesDoNotDependOnTheFormat(t *testing.T) {
+	const log = "testdata/three-in-one-command.log.gz"
+	rows, _, _ := strings.Cut(runAudit(t, "--redact", log).stdout, "\n\n")
+	require.Contains(t, rows, "node-4")
+	assert.Contains(t, runAudit(t, "--redact", "-o", "table", log).stdout, rows)
+}
+
 func TestRedactionCoversWarningsAndErrors(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "acme corp")
 	require.NoError(t, os.Mkdir(folder, 0o700))

@@ -12,8 +12,8 @@ import (
 
 func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error) {
 	evidence := tracker.NewAudit(a.model)
-	evidence.NeedsCommands = func(disruptions int) bool { // a table shows no links
-		return a.output != "text" || a.full || a.send || a.filter.IsSet() || disruptions <= report.MostInFull
+	evidence.NeedsCommands = func(disruptions int) bool { // a table shows no links, but aliases are numbered along them
+		return a.output != "text" || a.full || a.send || a.redact || a.filter.IsSet() || disruptions <= report.MostInFull
 	}
 	a.input.logged = logged{}
 	observe, finish := parallel.Relay(evidence.Observe)
