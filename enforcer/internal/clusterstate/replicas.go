@@ -121,8 +121,10 @@ func (w *Workloads) seePod(c kube.Change, object *corev1.Pod, o lifecycle.Observ
 	stem, tail := podkey.Split(object.Name, string(object.UID))
 	w.addPod(name, owner, replica{
 		tail: tail, node: unique.Make(object.Spec.NodeName),
-		template: unique.Make(template{stem, object.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels, pod.GracePeriod(), pod.OptedOut}),
-		created:  object.CreationTimestamp.UnixMicro(), readySince: ready.UnixMicro(), seen: c.Seen.UnixMicro(),
+		template: unique.Make(template{
+			stem, object.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels, pod.GracePeriod(), pod.OptedOut,
+		}),
+		created: object.CreationTimestamp.UnixMicro(), readySince: ready.UnixMicro(), seen: c.Seen.UnixMicro(),
 	})
 	if refused.isStamped = isStamped; isStamped {
 		refused.hold = new(hold)

@@ -24,10 +24,14 @@ func New(scheme *runtime.Scheme, masks map[string]Mask) runtime.NegotiatedSerial
 		switch info.MediaType {
 		case runtime.ContentTypeJSON:
 			types[i].Serializer = jsonObjects{info.Serializer, scheme}
-			types[i].StreamSerializer = &runtime.StreamSerializerInfo{Serializer: jsonEvents{info.Serializer}, Framer: jsonFramer{info.StreamSerializer.Framer}}
+			types[i].StreamSerializer = &runtime.StreamSerializerInfo{
+				Serializer: jsonEvents{info.Serializer}, Framer: jsonFramer{info.StreamSerializer.Framer},
+			}
 		case runtime.ContentTypeProtobuf:
 			types[i].Serializer = protoObjects{info.Serializer, scheme, masks}
-			types[i].StreamSerializer = &runtime.StreamSerializerInfo{Serializer: protoEvents{info.Serializer}, Framer: info.StreamSerializer.Framer}
+			types[i].StreamSerializer = &runtime.StreamSerializerInfo{
+				Serializer: protoEvents{info.Serializer}, Framer: info.StreamSerializer.Framer,
+			}
 		}
 	}
 	return negotiated{usual, types}

@@ -12,7 +12,8 @@ func masks() map[string]codec.Mask {
 	type fields = codec.Fields
 	meta := fields{
 		"Name": nil, "GenerateName": nil, "Namespace": nil, "UID": nil, "ResourceVersion": nil, "CreationTimestamp": nil,
-		"DeletionTimestamp": nil, "DeletionGracePeriodSeconds": nil, "Labels": nil, "Annotations": nil, "OwnerReferences": nil, "Finalizers": nil,
+		"DeletionTimestamp": nil, "DeletionGracePeriodSeconds": nil, "Labels": nil, "Annotations": nil,
+		"OwnerReferences": nil, "Finalizers": nil,
 	}
 	claims := fields{"VolumeSource": {"PersistentVolumeClaim": nil}}
 	container := fields{"Name": nil, "Image": nil, "ReadinessProbe": {}, "StartupProbe": {}, "Lifecycle": {"PreStop": {}}}
