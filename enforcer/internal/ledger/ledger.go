@@ -1,5 +1,3 @@
-// Package ledger keeps the live verdicts: it folds what the watches see, judges the machines that
-// changed, and wakes the controllers.
 package ledger
 
 import (

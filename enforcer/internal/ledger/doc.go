@@ -1,0 +1,10 @@
+// Package ledger keeps the live verdicts: it folds what the watches see, judges the machines that
+// changed, and wakes the controllers.
+//
+// A machine is judged on each change, and once a second without one. From 50 machines on, the urgent work comes first:
+//
+//   - A change that can start a suppression or release a node is judged at once. Others wait half a second, and share a judgement.
+//   - Without a change, an open disruption is judged every 5 seconds at the slowest, and one that has ended every 12.
+//   - The verdict of a node that went without a finding rests. Between judgements only its outline is kept, which is all that a
+//     scrape needs. Whoever asks for the whole verdict has it derived anew.
+package ledger
