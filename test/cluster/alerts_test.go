@@ -48,7 +48,7 @@ type alertScene struct {
 }
 
 func TestAlertsAreQuietForPlannedTerminationsOnly(t *testing.T) {
-	t.Parallel()
+	rig.ParallelAndFirst(t)
 	s := &alertScene{Cluster: rig.Start(t, rig.Options{Karpenter: true, NodeMonitorGracePeriod: 25 * time.Second}), t: t}
 	s.startNodes()
 	s.startMonitoring()

@@ -36,6 +36,12 @@ func maxClusters() int {
 	return 5
 }
 
+// ParallelAndFirst is t.Parallel for the longest test of a package. If that began last, the cores would idle until its end.
+func ParallelAndFirst(t *testing.T) {
+	takeSlot(t)
+	t.Parallel()
+}
+
 // takeSlot waits for room for a cluster. A test that has one, or whose parent has, does not wait again, as that could deadlock.
 func takeSlot(t testing.TB) {
 	for name := t.Name(); name != ""; name = name[:max(0, strings.LastIndex(name, "/"))] {
