@@ -322,7 +322,7 @@ spec:
             limits:
               memory: 512Mi
             requests:
-              cpu: 50m
+              cpu: 70m
               memory: 192Mi
           args:
             - run

@@ -21,10 +21,7 @@ const scrapeEvery = 15 * time.Second
 
 // BenchmarkCluster fills one cluster for all its steps. Each step starts a nodeobit of its own.
 func BenchmarkCluster(b *testing.B) {
-	f := startFleet(b)
-	// One collection of the API server's heap takes both cores for seconds, so the wave has it collect beforehand.
-	server := f.cluster.APIServer
-	server.Env, server.Args = []string{"GOGC=off", "GOMEMLIMIT=14GiB"}, append(server.Args, "--profiling=true")
+	f := startLargeFleet(b)
 	measure(b, "tenth", func(b *testing.B) {
 		f.growTo(b, *clusterSize/10)
 		f.idle(b)

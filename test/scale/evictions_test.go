@@ -28,7 +28,7 @@ func BenchmarkEvictions(b *testing.B) {
 	for _, server := range []struct {
 		name  string
 		start func(*testing.B) *fleet
-	}{{"light", startLightFleet}, {"real", startFleet}} {
+	}{{"light", startLightFleet}, {"real", startLargeFleet}} {
 		var p99 time.Duration
 		measure(b, server.name, func(b *testing.B) { p99 = server.start(b).evictions(b) })
 		assert.Less(b, p99, 20*time.Millisecond, "the p99 with the %s server", server.name)
@@ -43,6 +43,7 @@ func (f *fleet) evictions(b *testing.B) (p99 time.Duration) {
 	n.Start()
 	waitToLead(b, n)
 	hook := f.waitForWebhook(b, n)
+	f.collectServerGarbage(b)
 
 	delays := make([]time.Duration, evictionsPerSecond*int(evictionTime.Seconds()))
 	// This process holds the light server, and its own collector would stall the requests.

@@ -166,3 +166,18 @@ func inBackground(b *testing.B, run func(context.Context)) (stop func()) {
 	b.Cleanup(stop)
 	return stop
 }
+
+// startLargeFleet has the API server collect its garbage only when asked or full, since that takes both cores for seconds.
+func startLargeFleet(b *testing.B) *fleet {
+	f := startFleet(b)
+	server := f.cluster.APIServer
+	server.Env, server.Args = []string{"GOGC=off", "GOMEMLIMIT=14GiB"}, append(server.Args, "--profiling=true")
+	return f
+}
+
+func (f *fleet) collectServerGarbage(b *testing.B) {
+	if !f.isLight() {
+		require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").
+			Param("gc", "1").Do(b.Context()).Error())
+	}
+}

@@ -55,10 +55,7 @@ func (f *fleet) wave(b *testing.B) faults {
 	n.Start()
 	waitToLead(b, n)
 	how := consolidation{stopping: 3 * time.Second, terminating: 12 * time.Second, webhook: f.waitForWebhook(b, n), keepers: f.followKeepers(b)}
-	if !f.isLight() {
-		require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").
-			Param("gc", "1").Do(b.Context()).Error())
-	}
+	f.collectServerGarbage(b)
 	drained, stopWatching := f.watchDrains(b)
 	suppressed, stopScraping := watchSuppression(b, n)
 
