@@ -274,7 +274,8 @@ func TestAnOutlineGivesTheSameScrapeAndCosts(t *testing.T) {
 	for i := range 200 {
 		crowded.Evict(fmt.Sprint("db-", i)).Finish(fmt.Sprint("db-", i))
 	}
-	for _, s := range []*story.Story{draining(), terminating(), shuttingDown().Gone(), crowded.Evict("solo").Finish("solo").Terminate().Gone()} {
+	crowded.Evict("solo").Finish("solo").Terminate().Gone()
+	for _, s := range []*story.Story{draining(), terminating(), shuttingDown().Gone(), crowded} {
 		whole := verdictOn(s)
 		lines := func(o *rules.Obituary) []string { return strings.Split(scrape(t, metricsOf(ledgerOf(o))), "\n") }
 		assert.ElementsMatch(t, lines(whole), lines(whole.Outline()))

@@ -31,7 +31,8 @@ func TestALongLogReadsTheSameWhetherOrNotItIsParsedAhead(t *testing.T) {
 		}
 		log.WriteString(renamed)
 	}
-	ahead, longWay := newAudit().of(t, log.String()), newAudit().of(t, strings.ReplaceAll(log.String(), `{"level"`, `{"app":"karpenter","level"`))
+	ahead := newAudit().of(t, log.String())
+	longWay := newAudit().of(t, strings.ReplaceAll(log.String(), `{"level"`, `{"app":"karpenter","level"`))
 	require.Len(t, ahead.obituaries, copies)
 	assert.Equal(t, longWay.obituaries, ahead.obituaries)
 }

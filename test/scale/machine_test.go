@@ -153,7 +153,9 @@ func (m machine) newReplicaSet(slot int) *appsv1.ReplicaSet {
 		TypeMeta: metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: m.namespace(), Name: owner.Name, UID: owner.UID,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(m.newDeployment(slot), appsv1.SchemeGroupVersion.WithKind("Deployment"))},
+			OwnerReferences: []metav1.OwnerReference{
+				*metav1.NewControllerRef(m.newDeployment(slot), appsv1.SchemeGroupVersion.WithKind("Deployment")),
+			},
 		},
 	}
 }

@@ -54,7 +54,8 @@ func (f *fleet) wave(b *testing.B) faults {
 	n := f.newNodeobit(b, spans)
 	n.Start()
 	waitToLead(b, n)
-	how := consolidation{stopping: 3 * time.Second, terminating: 12 * time.Second, webhook: f.waitForWebhook(b, n), keepers: f.followKeepers(b)}
+	hook, keepers := f.waitForWebhook(b, n), f.followKeepers(b)
+	how := consolidation{stopping: 3 * time.Second, terminating: 12 * time.Second, webhook: hook, keepers: keepers}
 	f.collectServerGarbage(b)
 	drained, stopWatching := f.watchDrains(b)
 	suppressed, stopScraping := watchSuppression(b, n)

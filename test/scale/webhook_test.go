@@ -32,7 +32,8 @@ func (f *fleet) waitForWebhook(b *testing.B, n nodeobit) webhook {
 		secret, err := f.cluster.Clientset.CoreV1().Secrets(ownNamespace).Get(b.Context(), "nodeobit-webhook", metav1.GetOptions{})
 		return err == nil && roots.AppendCertsFromPEM(secret.Data[corev1.TLSCertKey])
 	})
-	w := webhook{&http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 25}}, n.webhookAddress}
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 25}
+	w := webhook{&http.Client{Transport: transport}, n.webhookAddress}
 	wait.Until(b, "the webhook", func() bool {
 		_, err := w.askToEvict(&metav1.ObjectMeta{Namespace: ownNamespace, Name: "no-such-pod"})
 		return err == nil

@@ -109,7 +109,10 @@ func TestVerdictsThatRest(t *testing.T) {
 		c.until(resting)
 		require.Equal(t, massNodes, p.outlines())
 		c.until(resting + 1100*time.Millisecond)
-		step, _ := p.ledger.Of(lifecycle.Machine{Node: "node-0"})[0].Waiting()
+		kept := p.ledger.Outlines() // Of would derive it anew, judged or not
+		woken := kept[slices.IndexFunc(kept, func(o *rules.Obituary) bool { return o.Node == "node-0" })]
+		assert.False(t, woken.IsOutline)
+		step, _ := woken.Waiting()
 		assert.Equal(t, lifecycle.StepLeaseGC, step.Name)
 	})
 	simulate(t, "tell of a Job that fails after its node has gone", func(t *testing.T, c *cluster) {

@@ -64,7 +64,9 @@ func encode(t *testing.T, encoding string, object runtime.Object) []byte {
 
 func TestAWatchGivesEachEventAndEndsQuietlyWhereItIsCut(t *testing.T) {
 	expired := &apierrors.NewResourceExpired("too old").ErrStatus
-	sent := []watch.Event{{Type: watch.Added, Object: bigPod("a")}, {Type: watch.Deleted, Object: bigPod("b")}, {Type: watch.Error, Object: expired}}
+	sent := []watch.Event{
+		{Type: watch.Added, Object: bigPod("a")}, {Type: watch.Deleted, Object: bigPod("b")}, {Type: watch.Error, Object: expired},
+	}
 	for _, encoding := range encodings {
 		var body bytes.Buffer
 		encoder, stream := encoderFor(encoding)

@@ -3,7 +3,8 @@
 //
 // A machine is judged on each change, and once a second without one. From 50 machines on, the urgent work comes first:
 //
-//   - A change that can start a suppression or release a node is judged at once. Others wait half a second, and share a judgement.
+//   - A change to a pod, or an action of ours, waits half a second and shares a judgement with those that follow. From the terminate
+//     call to the Node's end it does not wait, since it can release the node. Any other change is judged at once.
 //   - Without a change, an open disruption is judged every 5 seconds at the slowest, and one that has ended every 12.
 //   - The verdict of a node that went without a finding rests. Between judgements only its outline is kept, which is all that a
 //     scrape needs. Whoever asks for the whole verdict has it derived anew.
