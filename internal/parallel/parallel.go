@@ -33,7 +33,7 @@ func Each(count int, do func(i int)) {
 // Relay has another goroutine consume the items that are sent, in their order. Call finish once, after
 // the last: it returns when all are consumed.
 func Relay[T any](consume func(T)) (send func(T), finish func()) {
-	const batchSize, batches = 256, 8
+	const batchSize, batches = 128, 6
 	full, empty := make(chan []T, batches), make(chan []T, batches)
 	for range batches - 1 {
 		empty <- nil
@@ -44,6 +44,7 @@ func Relay[T any](consume func(T)) (send func(T), finish func()) {
 			for _, item := range batch {
 				consume(item)
 			}
+			clear(batch)
 			empty <- batch[:0]
 		}
 	})

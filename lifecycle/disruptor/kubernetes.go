@@ -23,7 +23,10 @@ func readKubernetesEvent(e Event) (lifecycle.Observation, bool) {
 	case lifecycle.ObjectPod:
 		return readPodEvent(e)
 	}
-	if m := deadDaemonPod.FindStringSubmatch(e.Message); m != nil && (e.Reason == "FailedDaemonPod" || e.Reason == "SucceededDaemonPod") {
+	if e.Reason != "FailedDaemonPod" && e.Reason != "SucceededDaemonPod" {
+		return nothing()
+	}
+	if m := deadDaemonPod.FindStringSubmatch(e.Message); m != nil {
 		profile := lifecycle.Profile{Namespace: m[1], Role: lifecycle.RoleDaemonSet, OwnerKind: "DaemonSet", Owner: e.Name}
 		return lifecycle.Observation{Pod: &lifecycle.Pod{Name: m[2], Node: m[3], Profile: profile, Fate: lifecycle.Fate{Gone: e.Last}}},
 			true

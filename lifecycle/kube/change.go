@@ -136,6 +136,9 @@ func (c Change) isCreation() bool {
 	return c.Type == watch.Added && c.Seen.Sub(c.Object.GetCreationTimestamp().Time).Abs() <= lifecycle.Tolerance
 }
 
+// usualFacts is how many a Node or a NodeClaim at rest has.
+const usualFacts = 5
+
 // facts collects the facts of one object.
 type facts struct {
 	Change

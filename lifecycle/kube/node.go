@@ -12,7 +12,7 @@ import (
 )
 
 func (t Translator) node(c Change, node *corev1.Node) lifecycle.Observation {
-	f := facts{Change: c}
+	f := facts{Change: c, list: make([]lifecycle.Fact, 0, usualFacts)}
 	f.moment(lifecycle.Fact{Kind: lifecycle.Created}, node.CreationTimestamp)
 	f.readiness(node)
 	cordoned := cordon(node)

@@ -52,7 +52,7 @@ func (n *NodeClaim) DeepCopyObject() runtime.Object {
 }
 
 func claim(c Change, n *NodeClaim) lifecycle.Observation {
-	f := facts{Change: c}
+	f := facts{Change: c, list: make([]lifecycle.Fact, 0, usualFacts)}
 	f.moment(lifecycle.Fact{Kind: lifecycle.ClaimCreated}, n.CreationTimestamp)
 	f.now(n.mark(lifecycle.Consolidatable, "Consolidatable", "Empty"))
 	f.now(n.mark(lifecycle.Drifted, "Drifted"))

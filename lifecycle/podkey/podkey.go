@@ -74,6 +74,15 @@ func (s Stem) Join(tail Tail) (name, uid string) {
 	return both[:len(text)], both[len(text):]
 }
 
+// CutUID takes out a UID that is no UUID, which no sibling would share. [Stem.WithUID] puts it back.
+func (s Stem) CutUID() (shared Stem, uid string) { return s.WithUID(""), s.uid }
+
+// WithUID returns the stem with a UID that [Stem.CutUID] took out.
+func (s Stem) WithUID(uid string) Stem {
+	s.uid = uid
+	return s
+}
+
 // Name is the name alone.
 func (s Stem) Name(tail Tail) string { return s.name + string(tail.name[:s.tailLength]) }
 

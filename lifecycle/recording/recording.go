@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,22 @@ type line struct {
 }
 
 // Decode reads one line.
-func Decode(text []byte) (kube.Change, error) {
+func Decode(text []byte) (kube.Change, error) { return decode(text, nil) }
+
+var scratches = sync.Pool{New: func() any { return &apijson.Scratch{} }}
+
+// Translate returns what one line says, and keeps no object. So the translator must not inspect any.
+func Translate(text []byte, t kube.Translator) (lifecycle.Observation, error) {
+	scratch, _ := scratches.Get().(*apijson.Scratch)
+	defer scratches.Put(scratch)
+	change, err := decode(text, scratch)
+	if err != nil {
+		return lifecycle.Observation{}, err
+	}
+	return t.Translate(change)
+}
+
+func decode(text []byte, scratch *apijson.Scratch) (kube.Change, error) {
 	change := kube.Change{Source: lifecycle.Source{Watched: true}}
 	objectErr := ErrNotAnEvent
 	c := loosejson.At(text)
@@ -37,7 +53,7 @@ func Decode(text []byte) (kube.Change, error) {
 		case "type":
 			change.Type = watch.EventType(loosejson.Text(c.Raw()))
 		case "object":
-			change.Object, objectErr = apijson.Read(&c, metav1.TypeMeta{})
+			change.Object, objectErr = apijson.ReadInto(&c, metav1.TypeMeta{}, scratch)
 		}
 	}
 	switch {

@@ -45,7 +45,11 @@ func (a *Audit) Observe(o lifecycle.Observation) {
 		in = a.begin(o.Source.File, in)
 	}
 	in.note(&o)
-	for _, uid := range [...]string{o.UID, o.About.NodeUID, o.About.ClaimUID} {
+	uids := []string{o.About.NodeUID, o.About.ClaimUID, o.UID}
+	if o.Source.Watched && o.Source.Kind == lifecycle.FromEvent { // a recording has the objects that its many Events are about
+		uids = uids[:2]
+	}
+	for _, uid := range uids {
 		if uid == "" {
 			continue
 		}

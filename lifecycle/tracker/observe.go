@@ -25,14 +25,7 @@ func (t *Tracker) Observe(o lifecycle.Observation) {
 		t.observeMachine(&o)
 	}
 	if o.Pod != nil {
-		p := t.redated(*o.Pod, &o)
-		if o.Source.File != "" {
-			p.NoteLine(o.Seen, o.Source)
-		}
-		if !o.ServedSince.IsZero() && p.Watched && t.pods.Get(&p).ReadySince.IsZero() { // nothing watched while it was Ready
-			t.replicas.WasReady(&p, o.ServedSince)
-		}
-		t.observePod(p, o.Source)
+		t.observePod(&o)
 	}
 	t.observeWorkload(&o)
 	t.observeBirth(&o)
@@ -134,24 +127,37 @@ func addFact(h *history.History, f lifecycle.Fact, o *lifecycle.Observation, cor
 	return h.AddWatched(f, offset, o)
 }
 
-// redated returns the pod with its kubelet's stamps corrected.
-func (t *Tracker) redated(p lifecycle.Pod, o *lifecycle.Observation) lifecycle.Pod {
+func (t *Tracker) observePod(o *lifecycle.Observation) {
+	p := *o.Pod
+	t.pods.Amend(&p, func(known *lifecycle.Pod) {
+		t.redate(&p, known, o)
+		if o.Source.File != "" {
+			p.NoteLine(o.Seen, o.Source)
+		}
+		if !o.ServedSince.IsZero() && p.Watched && known.ReadySince.IsZero() { // nothing watched while it was Ready
+			t.replicas.WasReady(&p, o.ServedSince)
+		}
+		if p.Fate != (lifecycle.Fate{}) && p.Source.Kind == "" {
+			p.Source = o.Source
+		}
+	})
+	t.countPod(&p)
+}
+
+// redate corrects the stamps of the pod's kubelet.
+func (t *Tracker) redate(p, known *lifecycle.Pod, o *lifecycle.Observation) {
 	switch {
 	case p.Watched, o.Source.Watched && o.ByKubelet:
-		t.clocks.CorrectorFor(p.Node, o.Seen).Pod(&p, new(t.pods.Get(&p)))
+		t.clocks.CorrectorFor(p.Node, o.Seen).Pod(p, known)
 	case p.Unready.Sub(p.Created) <= lifecycle.Tolerance: // a new pod starts unready
 		p.Unready = time.Time{}
 	}
-	return p
 }
 
-func (t *Tracker) observePod(p lifecycle.Pod, source lifecycle.Source) {
+// countPod follows the storing of a pod.
+func (t *Tracker) countPod(p *lifecycle.Pod) {
 	t.watch.HasPods = t.watch.HasPods || p.Watched
-	if p.Fate != (lifecycle.Fate{}) && p.Source.Kind == "" {
-		p.Source = source
-	}
-	t.pods.Add(p)
-	t.replicas.Observe(&p)
+	t.replicas.Observe(p)
 	change := PodOrAction
 	if p.Watched && p.Fate == (lifecycle.Fate{}) {
 		change = PodRuns

@@ -119,7 +119,8 @@ func (t *Tracker) restorePods(d *lifecycle.Disruption) {
 		if !p.Seen.IsZero() {
 			p.Seen = t.watch.seenBy(lifecycle.ObjectPod, p.Seen)
 		}
-		t.observePod(p, p.Source)
+		t.pods.Add(&p)
+		t.countPod(&p)
 	}
 	resumed := &replicas.Resumption{Impact: d.Impact, AsOf: d.AsOf}
 	t.watch.Restored[d.TraceID].Impact = resumed

@@ -18,7 +18,7 @@ const (
 	// With much to do that would be half of its time, so the heap may then double, up to a budget.
 	usualGC   = 100
 	busyHeap  = 135 << 20
-	auditHeap = 180 << 20
+	auditHeap = 80 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20
 )

@@ -18,12 +18,18 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
+// unread returns the fields that nothing reads in any kind, and these.
+func unread(more ...string) []string {
+	return append(more, "ObjectMeta.selfLink", "ObjectMeta.generation", "OwnerReference.blockOwnerDeletion", "Condition.observedGeneration")
+}
+
 const managedFields = "ObjectMeta.managedFields"
 
 var decoders = map[string]loosejson.Decoder{
-	"Node": loosejson.NewDecoder[corev1.Node]("NodeStatus.images", "NodeStatus.addresses", "NodeStatus.runtimeHandlers",
-		"NodeStatus.capacity", "NodeStatus.allocatable"),
-	"Pod": loosejson.NewDecoder[corev1.Pod](managedFields,
+	"Node": loosejson.NewDecoder[corev1.Node](unread("NodeStatus.images", "NodeStatus.addresses", "NodeStatus.runtimeHandlers",
+		"NodeStatus.capacity", "NodeStatus.allocatable", "NodeStatus.daemonEndpoints", "NodeStatus.features", "NodeSpec.podCIDR",
+		"NodeSpec.podCIDRs")...),
+	"Pod": loosejson.NewDecoder[corev1.Pod](unread(managedFields,
 		"PodSpec.ephemeralContainers", "PodSpec.securityContext", "Container.command", "Container.args", "Container.env",
 		"Container.envFrom", "Container.ports", "Container.resources", "Container.volumeMounts", "Container.livenessProbe",
 		"Container.securityContext", "Container.terminationMessagePath", "Container.terminationMessagePolicy",
@@ -32,10 +38,10 @@ var decoders = map[string]loosejson.Decoder{
 		"PodStatus.hostIPs", "PodStatus.podIPs", "ContainerStatus.volumeMounts", "ContainerStatus.resources", "ContainerStatus.user",
 		"ContainerStatus.image", "ContainerStatus.imageID", "ContainerStatus.containerID", "ContainerStatus.lastState",
 		"ContainerStatus.allocatedResources", "ContainerStatus.started", "ContainerStateTerminated.containerID",
-		"PodCondition.lastProbeTime", "PodStatus.hostIP", "PodStatus.podIP", "PodStatus.qosClass", "PodSpec.dnsPolicy",
-		"PodSpec.serviceAccount", "PodSpec.serviceAccountName", "PodSpec.schedulerName", "PodSpec.enableServiceLinks",
-		"PodSpec.preemptionPolicy"),
-	"NodeClaim":           loosejson.NewDecoder[kube.NodeClaim](managedFields),
+		"PodCondition.lastProbeTime", "PodCondition.observedGeneration", "PodStatus.observedGeneration", "PodStatus.hostIP",
+		"PodStatus.podIP", "PodStatus.qosClass", "PodSpec.dnsPolicy", "PodSpec.serviceAccount", "PodSpec.serviceAccountName",
+		"PodSpec.schedulerName", "PodSpec.enableServiceLinks", "PodSpec.preemptionPolicy")...),
+	"NodeClaim":           loosejson.NewDecoder[kube.NodeClaim](unread(managedFields)...),
 	"NodePool":            loosejson.NewDecoder[kube.NodePool](managedFields),
 	"Lease":               loosejson.NewDecoder[coordinationv1.Lease](),
 	"PodDisruptionBudget": loosejson.NewDecoder[policyv1.PodDisruptionBudget](managedFields),
@@ -56,21 +62,24 @@ type eitherEvent struct {
 	DeprecatedLast   metav1.Time            `json:"deprecatedLastTimestamp"`
 }
 
-var eventDecoder = loosejson.NewDecoder[eitherEvent](managedFields)
+var eventDecoder = loosejson.NewDecoder[eitherEvent](managedFields, "ObjectReference.resourceVersion")
 
 // Read decodes the cursor's next value. The list's type is for an object that does not state its own.
 // An Event of either API comes back as a [corev1.Event].
-func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) {
+func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) { return ReadInto(c, list, nil) }
+
+// ReadInto is like [Read], but the object is only lent: the next of its kind takes its memory.
+func ReadInto(c *loosejson.Cursor, list metav1.TypeMeta, scratch *Scratch) (kube.Object, error) {
 	own := typeAt(*c)
 	kind := kube.QualifiedKind(cmp.Or(own.Kind, list.Kind), cmp.Or(own.APIVersion, list.APIVersion))
 	if kind == "Event" {
-		return readEvent(c)
+		return readEvent(c, scratch.newEvent())
 	}
 	decoder, known := decoders[kind]
 	if !known {
 		return nil, fmt.Errorf("an object of kind %.60q", kind)
 	}
-	object := kube.New(kind)
+	object := scratch.newObject(kind)
 	if err := decoder.Read(c, object); err != nil {
 		return nil, err
 	}
@@ -102,9 +111,8 @@ func typeAt(c loosejson.Cursor) (t metav1.TypeMeta) {
 	return t
 }
 
-func readEvent(c *loosejson.Cursor) (kube.Object, error) {
-	var e eitherEvent
-	err := eventDecoder.Read(c, &e)
+func readEvent(c *loosejson.Cursor, e *eitherEvent) (kube.Object, error) {
+	err := eventDecoder.Read(c, e)
 	e.InvolvedObject, e.Message = cmp.Or(e.InvolvedObject, e.Regarding), cmp.Or(e.Message, e.Note)
 	e.ReportingController, e.Source = cmp.Or(e.ReportingController, e.Controller), cmp.Or(e.Source, e.DeprecatedSource)
 	e.FirstTimestamp, e.LastTimestamp = cmp.Or(e.FirstTimestamp, e.DeprecatedFirst), cmp.Or(e.LastTimestamp, e.DeprecatedLast)

@@ -5,10 +5,8 @@ package loosejson
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"iter"
-	"math/bits"
 )
 
 const (
@@ -104,64 +102,6 @@ func (c *Cursor) skipString() {
 	}
 }
 
-// stringEnd finds the end of the string whose content starts at i, eight bytes at a time.
-func stringEnd(text []byte, i int) (int, error) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for i < len(text) {
-		if i+8 <= len(text) {
-			word := binary.LittleEndian.Uint64(text[i:])
-			quote, backslash, newline := word^'"'*ones, word^'\\'*ones, word^'\n'*ones
-			found := ((quote-ones)&^quote | (backslash-ones)&^backslash | (newline-ones)&^newline) & highs
-			i += bits.TrailingZeros64(found) / 8
-			if found == 0 {
-				continue
-			}
-		}
-		switch text[i] {
-		case '"':
-			return i + 1, nil
-		case '\n':
-			return i, ErrBroken
-		case '\\':
-			i++
-		}
-		i++
-	}
-	return len(text), ErrCutOff
-}
-
-func (c *Cursor) skipNested() {
-	text, depth := c.text, 0
-	for i := c.pos; i < len(text); {
-		b := text[i]
-		i++
-		if !isStructure[b] {
-			continue
-		}
-		var err error
-		switch b {
-		case '"':
-			i, err = stringEnd(text, i)
-		case '{', '[':
-			depth++
-			if depth > MaxDepth {
-				err = ErrTooDeep
-			}
-		default:
-			depth--
-			if depth == 0 {
-				c.pos = i
-				return
-			}
-		}
-		if err != nil {
-			c.fail(err)
-			return
-		}
-	}
-	c.fail(ErrCutOff)
-}
-
 // enter steps into an object or an array, and over any other value.
 func (c *Cursor) enter(bracket byte) bool {
 	if c.Peek() != bracket {
@@ -174,24 +114,26 @@ func (c *Cursor) enter(bracket byte) bool {
 
 // nextKey moves to the next member's value, or past the end of the object.
 func (c *Cursor) nextKey() ([]byte, bool) {
-	for c.pos < len(c.text) && !isStructure[c.text[c.pos]] {
-		c.pos++
+	text, i := c.text, c.pos
+	for i < len(text) && !isStructure[text[i]] {
+		i++
 	}
-	switch c.Peek() {
-	case '"':
-		start := c.pos + 1
+	c.pos = i
+	switch {
+	case i == len(text):
+	case text[i] == '"':
 		c.skipString()
 		end := c.pos - 1
 		if c.Peek() == ':' {
 			c.pos++
 			c.Peek()
-			return c.text[start:end], true
+			return text[i+1 : end], true
 		}
-	case '}':
+	case text[i] == '}':
 		c.pos++
 		return nil, false
 	}
-	if c.pos == len(c.text) {
+	if c.pos == len(text) {
 		c.fail(ErrCutOff)
 	}
 	c.fail(ErrBroken)

@@ -15,7 +15,7 @@ import (
 )
 
 // Decoder fills a struct by its json tags. A value of the wrong type leaves its field empty, the
-// last of a repeated key wins, and a key "a.b" stands for b inside a.
+// last of a repeated key wins, and a key "a.b" stands for b inside a. A slice or a map of strings is used again.
 type Decoder struct{ decode func() decodeFunc }
 
 type decodeFunc func(*Cursor, reflect.Value)
@@ -161,14 +161,18 @@ func wholeNumber(raw []byte) (int64, bool) {
 }
 
 func decodeStringMap(c *Cursor, v reflect.Value) {
-	values := map[string]string{}
+	into, _ := reflect.TypeAssert[*map[string]string](v.Addr())
+	if *into == nil {
+		*into = map[string]string{}
+	}
+	values := *into
+	clear(values)
 	for key := range c.Members() {
 		if !c.take() {
 			break
 		}
 		values[strings.ReplaceAll(c.recent.of(key), `\/`, "/")] = c.recent.of(Text(c.Raw()))
 	}
-	v.Set(reflect.ValueOf(values))
 }
 
 func (m compiler) mapOf(t reflect.Type) decodeFunc {
@@ -208,12 +212,13 @@ func (c *Cursor) atNumber() bool {
 func (m compiler) slice(t reflect.Type) decodeFunc {
 	decode := m.of(t.Elem())
 	return func(c *Cursor, v reflect.Value) {
-		v.SetZero()
+		v.SetLen(0)
 		for n, more := 0, c.enter('['); more && c.nextElement() && c.take(); n++ {
 			if n == v.Cap() {
 				v.Grow(max(n, 2))
 			}
 			v.SetLen(n + 1)
+			v.Index(n).SetZero()
 			decode(c, v.Index(n))
 		}
 	}
@@ -255,7 +260,8 @@ func (m compiler) addFields(o *object, t reflect.Type, path []int) {
 func (o *object) find(key []byte) *field {
 	candidates := o[len(key)%len(o)]
 	for i := range candidates {
-		if candidates[i].key == string(key) {
+		// The last byte tells most keys apart, and spares a call.
+		if known := candidates[i].key; len(key) > 0 && known[len(known)-1] == key[len(key)-1] && known == string(key) {
 			return &candidates[i]
 		}
 	}

@@ -3,6 +3,8 @@ package loosejson_test
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -86,4 +88,23 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Values are passed over a word at a time, so each piece is tried at every place in a word.
+func TestRawEndsWhereEncodingJSONDoes(t *testing.T) {
+	pieces := []string{`"}]"`, `"\""`, `"\\"`, `"[{\\\"{"`, `{}`, `[[],{"k":[]}]`, `1`, "\n2", `"é, and a longer text"`, `""`}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		elements := make([]string, 1+random.IntN(8))
+		for i := range elements {
+			elements[i] = strings.Repeat(" ", random.IntN(3)) + pieces[random.IntN(len(pieces))]
+		}
+		value := "[" + strings.Join(elements, ",") + "]"
+		require.True(t, json.Valid([]byte(value)), value)
+		c := loosejson.At([]byte(value + `,"]]]]]]]]"]]]]]]]]`))
+		require.Equal(t, value, string(c.Raw()))
+		c = loosejson.At([]byte(value[:1+random.IntN(len(value)-1)]))
+		require.Nil(t, c.Raw(), value)
+		require.ErrorIs(t, c.Err(), loosejson.ErrCutOff, value)
+	}
 }

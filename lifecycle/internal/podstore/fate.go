@@ -18,7 +18,7 @@ func timesOf(f *lifecycle.Fate) [6]*time.Time {
 	return [...]*time.Time{&f.Evicted, &f.Deleted.At, &f.Killed.At, &f.Unready, &f.Finished, &f.Gone}
 }
 
-func packFate(f lifecycle.Fate) storedFate {
+func packFate(f lifecycle.Fate, former storedFate) storedFate {
 	if f == (lifecycle.Fate{}) {
 		return storedFate{}
 	}
@@ -27,7 +27,7 @@ func packFate(f lifecycle.Fate) storedFate {
 		s.times[i], *at = at.UnixMicro(), time.Time{}
 	}
 	f.Source.Line = 0
-	s.shape = unique.Make(f)
+	s.shape = remake(former.shape, f)
 	return s
 }
 

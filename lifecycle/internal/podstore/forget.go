@@ -42,7 +42,7 @@ func (s *Store) EndMissing(node string, list period.Period) (missing []lifecycle
 		}
 		p := stored.unpack(node)
 		p.Gone, p.Removed = cmp.Or(p.Gone, list.Until), true
-		*stored = pack(&p)
+		*stored = pack(&p, *stored)
 		missing = append(missing, p)
 	}
 	return missing
@@ -97,7 +97,7 @@ func (s *Store) place(node string) {
 	}
 	for _, p := range s.On(node) {
 		if len(s.unplaced[podName{p.Namespace, p.Name}]) > 0 {
-			s.Add(p)
+			s.Add(&p)
 		}
 	}
 }

@@ -23,6 +23,8 @@ type Store struct {
 	positions map[string]map[podID]int
 	// unplaced is evidence that names no node, as most Events about pods do.
 	unplaced map[podName][]storedPod
+	// known is room for the pod that is being amended.
+	known lifecycle.Pod
 }
 
 // New returns an empty store.
@@ -59,30 +61,30 @@ func (s *Store) find(p *lifecycle.Pod) int {
 	return -1
 }
 
-// Get returns what is known of the pod, or the zero Pod.
-func (s *Store) Get(p *lifecycle.Pod) lifecycle.Pod {
-	if i := s.find(p); i >= 0 {
-		return s.byNode[p.Node][i].unpack(p.Node)
-	}
-	return lifecycle.Pod{}
-}
-
 // Add merges evidence about a pod.
-func (s *Store) Add(p lifecycle.Pod) {
+func (s *Store) Add(p *lifecycle.Pod) { s.Amend(p, func(*lifecycle.Pod) {}) }
+
+// Amend is like Add, but first shows the function what is known of the pod, so that it can correct the evidence.
+func (s *Store) Amend(p *lifecycle.Pod, correct func(known *lifecycle.Pod)) {
 	if p.Node == "" {
 		key := podName{p.Namespace, p.Name}
-		s.unplaced[key] = upsert(s.unplaced[key], indexOf(s.unplaced[key], &p), p)
+		s.unplaced[key] = s.upsert(s.unplaced[key], indexOf(s.unplaced[key], p), p, correct)
 		return
 	}
-	s.byNode[p.Node] = upsert(s.byNode[p.Node], s.find(&p), p)
+	s.byNode[p.Node] = s.upsert(s.byNode[p.Node], s.find(p), p, correct)
 }
 
-func upsert(pods []storedPod, i int, p lifecycle.Pod) []storedPod {
+func (s *Store) upsert(pods []storedPod, i int, p *lifecycle.Pod, correct func(known *lifecycle.Pod)) []storedPod {
+	known := &s.known
 	if i < 0 {
-		return tight.Insert(pods, len(pods), pack(&p))
+		*known = lifecycle.Pod{}
+		correct(known)
+		return tight.Insert(pods, len(pods), pack(p, storedPod{}))
 	}
-	p = merge(pods[i].unpack(p.Node), p)
-	pods[i] = pack(&p)
+	*known = pods[i].unpack(p.Node)
+	correct(known)
+	*known = merge(*known, *p)
+	pods[i] = pack(known, pods[i])
 	return pods
 }
 
@@ -137,7 +139,7 @@ func (s *Store) Adopt(node string) {
 		if i < 0 || !pod.shared.Value().watched {
 			continue
 		}
-		s.Add(s.unplaced[key][i].unpack(node))
+		s.Add(new(s.unplaced[key][i].unpack(node)))
 		if s.unplaced[key] = slices.Delete(s.unplaced[key], i, i+1); len(s.unplaced[key]) == 0 {
 			delete(s.unplaced, key)
 		}

@@ -28,23 +28,36 @@ type sharedState struct {
 type storedRest struct {
 	aliveUntil period.Millis
 	fate       storedFate
-	lines      *lifecycle.Lines
+	lines      *storedLines
+	// oddUID is a UID that is no UUID, as in a file where they were replaced.
+	oddUID string
 }
 
-func pack(p *lifecycle.Pod) storedPod {
+// pack takes over the parts of the pod's former state that have not changed. That is the zero one for a new pod.
+func pack(p *lifecycle.Pod, former storedPod) storedPod {
 	stem, tail := podkey.Split(p.Name, p.UID)
+	stem, oddUID := stem.CutUID()
 	s := storedPod{
-		tail: tail, shared: unique.Make(sharedState{stem, p.Profile, p.Phase, p.Watched}),
+		tail: tail, shared: remake(former.shared, sharedState{stem, p.Profile, p.Phase, p.Watched}),
 		created: period.ToMillis(p.Created), readySince: period.ToMillis(p.ReadySince), seen: period.ToMillis(p.Seen),
 	}
-	rest := storedRest{aliveUntil: period.ToMillis(p.AliveUntil), fate: packFate(p.Fate)}
-	if p.Lines != nil {
-		rest.lines = new(p.Lines)
+	var rest storedRest
+	if former.rest != nil {
+		rest = *former.rest
 	}
+	rest = storedRest{period.ToMillis(p.AliveUntil), packFate(p.Fate, rest.fate), packLines(p.Lines, rest.lines), oddUID}
 	if rest != (storedRest{aliveUntil: s.seen}) {
 		s.rest = new(rest)
 	}
 	return s
+}
+
+// remake spares the search for a value that the handle has already.
+func remake[T comparable](former unique.Handle[T], value T) unique.Handle[T] {
+	if former != (unique.Handle[T]{}) && former.Value() == value {
+		return former
+	}
+	return unique.Make(value)
 }
 
 func (s *storedPod) unpack(node string) lifecycle.Pod {
@@ -53,17 +66,22 @@ func (s *storedPod) unpack(node string) lifecycle.Pod {
 		Node: node, Profile: shared.Profile, Phase: shared.phase, Watched: shared.watched,
 		Created: s.created.Time(), ReadySince: s.readySince.Time(), Seen: s.seen.Time(), AliveUntil: s.seen.Time(),
 	}
-	p.Name, p.UID = shared.stem.Join(s.tail)
+	p.Name, p.UID = s.nameAndUID()
 	if s.rest != nil {
 		p.AliveUntil, p.Fate = s.rest.aliveUntil.Time(), s.rest.fate.unpack()
-		if s.rest.lines != nil {
-			p.Lines = *s.rest.lines
-		}
+		p.Lines = s.rest.lines.unpack()
 	}
 	return p
 }
 
-func (s *storedPod) nameAndUID() (name, uid string) { return s.shared.Value().stem.Join(s.tail) }
+func (s *storedPod) stem() podkey.Stem {
+	if s.rest == nil {
+		return s.shared.Value().stem
+	}
+	return s.shared.Value().stem.WithUID(s.rest.oddUID)
+}
+
+func (s *storedPod) nameAndUID() (name, uid string) { return s.stem().Join(s.tail) }
 
 func (s *storedPod) removed() bool { return s.rest != nil && s.rest.fate.isRemoved() }
 
@@ -78,10 +96,7 @@ func idOf(p *lifecycle.Pod) podID {
 	return podID{tail, stem, p.Namespace}
 }
 
-func (s *storedPod) podID() podID {
-	shared := s.shared.Value()
-	return podID{s.tail, shared.stem, shared.Namespace}
-}
+func (s *storedPod) podID() podID { return podID{s.tail, s.stem(), s.shared.Value().Namespace} }
 
 func (s *storedPod) obsolete(before time.Time) bool {
 	if !s.removed() && s.shared.Value().watched {

@@ -105,17 +105,22 @@ func (f *File) Understands(e *corev1.Event) bool {
 
 // EmitChange observes what a change of an API object says.
 func (f *File) EmitChange(change kube.Change, line int) error {
-	change.Source.File, change.Source.Line = f.Name, line
 	o, err := f.Translator.Translate(change)
 	if err != nil {
 		return err
 	}
-	f.sight.ofNodes = f.sight.ofNodes || change.Source.Watched
 	f.sight.noteObject(change.Object)
 	f.sketch(change)
-	f.SawAside(o.Seen)
-	f.Emit(o)
+	f.EmitTranslated(&o, line)
 	return nil
+}
+
+// EmitTranslated observes what the translator has made of that line's change.
+func (f *File) EmitTranslated(o *lifecycle.Observation, line int) {
+	o.Source.File, o.Source.Line = f.Name, line
+	f.sight.ofNodes = f.sight.ofNodes || o.Source.Watched
+	f.SawAside(o.Seen)
+	f.Emit(*o)
 }
 
 // sketch hands on the verdict in one of nodeobit's own Events.

@@ -23,16 +23,25 @@ type watchEvents struct {
 	plain *frame.Ahead[recordedLine]
 }
 
+// recordedLine has an observation or, for a reader that inspects the objects in their order, a change.
 type recordedLine struct {
-	change kube.Change
-	err    error
+	observation lifecycle.Observation
+	change      kube.Change
+	err         error
 }
 
-func parseRecorded(line []byte, into *recordedLine) { into.change, into.err = recording.Decode(line) }
-
 func newWatchEvents(file *collect.File) frame.Format {
-	f := watchEvents{file, &frame.Ahead[recordedLine]{Prefix: `{"observedAt":`, Parse: parseRecorded}}
+	f := watchEvents{File: file}
+	f.plain = &frame.Ahead[recordedLine]{Prefix: `{"observedAt":`, Parse: f.parseRecorded}
 	return frame.Format{Entry: f.readWatchEvent, JSONLine: f.readPlain, Ahead: f.plain.Look}
+}
+
+func (f watchEvents) parseRecorded(line []byte, into *recordedLine) {
+	if f.Translator.Inspect != nil {
+		into.change, into.err = recording.Decode(line)
+	} else {
+		into.observation, into.err = recording.Translate(line, f.Translator)
+	}
 }
 
 func (f watchEvents) readPlain(line []byte, from frame.Origin) bool {
@@ -42,12 +51,15 @@ func (f watchEvents) readPlain(line []byte, from frame.Origin) bool {
 
 // readRecorded reports false for what is no line of a recording.
 func (f watchEvents) readRecorded(l *recordedLine, from frame.Origin) bool {
-	change, err := l.change, l.err
-	if errors.Is(err, recording.ErrNotAnEvent) {
+	err := l.err
+	switch {
+	case errors.Is(err, recording.ErrNotAnEvent):
 		return false
-	}
-	if err == nil {
-		err = f.EmitChange(change, from.Line)
+	case err != nil:
+	case l.change.Object != nil:
+		err = f.EmitChange(l.change, from.Line)
+	default:
+		f.EmitTranslated(&l.observation, from.Line)
 	}
 	if err != nil {
 		f.Skip(err, from.Line, nil)
@@ -66,7 +78,7 @@ func (f watchEvents) readWatchEvent(entry frame.Entry, from frame.Origin) error 
 		return dumps{f.File}.readObject(object, event, from)
 	}
 	var l recordedLine
-	if parseRecorded(entry.Raw, &l); f.readRecorded(&l, from) {
+	if f.parseRecorded(entry.Raw, &l); f.readRecorded(&l, from) {
 		return nil
 	}
 	// A tool has written the time in its own way.
