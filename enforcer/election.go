@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 const (
-	leaseName     = "nodeobit"
 	leaseDuration = 15 * time.Second
 	renewDeadline = 10 * time.Second
 	renewEvery    = 2 * time.Second
@@ -135,9 +135,9 @@ func (e *Enforcer) campaign(ctx context.Context) error {
 		return nil
 	}
 	host, _ := os.Hostname() // only for people to read
-	log := e.options.Log.With("lease", e.options.Namespace+"/"+leaseName)
+	log := e.options.Log.With("lease", e.options.Namespace+"/"+kube.LeaderLease)
 	lock := &resourcelock.LeaseLock{
-		LeaseMeta: metav1.ObjectMeta{Namespace: e.options.Namespace, Name: leaseName}, Client: e.election.leases,
+		LeaseMeta: metav1.ObjectMeta{Namespace: e.options.Namespace, Name: kube.LeaderLease}, Client: e.election.leases,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 	}
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{

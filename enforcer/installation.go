@@ -27,11 +27,11 @@ func (e *Enforcer) yieldToInstallation(ctx context.Context) error {
 	}
 	leases := client.CoordinationV1().Leases(metav1.NamespaceAll)
 	selector := fields.AndSelectors(
-		fields.OneTermEqualSelector(metav1.ObjectNameField, leaseName),
+		fields.OneTermEqualSelector(metav1.ObjectNameField, kube.LeaderLease),
 		fields.OneTermNotEqualSelector("metadata.namespace", corev1.NamespaceNodeLease),
 	).String()
 	found := func(lease metav1.Object) {
-		e.archive.StandAside(fmt.Sprintf("the Lease %s/%s shows that an installation keeps them", lease.GetNamespace(), leaseName))
+		e.archive.StandAside(fmt.Sprintf("the Lease %s/%s shows that an installation keeps them", lease.GetNamespace(), kube.LeaderLease))
 	}
 	cannotTell := func(err error) {
 		if err != nil {

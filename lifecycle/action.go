@@ -22,3 +22,8 @@ type Action struct {
 	Result ActionResult `json:"result"`
 	Detail string       `json:"detail,omitempty"`
 }
+
+// Announcing is the action announce, as a Node's condition shows it.
+func Announcing(at time.Time) Action {
+	return Action{Name: "announce", At: at, Result: ActionDone, Detail: "give the cause in a condition on the Node"}
+}

@@ -49,6 +49,8 @@ type Observation struct {
 	Volume  *Volume
 	Action  *Action
 	List    *CompleteList
+	// Announced is when the action announce gave the Node its condition.
+	Announced time.Time
 
 	// ServedSince is set for a pod that the node controller has marked as not Ready. It was Ready from then until Pod.Unready.
 	ServedSince time.Time

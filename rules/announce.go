@@ -2,13 +2,16 @@ package rules
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
+var announcing = lifecycle.Announcing(time.Time{})
+
 // Announce says on the Node, and on each displaced workload, why the node is going.
 var Announce = Action{
-	Name: "announce", What: "give the cause in a condition on the Node",
+	Name: ActionName(announcing.Name), What: announcing.Detail,
 	Due: func(o *Obituary, _ Settings) Due {
 		if o.Node == "" || !o.outlasted(o.Start) {
 			return Due{}

@@ -4,7 +4,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -35,4 +38,18 @@ func TestDisplaced(t *testing.T) {
 		o := obituaryOf(t, c.story)
 		assert.Len(t, o.Displaced(), c.pods, name)
 	}
+}
+
+func TestAFileShowsThatAnnounceWasOn(t *testing.T) {
+	s := draining()
+	s.EditNode(func(n *corev1.Node) {
+		condition := corev1.NodeCondition{Type: kube.AnnounceCondition, LastHeartbeatTime: metav1.NewTime(s.Now().Truncate(sec))}
+		n.Status.Conditions = append(n.Status.Conditions, condition)
+	}).At(2 * mnt).Taint()
+	const what = "give the cause in a condition on the Node"
+	assert.Equal(t, []string{"withheld: " + what + " (the action is off)"}, detailsOf(obituaryOf(t, s), rules.Announce), "it is another's")
+	for i := range s.Changes {
+		s.Changes[i].Source.File = "watch.jsonl"
+	}
+	assert.Equal(t, []string{"done: " + what}, detailsOf(obituaryOf(t, s.Recorded()), rules.Announce))
 }

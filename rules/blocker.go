@@ -142,8 +142,8 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 		return because(KeepsNode, is+" nodeobit's keeper pod, which makes Karpenter wait and ends by itself",
 			"Let it end. Its label nodeobit.dev/keeper names the action: "+describe)
 	case at.Before(p.HeldUntil):
-		return because(HeldBySurge, is+" held by surge until another pod is ready, or until "+clockTime(p.HeldUntil),
-			"See how far its replacement is: "+kubectl("get pods -n %s", p.Namespace))
+		return e.explainHold(because(HeldBySurge, is+" held by surge until another pod is ready, or until "+clockTime(p.HeldUntil),
+			"See how far its replacement is: "+kubectl("get pods -n %s", p.Namespace)), p)
 	case p.Tolerates && e.byKarpenter:
 		skipped := because("", "tolerates the disruption taint, so the drain skipped it",
 			"Narrow its tolerations so that they leave out "+e.karpenterTaint()+": "+describe)

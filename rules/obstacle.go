@@ -81,16 +81,33 @@ func whenNewPodComes(w lifecycle.Workload) string {
 	return "A new pod comes only after the old one is deleted. On a silent node, that takes 5 minutes unless its tolerations say less."
 }
 
-// blameShortfall turns the blame from a budget to the new pod that it waits for.
-func (e *evaluation) blameShortfall(b Blocker, p *lifecycle.Pod) Blocker {
+// shortfallOf is what the new pod of that pod's workload waits for, if the drain waits for that.
+func (e *evaluation) shortfallOf(p *lifecycle.Pod) (obstacle lifecycle.Obstacle, found bool) {
 	i, found := slices.BinarySearchFunc(e.Shortfalls, p.Workload(), func(s lifecycle.Shortfall, w lifecycle.Workload) int {
 		return s.Compare(w)
 	})
+	if found {
+		obstacle = e.Shortfalls[i].Obstacle
+	}
+	return obstacle, found
+}
+
+// blameShortfall turns the blame from a budget to the new pod that it waits for.
+func (e *evaluation) blameShortfall(b Blocker, p *lifecycle.Pod) Blocker {
+	obstacle, found := e.shortfallOf(p)
 	if !found || p.Overlap.Blocks {
 		return b
 	}
-	obstacle := e.Shortfalls[i].Obstacle
 	b.Why += ", which protects the workload while " + describeObstacle(p.Workload(), obstacle, p.Blocked && e.waitsNow())
 	b.Next = "Keep the budget. " + nextForObstacle(p.Workload(), obstacle)
+	return b
+}
+
+// explainHold adds what the replacement of a pod that surge holds is waiting for.
+func (e *evaluation) explainHold(b Blocker, p *lifecycle.Pod) Blocker {
+	if obstacle, found := e.shortfallOf(p); found {
+		b.Why += "; " + describeObstacle(p.Workload(), obstacle, e.waitsNow())
+		b.Next = nextForObstacle(p.Workload(), obstacle)
+	}
 	return b
 }

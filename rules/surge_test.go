@@ -137,3 +137,11 @@ func TestAKeeperPodIsNoWorkload(t *testing.T) {
 	assert.False(t, slices.ContainsFunc(o.Steps, func(step lifecycle.Step) bool { return step.Name == lifecycle.StepEvict }))
 	assert.Empty(t, detailsOf(o, rules.AwaitBalancers), "the node was kept for long enough")
 }
+
+func TestAHoldSaysWhatTheReplacementWaitsFor(t *testing.T) {
+	s := draining(story.Serving).EditPod("web", story.Surged(mnt)).Pod("new", story.Serving, unschedulable).At(80 * sec)
+	held := obituaryOf(t, s).DrainWait.Blockers[0]
+	assert.Equal(t, rules.HeldBySurge, held.Reason)
+	assert.Contains(t, held.Why, "; its new pod shop/new has no node")
+	assert.Contains(t, held.Next, "kubectl describe pod -n shop new")
+}

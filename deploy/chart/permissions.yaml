@@ -63,6 +63,7 @@
 - {for: surge, cleanup: true, resources: [nodes], verbs: [get], why: Whether the pod's node is leaving}
 - {for: surge, cleanup: true, group: apps, resources: [replicasets], verbs: [get], why: Whether its replacement is ready}
 - {for: surge, cleanup: true, group: apps, resources: [replicasets/finalizers], verbs: [update], why: "Restores the pod's owner exactly"}
+- {for: pre-stop, cleanup: true, resources: [pods], verbs: [list, patch], why: Removes its annotation}
 - {for: drain-tolerating, cleanup: true, resources: [nodes], verbs: [list, patch], why: Removes its label}
 - {for: drain-tolerating, cleanup: true, resources: [pods], verbs: [list], why: Finds keeper pods}
 - {for: drain-tolerating, cleanup: true, in: own, resources: [pods], verbs: [delete], why: Deletes them}

@@ -12,6 +12,14 @@ import (
 // FieldManager is the name that nodeobit writes under.
 const FieldManager = "nodeobit"
 
+// What an installation has in its own namespace.
+const (
+	// LeaderLease names the Lease that its leader renews.
+	LeaderLease = "nodeobit"
+	// PauseSwitch names the ConfigMap whose existence pauses every action. It is not the chart's, so it outlives an uninstall.
+	PauseSwitch = "nodeobit-pause"
+)
+
 // The marks that nodeobit's actions leave. None of them is evidence of a cause.
 const (
 	// DrainFirstAnnotation on a Node has the time at which drain-first began to drain it.

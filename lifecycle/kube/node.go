@@ -49,7 +49,7 @@ func (t Translator) node(c Change, node *corev1.Node) lifecycle.Observation {
 	traits.KubeletVersion = node.Status.NodeInfo.KubeletVersion
 	return lifecycle.Observation{
 		StateOf: lifecycle.ObjectNode, About: about, Traits: traits, Facts: f.list, Posted: posted(c, node), Joining: joiningNode(c, node),
-		Candidacy: candidacyOfNode(c, node, tainted),
+		Candidacy: candidacyOfNode(c, node, tainted), Announced: ConditionOf(node, AnnounceCondition).LastHeartbeatTime.UTC(),
 	}
 }
 

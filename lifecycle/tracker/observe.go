@@ -106,6 +106,9 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 		}
 		news = addFact(h, f, o, corrector) || news
 	}
+	if !o.Announced.IsZero() && o.Source.File != "" { // a live process has its own report of that
+		o.Action = new(lifecycle.Announcing(o.Announced))
+	}
 	if o.Action != nil && !slices.Contains(h.Actions, *o.Action) {
 		h.Actions = append(h.Actions, *o.Action)
 		t.machines.touchOwnerOf(h.Subject, PodOrAction)

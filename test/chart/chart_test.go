@@ -151,11 +151,11 @@ func TestHooksCleanUpOnlyAfterWhatIsOff(t *testing.T) {
 		return only
 	}
 	const change, uninstall = "post-upgrade,post-rollback", "post-delete"
-	const every = "--only=announce,await-balancers,drain-first,drain-tolerating,hold-daemonsets,surge"
+	const every = "--only=announce,await-balancers,drain-first,drain-tolerating,hold-daemonsets,pre-stop,surge"
 	assert.Equal(t, map[string]string{change: every}, hooks("{}"))
 	assert.Equal(t, map[string]string{uninstall: every}, hooks(helm.EveryAction))
 	assert.Equal(t, map[string]string{
-		change: "--only=announce,await-balancers,drain-tolerating,hold-daemonsets,surge", uninstall: "--only=drain-first,silences",
+		change: "--only=announce,await-balancers,drain-tolerating,hold-daemonsets,pre-stop,surge", uninstall: "--only=drain-first,silences",
 	},
 		hooks("{enforcement: {actions: [drain-first]}, silences: {alertmanagerURL: 'http://am'}}"))
 }

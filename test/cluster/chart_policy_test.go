@@ -44,6 +44,7 @@ func assertPolicyConfines(t *testing.T, c *rig.Cluster, healthy *rig.Node) {
 		"a pod's label":           replace(pod, "/metadata/labels/other", `"x"`),
 		"a pod's owner":           replace(pod, "/metadata/ownerReferences", "[]"),
 		"a pod's do-not-disrupt":  as.Patch(ctx, pod, mergePatch(`{"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "true"}}}`)),
+		"a pod's pre-stop":        as.Patch(ctx, pod, mergePatch(`{"metadata": {"annotations": {"nodeobit.dev/pre-stop": "1s"}}}`)),
 		"a pod of another image":  as.Create(ctx, &corev1.Pod{ObjectMeta: other.ObjectMeta, Spec: other.Spec}),
 		"a live node as leaving":  replace(node, "/metadata/labels/nodeobit.dev~1leaving", `"1"`),
 		"deleting a running pod":  as.Delete(ctx, pod),

@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -112,8 +113,10 @@ func TestChart(t *testing.T) {
 	assertPolicyConfines(t, c, spare)
 
 	t.Log("turning most actions off")
+	require.Contains(t, marksOnPods(c), "nodeobit.dev/pre-stop")
 	r.helm(helm.Command(t, "upgrade", append(values, "enforcement: {actions: [announce, surge]}")...))
 	assert.Empty(t, keeperPods(c))
+	assert.NotContains(t, marksOnPods(c), "nodeobit.dev/pre-stop")
 	assert.Len(t, surgedPods(c, "guarded"), 1)
 	assert.False(t, marked.Object().Spec.Unschedulable)
 	assert.NotContains(t, marked.Object().Annotations, chartCordon)
@@ -125,6 +128,7 @@ func TestChart(t *testing.T) {
 	r.helm(helm.Release(t, "uninstall"))
 	assert.Empty(t, announcedNodes(c))
 	assert.Empty(t, surgedPods(c, "guarded"))
+	assert.Subset(t, []string{"nodeobit.dev/keeper"}, marksOnPods(c), "a deleted keeper pod may still be stopping")
 	assert.Empty(t, alertmanager.Silences("test", "active"))
 	assert.NotEmpty(t, alertmanager.Silences("test", "expired"))
 	r.assertNothingRefused("nodeobit-uninstall")
@@ -249,6 +253,17 @@ func gatedPods(c *rig.Cluster) (nodes []string) {
 		}
 	}
 	return nodes
+}
+
+// marksOnPods returns the keys of nodeobit's annotations and labels, each once.
+func marksOnPods(c *rig.Cluster) (keys []string) {
+	var pods corev1.PodList
+	c.List(&pods)
+	for _, pod := range pods.Items {
+		keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(pod.Annotations)), maps.Keys(pod.Labels))
+	}
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return !strings.HasPrefix(key, "nodeobit.dev/") })
 }
 
 func announcedNodes(c *rig.Cluster) (names []string) {

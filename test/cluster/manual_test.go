@@ -83,6 +83,7 @@ func TestManual(t *testing.T) {
 		assert.NotRegexp(t, "--enforce|--alertmanager-url", r.enter("kubectl get deployment nodeobit -n nodeobit -o yaml"))
 	}
 	r.follow("docs/turn-off.md")
+	assert.NotContains(t, r.enter("kubectl get pods,nodes -A -o yaml"), "nodeobit.dev/pre-stop")
 
 	readme, err := os.ReadFile(filepath.Join(programs.Root(t), "README.md"))
 	require.NoError(t, err)

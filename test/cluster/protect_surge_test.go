@@ -55,6 +55,16 @@ func TestSurgeUnderKubectlDrain(t *testing.T) {
 	full.isLetGoAtOnce(leader, "a ResourceQuota has no room")
 	c.Delete(quota)
 
+	t.Log("check while it works, and during a pause")
+	paused := bootIsland(t, c, "paused")
+	c.Deploy(paused.App)
+	assert.NotRegexp(t, "shop/paused has one ready replica|whether nodeobit is running", c.Exec("check", "-o", "json").Stdout)
+	pause := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "nodeobit-pause"}}
+	c.Create(pause)
+	assert.Regexp(t, "shop/paused has one ready replica.*\\n.*actions are paused: `kubectl -n default delete configmap nodeobit-pause`",
+		c.Exec("check", "-o", "json").Stdout)
+	c.Delete(pause)
+
 	t.Log("the leader is killed between the refusal and the surge")
 	killed, off, removed := bootIsland(t, c, "killed"), bootIsland(t, c, "off"), bootIsland(t, c, "removed")
 	c.Deploy(killed.App)
@@ -71,6 +81,10 @@ func TestSurgeUnderKubectlDrain(t *testing.T) {
 	removed.waitHandedBack(old)
 	removed.from.Evict()
 	assert.False(t, slices.ContainsFunc(removed.from.Pods(), isUndisturbed), "with nodeobit down, an eviction passes")
+
+	wait.Until(t, "check to see that nobody leads", func() bool {
+		return strings.Contains(c.Exec("check", "-o", "json").Stdout, "get surge to work again, since nodeobit has had no leader since")
+	})
 
 	t.Log("nodeobit comes back with surge off")
 	brief := c.StartNodeobit(rig.Run{Args: []string{"--enforce", "surge", "--surge-limit", "10s",

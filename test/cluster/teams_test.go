@@ -148,7 +148,7 @@ func (s *teamScene) assertATeamReadsOnlyItsOwn() {
 	}
 	assert.Regexp(t, `shop/web was down for .*its node flaps was disrupted`, answer("why", "web"))
 	assert.Regexp(t, `checkout.*web`, answer("list"))
-	assert.Contains(t, answer("check"), "shop/checkout")
+	assert.Regexp(t, "shop/checkout.*ask the cluster's owner whether surge is on", answer("check"))
 
 	var found struct {
 		WorkloadDisruptions []struct{ Outage metav1.Duration }

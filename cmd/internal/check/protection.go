@@ -13,25 +13,8 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/labelindex"
-	"github.com/nodeobit/nodeobit/rules"
 	"github.com/nodeobit/nodeobit/rules/surge"
 )
-
-// protects reports whether the action is on, and the namespace has opted in.
-func (c *Cluster) protects(action rules.Action, namespace string) bool {
-	return c.isEnforced[action.Name] && c.isProtected[namespace]
-}
-
-// howToProtect names, as a command, what is still missing for the action to protect the namespace.
-func (s *survey) howToProtect(namespace string, action rules.Action) string {
-	switch {
-	case s.cluster.isProtected[namespace]:
-		return "enforce " + string(action.Name)
-	case s.cluster.isEnforced[action.Name]:
-		return "let " + string(action.Name) + " " + rules.HowToProtect(namespace)
-	}
-	return rules.HowToProtect(namespace, action.Name)
-}
 
 // deploymentOf is nil if the pod has none, or that was not given.
 func (s *survey) deploymentOf(p *pod) *appsv1.Deployment {

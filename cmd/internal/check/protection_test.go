@@ -31,7 +31,11 @@ func said(t *testing.T, name rules.Name, s *story.Story, others ...string) strin
 
 func saidWith(t *testing.T, settings rules.Settings, name rules.Name, s *story.Story, others ...string) string {
 	t.Helper()
-	c := clusterOf(s)
+	return saidOf(t, clusterOf(s), settings, name, others...)
+}
+
+func saidOf(t *testing.T, c *check.Cluster, settings rules.Settings, name rules.Name, others ...string) string {
+	t.Helper()
 	for _, other := range others {
 		kind, object, _ := strings.Cut(other, " ")
 		require.True(t, c.AddJSON(metav1.TypeMeta{Kind: kind}, []byte(object)), other)
@@ -58,6 +62,19 @@ func TestTheFixNamesWhatIsMissingForSurge(t *testing.T) {
 	assert.Contains(t, said(t, name, serving(), protectedShop), "Or enforce surge.")
 	assert.Empty(t, said(t, name, serving(), protectedShop, allEnforced))
 	assert.Contains(t, said(t, name, serving(), webService), "It serves 1 Service: shop/web.")
+}
+
+func TestTheFixDependsOnWhatIsKnownOfTheInstallation(t *testing.T) {
+	fix := func(edit func(*check.Installation), others ...string) string {
+		c := clusterOf(serving())
+		edit(&c.Installation)
+		return saidOf(t, c, rules.DefaultSettings(), "single-point-of-failure", others...)
+	}
+	hidden := func(i *check.Installation) { i.IsHidden = true }
+	assert.Contains(t, fix(hidden, protectedShop), "Or rely on surge, if the cluster's owner has turned it on")
+	assert.Contains(t, fix(hidden), "Or ask the cluster's owner whether surge is on, and to protect its namespace")
+	halted := func(i *check.Installation) { i.Halt, i.Remedy = "it is paused", "`go on`" }
+	assert.Contains(t, fix(halted, protectedShop, allEnforced), "Or get surge to work again, since it is paused: `go on`.")
 }
 
 func TestCheckSaysWhySurgeCannotProtect(t *testing.T) {

@@ -3,7 +3,6 @@ package check
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -29,15 +28,16 @@ type setting struct {
 	// quotaUse is that of one pod of each Deployment.
 	quotaUse    map[types.NamespacedName]corev1.ResourceList
 	isProtected map[string]bool
-	// isEnforced has the actions whose webhooks are registered.
-	isEnforced map[rules.ActionName]bool
+	// Installation is for the caller to complete, since objects do not show whether it works.
+	Installation Installation
 }
 
 func newSetting() setting {
 	return setting{
 		pools: map[string]*lifecycle.NodePool{}, selectors: map[types.NamespacedName]*corev1.Service{}, isFinal: map[types.NamespacedName]bool{},
 		isShared: map[types.NamespacedName]bool{}, quotas: map[string][]*corev1.ResourceQuota{},
-		quotaUse: map[types.NamespacedName]corev1.ResourceList{}, isProtected: map[string]bool{}, isEnforced: map[rules.ActionName]bool{},
+		quotaUse: map[types.NamespacedName]corev1.ResourceList{}, isProtected: map[string]bool{},
+		Installation: Installation{actions: map[rules.ActionName]bool{}},
 	}
 }
 
@@ -78,7 +78,10 @@ func OtherKinds() []OtherKind {
 		otherKind("", "namespaces", "Namespace", false, func(c *Cluster, n *corev1.Namespace) {
 			c.isProtected[n.Name] = n.Labels[kube.ProtectLabel] == "true"
 		}),
-		otherKind(registrationv1.GroupName, "mutatingwebhookconfigurations", "MutatingWebhookConfiguration", false, (*Cluster).addWebhooks),
+		otherKind(registrationv1.GroupName, "mutatingwebhookconfigurations", "MutatingWebhookConfiguration", false,
+			func(c *Cluster, hooks *registrationv1.MutatingWebhookConfiguration) {
+				c.Installation.addWebhooks(hooks)
+			}),
 	}
 }
 
@@ -105,13 +108,5 @@ func (c *Cluster) addService(s *corev1.Service) {
 	if len(s.Spec.Selector) > 0 {
 		spec := corev1.ServiceSpec{Type: s.Spec.Type, Selector: s.Spec.Selector, Ports: s.Spec.Ports}
 		c.selectors[nameOf(s)] = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name}, Spec: spec}
-	}
-}
-
-func (c *Cluster) addWebhooks(configuration *registrationv1.MutatingWebhookConfiguration) {
-	for _, hook := range configuration.Webhooks {
-		if action, isOurs := strings.CutSuffix(hook.Name, ".nodeobit.dev"); isOurs {
-			c.isEnforced[rules.ActionName(action)] = true
-		}
 	}
 }

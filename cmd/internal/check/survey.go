@@ -140,12 +140,7 @@ func (s *survey) notKnown() []rules.NotKnown {
 	} else if slices.ContainsFunc(s.nodes, func(n *node) bool { return n.karpenter && n.claim.Name == "" }) {
 		add("the deadlines and marks of the Karpenter nodes whose NodeClaims are missing")
 	}
-	if len(s.cluster.isEnforced) > 0 {
-		questions = append(questions, rules.NotKnown{
-			Question: "whether nodeobit is running and not paused, which is assumed for the workloads that it protects",
-			Collect:  "its metrics, or `kubectl get pods,configmaps` in its namespace",
-		})
-	}
+	questions = append(questions, s.cluster.Installation.doubts()...)
 	if s.strays > 0 {
 		add(fmt.Sprintf("what will happen to the pods whose Nodes are missing (%d)", s.strays))
 	}

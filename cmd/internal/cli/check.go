@@ -97,5 +97,9 @@ func (c *checkCommand) readCluster(cmd *cobra.Command, state *check.Cluster) err
 		}
 		l.skip(omission{sentence: "checking only the namespace " + c.scope.Namespace + ": you may not list the pods of all"})
 	}
-	return l.listCluster(cmd.Context(), c.scope.Namespace)
+	if err := l.listCluster(cmd.Context(), c.scope.Namespace); err != nil {
+		return err
+	}
+	c.examine(cmd.Context(), l.builtIn, &state.Installation)
+	return nil
 }

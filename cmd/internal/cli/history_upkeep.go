@@ -2,23 +2,15 @@ package cli
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/nodeobit/nodeobit/rules"
 )
 
 const (
-	leaderLease = "nodeobit"
-	// leaseTimeout bounds a read that the answer can do without.
-	leaseTimeout = 5 * time.Second
 	// catchUp is how long a new leader may take to correct the open records that it found.
 	catchUp = time.Minute
 
@@ -56,24 +48,14 @@ func (u upkeep) extend(o *rules.Obituary) {
 }
 
 func (h *history) upkeep(ctx context.Context) upkeep {
-	leases, now, err := h.leaderLeases(ctx)
+	leases, now, err := h.cluster.leaderLeases(ctx)
 	switch {
 	case apierrors.IsForbidden(err):
 		return upkeep{doubt: asStored + "Whether anybody is keeping them is not known: you may not list Leases in all namespaces."}
 	case err != nil:
 		return upkeep{doubt: asStored + "Whether anybody is keeping them is not known: nodeobit's Lease could not be read."}
 	}
-	var latest coordinationv1.LeaseSpec
-	for _, lease := range leases {
-		// A node can be named nodeobit too.
-		if lease.Namespace == corev1.NamespaceNodeLease || lease.Spec.RenewTime == nil {
-			continue
-		}
-		if latest.RenewTime == nil || latest.RenewTime.Before(lease.Spec.RenewTime) {
-			latest = lease.Spec
-		}
-	}
-	return upkeepOf(latest, now)
+	return upkeepOf(latestOf(leases).Spec, now)
 }
 
 func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
@@ -87,48 +69,7 @@ func upkeepOf(lease coordinationv1.LeaseSpec, now time.Time) upkeep {
 	}
 	u := upkeep{since: lease.AcquireTime.UTC(), until: renewed}
 	if u.until.Sub(u.since) <= catchUp {
-		u.doubt = asStored + "nodeobit has only just started, and may not have caught up with them."
+		u.doubt = asStored + "nodeobit's leader changed less than a minute ago, and may not have caught up with them."
 	}
 	return u
-}
-
-// leaderLeases also returns the API server's time, since a laptop's clock can be minutes off.
-func (h *history) leaderLeases(ctx context.Context) ([]coordinationv1.Lease, time.Time, error) {
-	config, err := h.cluster.config()
-	if err != nil {
-		return nil, time.Time{}, err
-	}
-	clock := &serverClock{now: time.Now()}
-	config.Timeout = leaseTimeout
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		clock.next = next
-		return clock
-	})
-	client, err := coordinationclient.NewForConfig(config)
-	if err != nil {
-		return nil, time.Time{}, err
-	}
-	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, leaderLease).String()}
-	leases, err := client.Leases(metav1.NamespaceAll).List(ctx, named)
-	if err != nil {
-		return nil, time.Time{}, err
-	}
-	return leases.Items, clock.now, nil
-}
-
-// serverClock notes the Date of each response.
-type serverClock struct {
-	next http.RoundTripper
-	now  time.Time
-}
-
-func (c *serverClock) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := c.next.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-		c.now = date
-	}
-	return response, nil
 }

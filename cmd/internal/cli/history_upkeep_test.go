@@ -47,7 +47,7 @@ func TestAWaitIsCountedOnOnlyWhileSomebodyKeepsTheRecord(t *testing.T) {
 		"": leaseAnswer(t, "nodeobit", "a_1", 0, time.Hour),
 		"last renewed its Lease at 2026-03-01 12:30:00 UTC": leaseAnswer(t, "nodeobit", "a_1", 0, 30*time.Minute),
 		"last renewed its Lease at 2026-03-01 13:00:00 UTC": leaseAnswer(t, "nodeobit", "", 0, time.Hour),
-		"has only just started":                             leaseAnswer(t, "nodeobit", "a_1", time.Hour-10*time.Second, time.Hour),
+		"changed less than a minute ago":                    leaseAnswer(t, "nodeobit", "a_1", time.Hour-10*time.Second, time.Hour),
 		"no installation has a Lease":                       leaseAnswer(t, "kube-node-lease", "nodeobit", 0, time.Hour),
 		"not known: you may not list Leases":                status(http.StatusForbidden),
 		"not known: nodeobit's Lease could not be read":     status(http.StatusInternalServerError),

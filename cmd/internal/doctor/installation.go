@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// ownName is the chart's name for its container, for the leader's Lease, and in ownLabel.
+	// ownName is the chart's name for its container, and in ownLabel.
 	ownName      = "nodeobit"
 	ownLabel     = "app.kubernetes.io/name=" + ownName
 	versionLabel = "app.kubernetes.io/version"

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeobit/nodeobit/internal/delay"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 // renewalWait is long enough for two renewals of the Lease.
@@ -21,12 +22,12 @@ func (e *exam) checkLeader(ctx context.Context) Result {
 			fix("Add --leader-elect to the container's arguments, as the chart does.")
 	}
 	leases := e.client.CoordinationV1().Leases(e.namespace())
-	lease, err := leases.Get(ctx, ownName, metav1.GetOptions{})
+	lease, err := leases.Get(ctx, kube.LeaderLease, metav1.GetOptions{})
 	isHeld := err == nil && holderOf(lease) != ""
 	// This machine's clock may be wrong, so an old stamp counts only if no renewal follows.
 	if isHeld && !looksFresh(lease) && delay.For(ctx, renewalWait) {
 		before := lease.ResourceVersion
-		lease, err = leases.Get(ctx, ownName, metav1.GetOptions{})
+		lease, err = leases.Get(ctx, kube.LeaderLease, metav1.GetOptions{})
 		isHeld = err == nil && lease.ResourceVersion != before && holderOf(lease) != ""
 	}
 	switch {

@@ -14,7 +14,7 @@ import (
 )
 
 // NoTeamRecord explains why a team finds none.
-const NoTeamRecord = "A workload gets one when it is hurt, if nodeobit's action announce is on."
+const NoTeamRecord = "A workload gets one when it is hurt, but only while the cluster's owner has nodeobit's action announce on."
 
 // TeamWriter writes what a team may read: the WorkloadDisruptions of its namespace, oldest first.
 type TeamWriter func(io.Writer, []v1alpha1.WorkloadDisruption) error
@@ -84,6 +84,9 @@ func teamTable(w io.Writer, all []v1alpha1.WorkloadDisruption) error {
 	})
 	p.end()
 	p.paragraph(normal, "", bold, Team{all}.headline())
+	if len(all) > 0 {
+		p.paragraph(normal, "", faint, "Any harm from a time when nodeobit's action announce was off is missing.")
+	}
 	return p.Flush()
 }
 

@@ -102,7 +102,7 @@ hold-daemonsets:
       sideEffects: None
       timeoutSeconds: 2
 pre-stop:
-  cleanup: false
+  cleanup: true
   webhooks:
     /pre-stop:
       admissionReviewVersions:

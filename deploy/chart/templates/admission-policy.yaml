@@ -11,6 +11,7 @@
 {{- $gate := "nodeobit.dev/node-shutting-down" }}
 {{- $condition := "nodeobit.dev/Disrupted" }}
 {{- $hold := "nodeobit.dev/surge" }}
+{{- $preStop := "nodeobit.dev/pre-stop" }}
 {{- $leaving := "nodeobit.dev/leaving" }}
 {{- $keeper := "nodeobit.dev/keeper" }}
 {{- $doNotDisrupt := "karpenter.sh/do-not-disrupt" }}
@@ -80,22 +81,26 @@ spec:
         variables.write != "UPDATE nodes" ||
         variables.new.status.?conditions.orValue([]).filter(c, c.type != "{{ $condition }}") ==
         variables.old.status.?conditions.orValue([]).filter(c, c.type != "{{ $condition }}")
-    - message: nodeobit may change only a pod's scheduling gate, and what surge changes
+    - message: nodeobit may change only a pod's scheduling gate, and what surge and pre-stop put on it
       expression: >-
         variables.write != "UPDATE pods" ||
         {{ include "nodeobit.sameBut" (list "variables.new.metadata" "variables.old.metadata" "managedFields" "resourceVersion" "generation" "annotations" "ownerReferences") }} &&
-        {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $doNotDisrupt "controller.kubernetes.io/pod-deletion-cost") }} &&
+        {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $preStop $doNotDisrupt "controller.kubernetes.io/pod-deletion-cost") }} &&
         {{ include "nodeobit.sameBut" (list "variables.new.spec" "variables.old.spec" "schedulingGates") }} &&
         variables.new.spec.?schedulingGates.orValue([]) == variables.old.spec.?schedulingGates.orValue([]).filter(g, g.name != "{{ $gate }}")
     - message: only surge may mark a pod, in a protected namespace
       expression: >-
         variables.write != "UPDATE pods" || "{{ $hold }}" in variables.oldNotes ||
         variables.newOwners == variables.oldOwners &&
-        {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold) }} &&
+        {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $preStop) }} &&
         (!("{{ $hold }}" in variables.newNotes)
         {{- if has "surge" $actions }} ||
         !variables.hook && dyn(namespaceObject).metadata.?labels[?"nodeobit.dev/protect"].orValue("") == "true"
         {{- end }})
+    - message: only a cleanup hook may change {{ $preStop }}, by removing it
+      expression: >-
+        variables.write != "UPDATE pods" || variables.hook && !("{{ $preStop }}" in variables.newNotes) ||
+        variables.newNotes[?"{{ $preStop }}"].orValue("") == variables.oldNotes[?"{{ $preStop }}"].orValue("")
     - message: surge may only move a pod between a ReplicaSet and a Deployment
       expression: >-
         variables.write != "UPDATE pods" ||

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,8 @@ type sweep struct {
 	// pods lists those that can have one. The Nodes are listed once for all actions.
 	pods func(Env, context.Context, func(write.Write)) error
 	node func(Env, *corev1.Node, func(write.Write))
+	// last is like pods, for marks that do no harm and can be very many. It may pass on several writes at once.
+	last func(Env, context.Context, func(write.Write)) error
 }
 
 // sweeps has the actions that leave marks.
@@ -38,6 +41,7 @@ var sweeps = map[rules.ActionName]sweep{
 	rules.DrainFirst.Name:      {node: Env.sweepCordon},
 	rules.Announce.Name:        {node: Env.sweepCondition},
 	rules.Surge.Name:           {pods: Env.sweepHolds},
+	rules.PreStop.Name:         {last: Env.sweepPreStop},
 	rules.DrainTolerating.Name: {pods: keeperSweep(rules.DrainTolerating), node: Env.sweepLeaving},
 	rules.AwaitBalancers.Name:  {pods: keeperSweep(rules.AwaitBalancers)},
 }
@@ -60,10 +64,20 @@ type Cleanup struct {
 // Run goes on past a failure, so that as little as possible is left.
 func (c Cleanup) Run(ctx context.Context) error {
 	for range cleanupRounds {
-		env := Env{Client: c.Client, Path: undoPath(slog.New(slog.DiscardHandler), c.Report)}
+		var mutex sync.Mutex
+		env := Env{Client: c.Client, Path: undoPath(slog.New(slog.DiscardHandler), func(about lifecycle.Subject, removal lifecycle.Action) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			c.Report(about, removal)
+		})}
 		env.Path.DryRun = c.DryRun
 		results := map[lifecycle.ActionResult]int{}
-		do := func(w write.Write) { results[env.Path.Do(ctx, w)]++ }
+		do := func(w write.Write) {
+			result := env.Path.Do(ctx, w)
+			mutex.Lock()
+			defer mutex.Unlock()
+			results[result]++
+		}
 		err := errors.Join(c.sweepAll(ctx, env, do), ctx.Err())
 		if failed := results[lifecycle.ActionFailed]; failed > 0 {
 			err = errors.Join(err, fmt.Errorf("%d of nodeobit's marks could not be removed", failed))
@@ -81,7 +95,7 @@ func undoPath(log *slog.Logger, report func(lifecycle.Subject, lifecycle.Action)
 }
 
 func (c Cleanup) sweepAll(ctx context.Context, env Env, do func(write.Write)) (err error) {
-	var ofNodes []sweep
+	var ofNodes, last []sweep
 	for _, name := range rules.ActionNames() {
 		if !slices.Contains(c.Actions, name) {
 			continue
@@ -93,15 +107,21 @@ func (c Cleanup) sweepAll(ctx context.Context, env Env, do func(write.Write)) (e
 		if s.node != nil {
 			ofNodes = append(ofNodes, s)
 		}
-	}
-	if len(ofNodes) == 0 {
-		return err
-	}
-	return errors.Join(err, each(ctx, "nodes", c.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-		for _, s := range ofNodes {
-			s.node(env, node, do)
+		if s.last != nil {
+			last = append(last, s)
 		}
-	}))
+	}
+	if len(ofNodes) > 0 {
+		err = errors.Join(err, each(ctx, "nodes", c.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+			for _, s := range ofNodes {
+				s.node(env, node, do)
+			}
+		}))
+	}
+	for _, s := range last {
+		err = errors.Join(err, s.last(env, ctx, do))
+	}
+	return err
 }
 
 func (e Env) sweepGates(ctx context.Context, do func(write.Write)) error {

@@ -2,14 +2,19 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 // hasSleep is the first Kubernetes that has the preStop sleep on. An older API server would refuse the pod.
@@ -50,4 +55,27 @@ func (e Env) SleepFor(pod *corev1.Pod) time.Duration {
 		return 0
 	}
 	return e.Settings.ForNamespace(pod.Namespace).PreStopSleep
+}
+
+// sweepPreStop removes the annotation. The sleep is in the pod's spec, which cannot be changed.
+func (e Env) sweepPreStop(ctx context.Context, do func(write.Write)) error {
+	const atOnce = 8
+	var removing errgroup.Group
+	removing.SetLimit(atOnce)
+	err := each(ctx, "pods", e.Client.CoreV1().Pods(metav1.NamespaceAll).List, metav1.ListOptions{}, func(pod *corev1.Pod) {
+		if !metav1.HasAnnotation(pod.ObjectMeta, kube.PreStopAnnotation) {
+			return
+		}
+		change := fields{"metadata": fields{"uid": pod.UID, "annotations": fields{kube.PreStopAnnotation: nil}}}
+		w := write.Write{
+			Action: rules.PreStop, About: lifecycle.Subject{Node: pod.Spec.NodeName}, Undo: true,
+			What:    "remove the annotation from " + pod.Namespace + "/" + pod.Name + ", which keeps its sleep until it is replaced",
+			Confirm: sending(patch(e.Client.CoreV1().Pods(pod.Namespace).Patch, pod.Name, change)),
+		}
+		removing.Go(func() error {
+			do(w)
+			return nil
+		})
+	})
+	return errors.Join(err, removing.Wait())
 }

@@ -15,13 +15,12 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
 const (
-	// PauseSwitch names the ConfigMap whose existence pauses every action.
-	PauseSwitch = "nodeobit-pause"
-	switchPoll  = time.Second
+	switchPoll = time.Second
 	// switchTrust is how long "not paused" is believed without a new read.
 	switchTrust = 10 * time.Second
 	// countTrust lets a burst of writes share one count of the lost nodes.
@@ -59,10 +58,10 @@ func (p *Pause) causes() []cause {
 
 func (p *Pause) bySwitch() string {
 	if read := p.switchRead.Load(); read == nil || time.Since(*read) > switchTrust {
-		return "the ConfigMap " + PauseSwitch + " cannot be read"
+		return "the ConfigMap " + kube.PauseSwitch + " cannot be read"
 	}
 	if p.thrown.Load() {
-		return "the ConfigMap " + PauseSwitch + " exists"
+		return "the ConfigMap " + kube.PauseSwitch + " exists"
 	}
 	return ""
 }
@@ -127,7 +126,7 @@ func (p *Pause) ReadSwitch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, switchTrust)
 	defer cancel()
 	began := time.Now()
-	_, err := p.ConfigMaps.Get(ctx, PauseSwitch, metav1.GetOptions{})
+	_, err := p.ConfigMaps.Get(ctx, kube.PauseSwitch, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("reading the pause switch: %w", err)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/lifecycle"
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -74,7 +75,7 @@ func TestPause(t *testing.T) {
 			open = []*rules.Obituary{{Disruption: lifecycle.Disruption{TraceID: traceID, Outages: []lifecycle.Outage{{Start: time.Now()}}}}}
 			time.Sleep(time.Second)
 		}
-		answer := &switchAnswer{err: apierrors.NewNotFound(corev1.Resource("configmaps"), PauseSwitch)}
+		answer := &switchAnswer{err: apierrors.NewNotFound(corev1.Resource("configmaps"), kube.PauseSwitch)}
 		p := &Pause{ConfigMaps: answer, Current: func() error { return behind }, Obituaries: func() ([]*rules.Obituary, error) { return open, nil }, WhenLost: 2}
 		lose("a")
 		assert.Contains(t, p.Reason(), "cannot be read", "before the first read")

@@ -66,7 +66,9 @@ var eventDecoder = loosejson.NewDecoder[eitherEvent](managedFields, "ObjectRefer
 
 // Read decodes the cursor's next value. The list's type is for an object that does not state its own.
 // An Event of either API comes back as a [corev1.Event].
-func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) { return ReadInto(c, list, nil) }
+func Read(c *loosejson.Cursor, list metav1.TypeMeta) (kube.Object, error) {
+	return ReadInto(c, list, nil)
+}
 
 // ReadInto is like [Read], but the object is only lent: the next of its kind takes its memory.
 func ReadInto(c *loosejson.Cursor, list metav1.TypeMeta, scratch *Scratch) (kube.Object, error) {

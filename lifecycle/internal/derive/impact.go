@@ -72,14 +72,14 @@ func dateSilentStarts(d *lifecycle.Disruption, outages []lifecycle.WorkloadOutag
 	}
 }
 
-// addShortfalls finds the budgets that only do their job: they block a pod while its workload's new pod is not ready.
+// addShortfalls finds the budgets and the holds that only do their job: they keep a pod while its workload's new pod is not ready.
 func addShortfalls(d *draft) {
 	if !d.Coverage.Pods || d.Drain.Start.IsZero() {
 		return
 	}
 	blockedUntil := map[lifecycle.Workload]time.Time{}
 	for i := range d.Pods {
-		if p := &d.Pods[i]; p.IsReplica() && (p.Blocked || p.Budget != "") && !p.Overlap.Blocks {
+		if p := &d.Pods[i]; p.IsReplica() && (p.Blocked || p.Budget != "" || isHeld(p, d.AsOf)) && !p.Overlap.Blocks {
 			// A budget lets go once the new pod is ready, so a wait that is over is looked at in its middle.
 			until := lifecycle.Earliest(p.BudgetUntil, p.Stopped(), d.Drain.End)
 			if !until.IsZero() {
@@ -93,6 +93,10 @@ func addShortfalls(d *draft) {
 			d.Shortfalls = append(d.Shortfalls, lifecycle.Shortfall{Workload: w, Obstacle: obstacle})
 		}
 	}
+}
+
+func isHeld(p *lifecycle.Pod, at time.Time) bool {
+	return at.Before(p.HeldUntil) && p.Stopped().IsZero()
 }
 
 // tookReadiness returns a test of whether it was the disruption that ended a pod's readiness at some time,
