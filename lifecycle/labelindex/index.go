@@ -9,23 +9,37 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// Labels are a pod's labels.
-type Labels struct {
-	labels.Set
-	// text gives them an order, so that a search always goes the same way.
-	text string
-}
+// Labels are a pod's labels, as [labels.Set.String] writes them. A pod has few, so reading the text is faster than making a map.
+type Labels string
 
-// Parse reads what [labels.Set.String] wrote. It spares the library's parser, which spends its time on checking each label again.
-func Parse(text string) Labels {
-	set := labels.Set{}
-	for pair := range strings.SplitSeq(text, ",") {
-		key, value, ok := strings.Cut(pair, "=")
-		if ok {
-			set[key] = value
+func (l Labels) pairs(yield func(key, value string) bool) {
+	for pair := range strings.SplitSeq(string(l), ",") {
+		if key, value, ok := strings.Cut(pair, "="); ok && !yield(key, value) {
+			return
 		}
 	}
-	return Labels{set, text}
+}
+
+// Lookup implements [labels.Labels].
+func (l Labels) Lookup(label string) (string, bool) {
+	for key, value := range l.pairs {
+		if key == label {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Has implements [labels.Labels].
+func (l Labels) Has(label string) bool {
+	_, has := l.Lookup(label)
+	return has
+}
+
+// Get implements [labels.Labels].
+func (l Labels) Get(label string) string {
+	value, _ := l.Lookup(label)
+	return value
 }
 
 // term is a label in one namespace. It has no value if any will do, and no key if it stands for no label.
@@ -35,7 +49,10 @@ type term struct {
 }
 
 func (t term) isOn(pod Labels) bool {
-	value, has := pod.Set[t.key]
+	if t.key == "" {
+		return false
+	}
+	value, has := pod.Lookup(t.key)
 	return has && (t.anyValue || value == t.value)
 }
 
@@ -132,11 +149,7 @@ func (x *Index[T]) Candidates(namespace string, pod Labels) iter.Seq[T] {
 		if !x.yieldAll(term{namespace: namespace}, pod, yield) {
 			return
 		}
-		for pair := range strings.SplitSeq(pod.text, ",") {
-			key, value, ok := strings.Cut(pair, "=")
-			if !ok {
-				continue
-			}
+		for key, value := range pod.pairs {
 			exact := term{namespace: namespace, key: key, value: value}
 			anyValue := term{namespace: namespace, key: key, anyValue: true}
 			if !x.yieldAll(exact, pod, yield) || !x.yieldAll(anyValue, pod, yield) {

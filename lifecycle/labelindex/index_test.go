@@ -41,7 +41,7 @@ func TestEachSelectorThatMatchesIsFoundOnce(t *testing.T) {
 			for range random.IntN(4) {
 				set[pick("a", "b", "c")] = pick("x", "y", "z", "", "2")
 			}
-			pod := labelindex.Parse(set.String())
+			pod := labelindex.Labels(set.String())
 			var want []int
 			for i, selector := range selectors {
 				if selector.Matches(set) {
@@ -57,7 +57,7 @@ func TestEachSelectorThatMatchesIsFoundOnce(t *testing.T) {
 }
 
 func TestSelectorsOfOtherPodsAreNotTried(t *testing.T) {
-	pod := labelindex.Parse("app=web,team=shop")
+	pod := labelindex.Labels("app=web,team=shop")
 	for _, shape := range []string{"team=shop,app=app%d", "app in (app%d,canary)", "team notin (shop,app%d)", "team=shop,!app,!app%d"} {
 		var index labelindex.Index[int]
 		for i := range 100 {

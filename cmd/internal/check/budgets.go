@@ -30,9 +30,9 @@ func matchBudgets(pods []*pod, budgets []*policyv1.PodDisruptionBudget) {
 		index.Add(b.Namespace, selector, selectingBudget{b, selector})
 	}
 	for _, p := range pods {
-		podLabels := labelindex.Parse(p.Labels)
+		podLabels := labelindex.Labels(p.Labels)
 		for b := range index.Candidates(p.Namespace, podLabels) {
-			if b.selector.Matches(podLabels.Set) {
+			if b.selector.Matches(podLabels) {
 				p.budgets = append(p.budgets, b.PodDisruptionBudget)
 			}
 			if len(p.budgets) == budgetsKept {

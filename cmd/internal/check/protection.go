@@ -79,9 +79,9 @@ func (s *survey) servicesOf(p *pod) (names []string) {
 	if len(s.cluster.selectors) == 0 {
 		return nil
 	}
-	podLabels := labelindex.Parse(p.Labels)
+	podLabels := labelindex.Labels(p.Labels)
 	for service := range s.services.Candidates(p.Namespace, podLabels) {
-		if selectorOf(service).Matches(podLabels.Set) {
+		if selectorOf(service).Matches(podLabels) {
 			names = append(names, nameOf(service).String())
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -47,12 +48,13 @@ type Shared interface {
 	Run(context.Context)
 }
 
-// Ledger is the part of [ledger.Ledger] that the actions read.
+// Ledger is the part of [ledger.Ledger] that the actions use.
 type Ledger interface {
 	Of(lifecycle.Machine) []ledger.Verdict
 	PodsOn(node string) []lifecycle.Pod
 	HasAttachments(node string) bool
 	InProgress(lifecycle.Machine) bool
+	Remind(lifecycle.Machine, time.Time)
 }
 
 // Lookups is the part of [clusterstate.Lookups] that the actions use.

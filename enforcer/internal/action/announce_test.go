@@ -39,6 +39,18 @@ func TestAnnounce(t *testing.T) {
 			assert.Equal(t, "db", w.told[0].Workload.Name)
 			assert.Len(t, w.actions, 2, "the Events are recorded as one")
 		},
+		"asks to be reminded of the Events that a pause withheld, since the verdict may rest": func(t *testing.T, w *world) {
+			w.paused = "paused"
+			w.play(story.Unmanaged().Pod("solo").At(time.Minute).Cordon(true).Evict("solo"))
+			require.Empty(t, w.writes)
+			require.NotZero(t, w.reminder)
+			w.paused = ""
+			w.run(10 * time.Second)
+			require.Contains(t, w.writes, "POST events")
+			w.reminder = time.Time{}
+			w.run(10 * time.Second)
+			assert.Zero(t, w.reminder)
+		},
 		"tells the pod if its owner is another API group's": func(t *testing.T, w *world) {
 			w.play(story.Unmanaged().Pod("db-0", story.OwnedBy("StatefulSet", "db")).At(time.Minute).Cordon(true).Evict("db-0"))
 			require.Len(t, w.bodies, 2)

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,8 @@ func (c announce) tellWorkloads(ctx context.Context, o *rules.Obituary) {
 	}
 	if areTold {
 		c.told.Set(o.TraceID, len(displaced), toldFor)
+	} else {
+		c.Ledger.Remind(o.Machine(), time.Now())
 	}
 }
 

@@ -53,6 +53,7 @@ func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
 // shadow is what a follower does instead. The record tells it when the leader has closed a disruption. Where
 // there is none, it keeps the disruption until the leader is seen to have outlived the close.
 func (a *Archive) shadow(m lifecycle.Machine) {
+	a.Ledger.Remind(m, time.Now()) // it may be the leader by then
 	a.visit(m, func(live ledger.Verdict, d *disruption) {
 		if !live.Closed || d.stored.UID != "" && !a.inMemory(d) {
 			d.closedAt = time.Time{}
@@ -100,6 +101,7 @@ func (a *Archive) move(d *disruption, e event) {
 func (a *Archive) keepOpen(ctx context.Context, o *rules.Obituary, d *disruption) {
 	now, emitted := time.Now(), d.emitted.snapshot()
 	next := progressOf(o)
+	defer func() { a.Ledger.Remind(o.Machine(), d.owedAt(next, emitted, now)) }()
 	first := d.state == unstored && !a.inMemory(d)
 	forObituary := first || d.due(next, now)
 	if !forObituary && !d.spansDue(emitted, now) {

@@ -138,6 +138,19 @@ func TestVerdictsThatRest(t *testing.T) {
 			assert.EqualValues(t, lifecycle.OutcomeTerminated, r.Summary.Outcome, r.Summary.Node)
 		}
 	})
+	simulate(t, "get that write from a follower that takes over", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		leader, follower := c.start(), c.start(func(p *process) { p.follows.Store(true) })
+		c.until(18 * time.Second)
+		leader.kill()
+		c.until(resting)
+		require.Equal(t, massNodes, follower.outlines())
+		follower.follows.Store(false)
+		c.until(resting + 20*time.Second)
+		for _, r := range c.api.all() {
+			assert.EqualValues(t, lifecycle.OutcomeTerminated, r.Summary.Outcome, r.Summary.Node)
+		}
+	})
 	simulate(t, "are stored soon after a long outage", func(t *testing.T, c *cluster) {
 		c.rotateInMass()
 		p := c.start()

@@ -132,6 +132,18 @@ func (p *pace) spansDue(emitted emissions, now time.Time) bool {
 	return now.Sub(p.promptSince) >= promptSpans
 }
 
+// owedAt is when what the record still lacks is next worth a write. It is zero if it lacks nothing.
+func (p *pace) owedAt(next progress, emitted emissions, now time.Time) time.Time {
+	n := countOf(emitted)
+	switch {
+	case next.stage != p.written.stage, next.milestone != p.written.milestone, n.prompt > p.spans.prompt:
+		return now
+	case next.detail != p.written.detail, n.steps > p.spans.steps:
+		return p.wroteAt.Add(slowWrite)
+	}
+	return time.Time{}
+}
+
 func (p *pace) wrote(written progress, emitted emissions, now time.Time) {
 	if p.prompt == nil {
 		p.prompt = rate.NewLimiter(rate.Every(slowWrite), promptWrites)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
@@ -49,23 +50,29 @@ func (a *Archive) Final(traceID string) *rules.Obituary {
 
 // Emit takes a controller's spans. It never waits for the API server or the collector.
 func (a *Archive) Emit(o *rules.Obituary, from lifecycle.Controller, e Emission) {
-	if a.Sender != nil && a.track(o.TraceID).emitted.add(from, e) {
+	if a.Sender == nil {
+		return
+	}
+	switch hasGrown, isComplete := a.track(o.TraceID).emitted.add(from, e); {
+	case isComplete:
 		a.Ledger.Wake(o.Machine())
+	case hasGrown: // the archive may have had its turn already
+		a.Ledger.Remind(o.Machine(), time.Now())
 	}
 }
 
-// add reports whether that completed the trace.
-func (m *emitted) add(from lifecycle.Controller, e Emission) bool {
+// add reports whether that has more steps than the controller's last emission, and whether it completed the trace.
+func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, isComplete bool) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.by[from].Last || e.Last && m.final == nil {
-		return false
+		return false, false
 	}
 	if m.by == nil {
 		m.by = emissions{}
 	}
-	m.by[from] = e
-	return m.by.complete()
+	hasGrown, m.by[from] = e.Steps > m.by[from].Steps, e
+	return hasGrown, m.by.complete()
 }
 
 func (m *emitted) obituary() *rules.Obituary {

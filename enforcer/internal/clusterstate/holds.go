@@ -88,9 +88,9 @@ func (w *Workloads) budgetsOf(namespace, podLabels string) surge.Budgets {
 	if len(budgets) == 0 {
 		return surge.BudgetsAllow
 	}
-	kind, selecting, parsed := surge.BudgetsAllow, 0, labelindex.Parse(podLabels)
+	kind, selecting, parsed := surge.BudgetsAllow, 0, labelindex.Labels(podLabels)
 	for _, b := range budgets {
-		if !b.selector.Matches(parsed.Set) {
+		if !b.selector.Matches(parsed) {
 			continue
 		}
 		selecting++

@@ -82,6 +82,8 @@ type Ledger struct {
 	verdicts map[lifecycle.Machine][]Verdict
 	births   map[string]*rules.Birth
 	released map[string]bool // by trace ID
+	// reminders are when a controller wants to see a machine again, even if its verdict rests.
+	reminders map[lifecycle.Machine]time.Time
 	// turns are the disruptions of drifted nodes that it has let go of, by trace ID.
 	turns map[string]rules.Turn
 	// knownSince is from when on it has known of every disruption.
@@ -94,7 +96,7 @@ func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 	return &Ledger{
 		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
 		inbox: make(chan lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
-		settle: model.Settle, putOff: map[lifecycle.Machine]time.Time{},
+		settle: model.Settle, putOff: map[lifecycle.Machine]time.Time{}, reminders: map[lifecycle.Machine]time.Time{},
 		births: map[string]*rules.Birth{}, turns: map[string]rules.Turn{}, knownSince: time.Now().UTC(),
 	}
 }
@@ -207,11 +209,12 @@ func (l *Ledger) oldestStart(m lifecycle.Machine) time.Time {
 	return time.Time{}
 }
 
-// Wake has the controllers look at the machine again.
+// Wake has the controllers look at the machine again, which ends their reminders.
 func (l *Ledger) Wake(m lifecycle.Machine) {
-	l.mutex.RLock()
+	l.mutex.Lock()
 	queues := l.queues
-	l.mutex.RUnlock()
+	delete(l.reminders, m)
+	l.mutex.Unlock()
 	for _, queue := range queues {
 		queue.Add(m)
 	}

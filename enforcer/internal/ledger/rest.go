@@ -6,10 +6,11 @@ import (
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/tracker"
+	"github.com/nodeobit/nodeobit/rules"
 )
 
 // Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. They rest: only their
-// outlines are kept between judgements. One that has closed is judged again only on new evidence about its machine.
+// outlines are kept between judgements. One is judged again to close, on new evidence about its machine, or for a reminder.
 
 const (
 	// restAfter is for how long the controllers are still woken each second, as the record's next write is due by then.
@@ -36,6 +37,27 @@ func (l *Ledger) restsUntil(v Verdict) time.Time {
 	return until
 }
 
+// Remind is for a controller that has left something for later. It is woken for the machine again, soon after that time at the latest.
+func (l *Ledger) Remind(m lifecycle.Machine, at time.Time) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if len(l.verdicts[m]) > 0 {
+		l.reminders[m] = lifecycle.Earliest(l.reminders[m], at)
+	}
+}
+
+func (l *Ledger) isReminded(m lifecycle.Machine, now time.Time) bool {
+	l.mutex.RLock()
+	defer l.mutex.RUnlock()
+	return lifecycle.Precedes(l.reminders[m], now)
+}
+
+// hasLostJobPods picks the outlines that a Job's failure can change. That evidence names no machine.
+func hasLostJobPods(outline Verdict) bool {
+	return slices.ContainsFunc(outline.GonePods, func(p rules.GonePod) bool { return p.Kind == "Job" }) ||
+		slices.ContainsFunc(outline.Pods, func(p lifecycle.Pod) bool { return p.OwnerKind == "Job" })
+}
+
 func (l *Ledger) rest(m lifecycle.Machine, v Verdict) {
 	now := time.Now().UTC()
 	switch {
@@ -44,7 +66,7 @@ func (l *Ledger) rest(m lifecycle.Machine, v Verdict) {
 		return
 	case !v.IsOutline:
 		v.Obituary = v.Outline()
-	case now.Sub(v.AsOf) >= redateEvery && !v.Closed: // a write may still be owed, or a Job may have failed
+	case now.Sub(v.AsOf) >= redateEvery && !v.Closed && (l.isReminded(m, now) || hasLostJobPods(v)):
 		l.rejudge(m, now)
 		return
 	case now.Sub(v.AsOf) >= redateEvery:

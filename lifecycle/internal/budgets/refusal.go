@@ -69,9 +69,9 @@ func (s *Store) coversOf(p *lifecycle.Pod, drain interval) []cover {
 	}
 	found := map[*budget]interval{}
 	look := func(podLabels string, during interval) {
-		set := labelindex.Parse(podLabels)
+		set := labelindex.Labels(podLabels)
 		for b := range s.selecting.Candidates(p.Namespace, set) {
-			selects := func(state selection) bool { return state.exists && b.selectors[state.selector].Matches(set.Set) }
+			selects := func(state selection) bool { return state.exists && b.selectors[state.selector].Matches(set) }
 			selected, ok := b.selection.last(during, selects)
 			if earlier, known := found[b]; known && earlier.to+1 == selected.from {
 				selected.from = earlier.from

@@ -17,8 +17,16 @@ func (c counts) with(other counts) counts {
 // node would otherwise read those of all the others. Level k has the counts of each block of 2^k.
 type countTree [][]counts
 
-func newCountTree(leaves []counts) countTree {
-	tree := countTree{leaves}
+func (tree countTree) leaves() []counts {
+	if len(tree) == 0 {
+		return nil
+	}
+	return tree[0]
+}
+
+// over returns the tree of those leaves, in place of this one.
+func (tree countTree) over(leaves []counts) countTree {
+	tree = append(tree[:0], leaves)
 	const fewest = 32 // are read one by one as fast
 	for below := leaves; len(below) > 1 && len(leaves) >= fewest; {
 		level := make([]counts, len(below)/2)

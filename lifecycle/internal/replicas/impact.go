@@ -60,7 +60,9 @@ func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
 	if len(stops) == 0 && q.Resumed == nil {
 		return lifecycle.Impact{}, false
 	}
-	f := follower{limit: q.Follow, all: s.readinessOf(q.Workload)}
+	all, done := s.readinessOf(q.Workload)
+	defer done(all)
+	f := follower{limit: q.Follow, all: all}
 	f.Workload, f.Placeholder = q.Workload, q.Pods[0].Placeholder
 	f.next = f.all.from(from)
 	taken := make(map[uint64]bool, len(stops))

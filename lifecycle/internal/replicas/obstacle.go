@@ -66,7 +66,9 @@ func (s Store) explain(i *lifecycle.Impact, all *readiness, now time.Time) {
 
 // ObstacleOf says what a new pod of the workload waited for at the period's end. Its reason is empty if none was due.
 func (s Store) ObstacleOf(w lifecycle.Workload, during period.Period) lifecycle.Obstacle {
-	if found := s.obstacleAt(w, s.readinessOf(w), during); found.Reason != lifecycle.NoNewPod {
+	all, done := s.readinessOf(w)
+	defer done(all)
+	if found := s.obstacleAt(w, all, during); found.Reason != lifecycle.NoNewPod {
 		return found
 	}
 	return lifecycle.Obstacle{}

@@ -97,10 +97,13 @@ type readiness struct {
 	starts  []start
 	startOf map[uint64]*start
 	movers  map[uint64]*mover
+	// existence is only room for the making of the next summary.
+	existence []existence
 }
 
-func newReadiness(stamped []transition, wants []want, movers map[uint64]*mover) *readiness {
-	r := &readiness{most: mostAtOnce(stamped), transitions: stamped, movers: movers}
+// order takes over the transitions.
+func (r *readiness) order(stamped []transition, wants []want) {
+	r.most, r.transitions = mostAtOnce(stamped), stamped
 	for i, t := range stamped {
 		r.transitions[i] = t.promptly()
 		if t.kind == vanished {
@@ -113,15 +116,17 @@ func newReadiness(stamped []transition, wants []want, movers map[uint64]*mover) 
 	slices.SortFunc(r.transitions, compareTransitions)
 	r.count(wants)
 	r.findStalls()
-	return r
 }
+
+// zeroed returns a list of that length, in the memory of the old one if that is large enough.
+func zeroed[T any](old []T, length int) []T { return append(old[:0], make([]T, length)...) }
 
 func (r *readiness) count(wants []want) {
 	count := len(r.transitions)
-	r.ready, r.doubtful, r.before = make([]int32, count+1), make([]int32, count+1), make([]int32, count)
-	r.wanted = make([]want, count+1)
+	r.ready, r.doubtful, r.before = zeroed(r.ready, count+1), zeroed(r.doubtful, count+1), zeroed(r.before, count)
+	r.wanted = zeroed(r.wanted, count+1)
 	r.wanted[0].replicas = unknown
-	leaves, before := make([]counts, count), int32(0)
+	leaves, before := zeroed(r.tree.leaves(), count), int32(0)
 	for i, t := range r.transitions {
 		ready, doubtful, wanted := r.ready[i]+int32(t.change()), r.doubtful[i]+int32(t.doubt()), r.wanted[i]
 		if t.kind == scaled {
@@ -134,7 +139,7 @@ func (r *readiness) count(wants []want) {
 		r.ready[i+1], r.doubtful[i+1], r.wanted[i+1] = ready, doubtful, wanted
 		leaves[i] = counts{ready, ready, ready - doubtful, int64(ready-doubtful) - int64(wanted.replicas)}
 	}
-	r.tree = newCountTree(leaves)
+	r.tree = r.tree.over(leaves)
 }
 
 // isWithdrawal picks the loss of a pod that was deleted and not evicted, as in a rollout or a scale-down.
@@ -145,6 +150,7 @@ func (r *readiness) isWithdrawal(t transition) bool {
 
 func (r *readiness) findStalls() {
 	var last time.Time
+	r.stalls = r.stalls[:0]
 	for _, t := range r.transitions {
 		if !t.ready {
 			continue

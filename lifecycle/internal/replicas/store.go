@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"slices"
 	"sort"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -193,19 +194,31 @@ func (s Store) transitionsOf(p *lifecycle.Pod) []transition {
 	return transitions
 }
 
-// readinessOf may be called by several derivations at once.
-func (s Store) readinessOf(w lifecycle.Workload) *readiness {
+// fewEdges is up to how many a summary is made for each question. A rotation asks about thousands of small workloads,
+// and keeping their summaries would cost more than making them.
+const fewEdges = 64
+
+var spareSummaries = sync.Pool{New: func() any { return new(readiness) }}
+
+// readinessOf may be called by several derivations at once. Call done when no part of the summary is needed any more.
+func (s Store) readinessOf(w lifecycle.Workload) (summary *readiness, done func(*readiness)) {
 	r := s.workloads[w]
 	if r == nil {
-		return summarize(w, &replicas{})
+		r = &replicas{}
+	}
+	if r.count+len(r.movers)+len(r.scales) <= fewEdges {
+		summary, _ = spareSummaries.Get().(*readiness)
+		summary.summarize(w, r)
+		return summary, func(summary *readiness) { spareSummaries.Put(summary) }
 	}
 	r.isUsed.Store(true)
-	if summary := r.summary.Load(); summary != nil {
-		return summary
+	if summary = r.summary.Load(); summary == nil {
+		summary = &readiness{}
+		summary.summarize(w, r)
+		summary.existence = nil
+		r.summary.Store(summary)
 	}
-	summary := summarize(w, r)
-	r.summary.Store(summary)
-	return summary
+	return summary, func(*readiness) {}
 }
 
 // DropUnusedSummaries drops those that were not asked for since the last call. One takes five times the memory of its edges.

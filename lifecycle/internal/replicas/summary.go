@@ -31,10 +31,11 @@ type summarizer struct {
 	starts       []start
 }
 
-func summarize(w lifecycle.Workload, r *replicas) *readiness {
+// summarize replaces the summary, and uses its memory again.
+func (summary *readiness) summarize(w lifecycle.Workload, r *replicas) {
 	s := summarizer{
-		replacesLate: w.Kind == string(lifecycle.ObjectStatefulSet),
-		stamped:      make([]transition, 0, r.count+len(r.scales)), existence: make([]existence, 0, r.count+len(r.movers)),
+		replacesLate: w.Kind == string(lifecycle.ObjectStatefulSet), starts: summary.starts[:0],
+		stamped: slices.Grow(summary.transitions[:0], r.count+len(r.scales)), existence: summary.existence[:0],
 	}
 	for _, shard := range r.shards {
 		eachPod(shard, func(edges []edge) { s.read(edges, r.movers[edges[0].pod]) })
@@ -44,9 +45,11 @@ func summarize(w lifecycle.Workload, r *replicas) *readiness {
 			s.read(nil, m)
 		}
 	}
-	summary := newReadiness(s.stamped, mergeWants(r.scales, inferWants(s.existence)), r.movers)
+	summary.movers, summary.existence = r.movers, s.existence
+	summary.order(s.stamped, mergeWants(r.scales, inferWants(s.existence)))
 
 	slices.SortFunc(s.terminating, func(a, b period.Period) int { return a.From.Compare(b.From) })
+	summary.terminating = summary.terminating[:0]
 	for _, during := range s.terminating {
 		summary.terminating.Add(during, 0)
 	}
@@ -57,7 +60,6 @@ func summarize(w lifecycle.Workload, r *replicas) *readiness {
 		lastEnd = max(lastEnd, s.starts[i].end)
 		s.starts[i].lastEnd, summary.startOf[s.starts[i].id] = lastEnd, &s.starts[i]
 	}
-	return summary
 }
 
 // read takes a pod that has edges, a mover or both.
