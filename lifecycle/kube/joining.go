@@ -70,7 +70,10 @@ func joiningClaim(c Change, n *NodeClaim) *lifecycle.Joining {
 }
 
 // quotedName finds the taint's key, the resource or the driver in Karpenter's message. A taint is "key=value:effect".
-var quotedName = regexp.MustCompile(`"([^"=:]{1,317})`)
+var quotedName = regexp.MustCompile(`"([^"=:]+)`)
+
+// longestName is that of a taint's key.
+const longestName = 317
 
 // holdersByReason are the reasons of the Registered and Initialized conditions that are not Karpenter's own doing.
 var holdersByReason = map[string]lifecycle.Holder{
@@ -95,7 +98,7 @@ func holdupOfClaim(c *metav1.Condition) lifecycle.Holdup {
 		h.On = lifecycle.HolderKarpenter
 	default:
 		if match := quotedName.FindStringSubmatch(c.Message); match != nil {
-			h.Name = match[1]
+			h.Name = strings.ToValidUTF8(match[1][:min(len(match[1]), longestName)], "")
 			return h
 		}
 	}

@@ -15,10 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeobit/nodeobit/test/internal/collector"
+	"github.com/nodeobit/nodeobit/test/internal/rig"
 )
 
 const (
 	evictionsPerSecond = 500
+	baselinePerSecond  = 100
 	evictionTime       = 20 * time.Second
 )
 
@@ -28,14 +30,16 @@ func BenchmarkEvictions(b *testing.B) {
 	for _, server := range []struct {
 		name  string
 		start func(*testing.B) *fleet
-	}{{"light", startLightFleet}, {"real", startLargeFleet}} {
+		// competes is true for a server that takes the cores from nodeobit, so that the figure says little about either.
+		competes bool
+	}{{"light", startLightFleet, false}, {"real", startLargeFleet, false}, {"competing", startLargeFleet, true}} {
 		var p99 time.Duration
-		measure(b, server.name, func(b *testing.B) { p99 = server.start(b).evictions(b) })
-		assert.Less(b, p99, 20*time.Millisecond, "the p99 with the %s server", server.name)
+		measure(b, server.name, func(b *testing.B) { p99 = server.start(b).evictions(b, server.competes) })
+		assert.True(b, server.competes || p99 < 20*time.Millisecond, "the p99 with the %s server is %s", server.name, p99)
 	}
 }
 
-func (f *fleet) evictions(b *testing.B) (p99 time.Duration) {
+func (f *fleet) evictions(b *testing.B, serverCompetes bool) (p99 time.Duration) {
 	f.growTo(b, *clusterSize)
 	pods := f.cordonFifth(b)
 	f.renewLeases(b)
@@ -43,36 +47,56 @@ func (f *fleet) evictions(b *testing.B) (p99 time.Duration) {
 	n.Start()
 	waitToLead(b, n)
 	hook := f.waitForWebhook(b, n)
+	empty := startEmptyHook(b)
 	f.collectServerGarbage(b)
-
-	delays := make([]time.Duration, evictionsPerSecond*int(evictionTime.Seconds()))
+	if !serverCompetes {
+		f.lowerServerPriority(b)
+	}
 	// This process holds the light server, and its own collector would stall the requests.
 	runtime.GC()
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	var held atomic.Int64
+
+	var baseline sync.WaitGroup
+	baseline.Go(func() {
+		delays, _ := askSteadily(b, empty, pods, baselinePerSecond)
+		b.ReportMetric(percentile(delays, 99).Seconds()*1000, "empty-p99-ms")
+	})
+	delays, held := askSteadily(b, hook, pods, evictionsPerSecond)
+	baseline.Wait()
+	p99 = percentile(delays, 99)
+	b.ReportMetric(percentile(delays, 50).Seconds()*1000, "p50-ms")
+	b.ReportMetric(p99.Seconds()*1000, "p99-ms")
+	b.ReportMetric(peak(b, n.Process), "peak-MiB")
+	patches := slices.DeleteFunc(f.cluster.For(b).Writes(rig.NodeobitUser), func(w rig.Request) bool { return w.ObjectRef.Resource != "pods" })
+	b.ReportMetric(float64(len(patches)), "writes-of-pods")
+	assert.InDelta(b, len(delays)/replicas, held, float64(len(delays))/50)
+	return p99
+}
+
+// askSteadily returns the delays in order, and how many evictions were refused.
+func askSteadily(b *testing.B, hook webhook, pods []metav1.ObjectMeta, perSecond int) (delays []time.Duration, held int64) {
+	delays = make([]time.Duration, perSecond*int(evictionTime.Seconds()))
+	var refused atomic.Int64
 	var asking sync.WaitGroup
 	start := time.Now()
 	for i := range delays {
 		// A request counts from when it was due, so that a stall cannot hide by delaying the next.
-		due := start.Add(time.Duration(i) * time.Second / evictionsPerSecond)
+		due := start.Add(time.Duration(i) * time.Second / time.Duration(perSecond))
 		time.Sleep(time.Until(due))
 		asking.Go(func() {
 			isAllowed, err := hook.askToEvict(&pods[i%len(pods)])
 			delays[i] = time.Since(due)
 			if assert.NoError(b, err) && !isAllowed {
-				held.Add(1)
+				refused.Add(1)
 			}
 		})
 	}
 	asking.Wait()
 	slices.Sort(delays)
-	p99 = delays[len(delays)*99/100]
-	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(p99.Seconds()*1000, "p99-ms")
-	b.ReportMetric(peak(b, n.Process), "peak-MiB")
-	assert.InDelta(b, len(delays)/replicas, held.Load(), float64(len(delays))/50)
-	return p99
+	return delays, refused.Load()
 }
+
+func percentile(sorted []time.Duration, percent int) time.Duration { return sorted[len(sorted)*percent/100] }
 
 // cordonFifth returns the pods of those nodes, and gives them the ReplicaSets that surge reads.
 func (f *fleet) cordonFifth(b *testing.B) (pods []metav1.ObjectMeta) {

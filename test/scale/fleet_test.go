@@ -2,8 +2,13 @@ package scale_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -179,5 +184,20 @@ func (f *fleet) collectServerGarbage(b *testing.B) {
 	if !f.isLight() {
 		require.NoError(b, f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").
 			Param("gc", "1").Do(b.Context()).Error())
+	}
+}
+
+// lowerServerPriority lets a real server have only the processor time that is left. In a cluster it has machines of its own.
+func (f *fleet) lowerServerPriority(b *testing.B) {
+	if f.isLight() {
+		return
+	}
+	for _, p := range []*process.Process{f.cluster.APIServer, f.cluster.Etcd} {
+		threads, err := os.ReadDir(fmt.Sprint("/proc/", p.PID(), "/task"))
+		require.NoError(b, err)
+		for _, thread := range threads {
+			id, err := strconv.Atoi(thread.Name())
+			require.NoError(b, errors.Join(err, syscall.Setpriority(syscall.PRIO_PROCESS, id, 19)))
+		}
 	}
 }

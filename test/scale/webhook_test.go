@@ -14,6 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodeobit/nodeobit/test/internal/process"
+	"github.com/nodeobit/nodeobit/test/internal/programs"
 	"github.com/nodeobit/nodeobit/test/internal/wait"
 )
 
@@ -21,6 +23,19 @@ import (
 type webhook struct {
 	client  *http.Client
 	address string
+}
+
+func newWebhook(address string, roots *x509.CertPool) webhook {
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 25}
+	return webhook{&http.Client{Transport: transport}, address}
+}
+
+// startEmptyHook starts a webhook that does nothing. Its delay is that of the machine.
+func startEmptyHook(b *testing.B) webhook {
+	address, roots := process.FreeAddress(b), x509.NewCertPool()
+	p := process.Start(b, process.Spec{Path: programs.EmptyHook(b), Args: []string{address}})
+	wait.Until(b, "the empty webhook", func() bool { return roots.AppendCertsFromPEM([]byte(p.Stdout())) })
+	return newWebhook(address, roots)
 }
 
 func (f *fleet) waitForWebhook(b *testing.B, n nodeobit) webhook {
@@ -32,8 +47,7 @@ func (f *fleet) waitForWebhook(b *testing.B, n nodeobit) webhook {
 		secret, err := f.cluster.Clientset.CoreV1().Secrets(ownNamespace).Get(b.Context(), "nodeobit-webhook", metav1.GetOptions{})
 		return err == nil && roots.AppendCertsFromPEM(secret.Data[corev1.TLSCertKey])
 	})
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 25}
-	w := webhook{&http.Client{Transport: transport}, n.webhookAddress}
+	w := newWebhook(n.webhookAddress, roots)
 	wait.Until(b, "the webhook", func() bool {
 		_, err := w.askToEvict(&metav1.ObjectMeta{Namespace: ownNamespace, Name: "no-such-pod"})
 		return err == nil

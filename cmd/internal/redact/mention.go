@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -16,14 +17,14 @@ import (
 //go:embed vocabulary.txt
 var vocabularyText string
 
-var vocabulary = setOf(strings.FieldsFunc(vocabularyText, unicode.IsControl)...)
+var vocabulary = sync.OnceValue(func() map[string]bool { return setOf(strings.FieldsFunc(vocabularyText, unicode.IsControl)...) })
 
 // measure matches a count, a duration, a version, a date or a time. An account ID is longer than a count.
 var measure = regexp.MustCompile(`^(\d{1,9}|(\d{1,9}(\.\d+)?(ms|[smhd]))+|v?\d{1,4}\.\d{1,3}|v\d+(\.\d+){0,2}|UTF-\d+|` +
 	`\d{4}-\d\d-\d\d|(\d{4}-\d\d-\d\dT)?\d\d:\d\d(:\d\d(\.\d+)?)?Z?)$`)
 
 func inVocabulary(word string) bool {
-	return vocabulary[word] || vocabulary[strings.TrimSuffix(word, "s")]
+	return vocabulary()[word] || vocabulary()[strings.TrimSuffix(word, "s")]
 }
 
 // mayBeOurs reports whether our own sentences can have the word.
@@ -88,7 +89,7 @@ func (m mention) continuesOurs() bool {
 	if itemEnd.MatchString(m.after) {
 		pair += "."
 	}
-	return vocabulary[pair]
+	return vocabulary()[pair]
 }
 
 // names reports whether the word stands where a sentence would name one of those things.

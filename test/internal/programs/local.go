@@ -36,6 +36,12 @@ func Informer(t testing.TB) string {
 	return buildLocal(t, "test/internal/informer")
 }
 
+// EmptyHook is their baseline for a webhook's delay.
+func EmptyHook(t testing.TB) string {
+	t.Helper()
+	return buildLocal(t, "test/internal/emptyhook")
+}
+
 // RemoveLocalBuilds deletes this run's builds of those.
 func RemoveLocalBuilds() {
 	if dir, err := localBuilds(); err == nil {
