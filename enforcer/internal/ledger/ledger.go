@@ -160,18 +160,23 @@ func (l *Ledger) Source() source.TypedSource[lifecycle.Machine] {
 
 // Run judges until the context ends.
 func (l *Ledger) Run(ctx context.Context) {
-	ticks, prunes := time.NewTicker(tick/phases), time.NewTicker(pruneEvery)
+	ticks, idleTicks, prunes := time.NewTicker(tick/phases), time.NewTicker(tick), time.NewTicker(pruneEvery)
 	defer ticks.Stop()
+	defer idleTicks.Stop()
 	defer prunes.Stop()
 	for phase := uint64(0); ; {
 		l.turned.Store(new(time.Now()))
+		next := ticks
+		if l.count() == 0 { // waking up is most of what an idle process costs, and only the first phase has the births
+			next, phase = idleTicks, phases-1
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.wake:
 			time.Sleep(batch)
 			l.update()
-		case <-ticks.C:
+		case <-next.C:
 			phase = (phase + 1) % phases
 			l.renew(phase)
 		case <-prunes.C:

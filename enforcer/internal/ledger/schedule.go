@@ -24,9 +24,14 @@ const (
 
 // turn is how long a verdict that nothing has changed stands. It is zero unless many are open.
 func (l *Ledger) turn() time.Duration {
+	return min(time.Duration(l.count()/renewalsPerTick)*tick, longestTurn-tick)
+}
+
+// count is how many machines have verdicts.
+func (l *Ledger) count() int {
 	l.mutex.RLock()
 	defer l.mutex.RUnlock()
-	return min(time.Duration(len(l.verdicts)/renewalsPerTick)*tick, longestTurn-tick)
+	return len(l.verdicts)
 }
 
 // update judges the machines that changed, and reports whether it could.

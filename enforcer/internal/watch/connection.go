@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -13,6 +14,10 @@ import (
 const (
 	// readEvery lets the changes of a busy watch share a read. Waking up for each costs more than decoding it.
 	readEvery = 10 * time.Millisecond
+	// readLeasesEvery is longer: a large cluster's never pause, and no verdict needs them sooner.
+	readLeasesEvery = 100 * time.Millisecond
+	// promptReads follow each request with no pause. A handshake or a page of a list takes fewer.
+	promptReads = 16
 	// A read of half of readSize or more is a list's or a backlog's, and the next one follows at once.
 	readSize = 32 << 10
 	// dialTime is client-go's own.
@@ -21,7 +26,7 @@ const (
 
 // httpClientFor gives each watch a connection of its own. Over HTTP/2 they would share one with our requests, and take
 // its lock to acknowledge every pod.
-func httpClientFor(config *rest.Config) (*http.Client, error) {
+func httpClientFor(config *rest.Config, pause time.Duration) (*http.Client, error) {
 	config = rest.CopyConfig(config)
 	config.NextProtos = []string{"http/1.1"}
 	dialer := net.Dialer{Timeout: dialTime, KeepAlive: dialTime}
@@ -30,7 +35,8 @@ func httpClientFor(config *rest.Config) (*http.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		return bufferedConn{conn, bufio.NewReaderSize(&pacedReader{conn: conn}, readSize)}, nil
+		paced := &pacedConn{Conn: conn, pause: pause}
+		return bufferedConn{paced, bufio.NewReaderSize(paced, readSize)}, nil
 	}
 	return rest.HTTPClientFor(config)
 }
@@ -42,16 +48,24 @@ type bufferedConn struct {
 
 func (c bufferedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
 
-type pacedReader struct {
-	conn net.Conn
-	next time.Time
+type pacedConn struct {
+	net.Conn
+	pause time.Duration
+	next  time.Time
+	// reads counts those since the last write.
+	reads atomic.Int64
 }
 
-func (r *pacedReader) Read(p []byte) (int, error) {
-	time.Sleep(time.Until(r.next))
-	n, err := r.conn.Read(p)
-	if n < len(p)/2 {
-		r.next = time.Now().Add(readEvery)
+func (c *pacedConn) Write(p []byte) (int, error) {
+	c.reads.Store(0)
+	return c.Conn.Write(p)
+}
+
+func (c *pacedConn) Read(p []byte) (int, error) {
+	time.Sleep(time.Until(c.next))
+	n, err := c.Conn.Read(p)
+	if c.reads.Add(1) > promptReads && n < len(p)/2 {
+		c.next = time.Now().Add(c.pause)
 	}
 	return n, err
 }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -33,8 +34,9 @@ type resource struct {
 }
 
 func resourcesOf(config *rest.Config) ([]resource, error) {
-	transport, err := httpClientFor(config)
-	if err != nil {
+	transport, err := httpClientFor(config, readEvery)
+	leaseTransport, leaseErr := httpClientFor(config, readLeasesEvery)
+	if err = cmp.Or(err, leaseErr); err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
 	claims, claimsErr := newKarpenterKind[kube.NodeClaim](config, transport, "nodeclaims", "NodeClaim")
@@ -44,18 +46,18 @@ func resourcesOf(config *rest.Config) ([]resource, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf // far cheaper for the server than JSON
 	config.NegotiatedSerializer = codec.New(scheme.Scheme, masks())
-	selected := func(name, kind, namespace string, selector fields.Selector) resource {
+	selected := func(transport *http.Client, name, kind, namespace string, selector fields.Selector) resource {
 		client, failure := clientFor(config, transport, kube.KindOf(kube.New(kind)).GroupVersion())
 		err = errors.Join(err, failure)
 		return resource{ListerWatcherWithContext: cache.NewListWatchFromClient(client, name, namespace, selector), name: name, kind: kind}
 	}
 	all := func(name, kind string) resource {
-		return selected(name, kind, metav1.NamespaceAll, fields.Everything())
+		return selected(transport, name, kind, metav1.NamespaceAll, fields.Everything())
 	}
 	// Our own are no evidence, and in a rotation they are half of all.
-	events := selected("events", "Event", metav1.NamespaceAll, fields.OneTermNotEqualSelector("source", kube.FieldManager))
+	events := selected(transport, "events", "Event", metav1.NamespaceAll, fields.OneTermNotEqualSelector("source", kube.FieldManager))
 	events.lossy = true
-	leases := selected("leases", "Lease", corev1.NamespaceNodeLease, fields.Everything())
+	leases := selected(leaseTransport, "leases", "Lease", corev1.NamespaceNodeLease, fields.Everything())
 	leases.heartbeats = true
 	scalable := func(name, kind string) resource {
 		r := all(name, kind)
