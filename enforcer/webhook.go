@@ -26,7 +26,7 @@ func (e *Enforcer) addWebhook(ctx context.Context, routes []webhook.Route, optio
 	}
 	hook := &webhook.Server{
 		Client: client, Log: e.options.Log, Namespace: e.options.Namespace, Name: options.WebhookName, URL: options.WebhookURL, Routes: routes,
-		Answers: metric.WebhookAnswers.NewCounters(metrics.Registry),
+		HasLeader: e.options.LeaderElection, Answers: metric.WebhookAnswers.NewCounters(metrics.Registry),
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.WebhookAddress)
 	if err != nil {

@@ -34,7 +34,7 @@ type Disruption struct {
 	Pods []Pod `json:"pods,omitempty"`
 	// Impact lists the workloads that lost a ready pod.
 	Impact []Impact `json:"impact,omitempty"`
-	// Shortfalls are the workloads whose budgets, or surge, kept the drain waiting while a new pod of theirs was not Ready.
+	// Shortfalls are the workloads whose new pod was not Ready while a budget blocked the drain, or is not while surge holds it.
 	Shortfalls []Shortfall `json:"shortfalls,omitempty"`
 	// FailedJobs are those that failed for good as they lost a pod to the node.
 	FailedJobs []FailedJob `json:"failedJobs,omitempty"`

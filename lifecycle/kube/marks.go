@@ -18,6 +18,8 @@ const (
 	LeaderLease = "nodeobit"
 	// PauseSwitch names the ConfigMap whose existence pauses every action. It is not the chart's, so it outlives an uninstall.
 	PauseSwitch = "nodeobit-pause"
+	// NamespaceAnnotation names that namespace, on the webhook configuration of a run that is outside the cluster and has a leader.
+	NamespaceAnnotation = "nodeobit.dev/namespace"
 )
 
 // The marks that nodeobit's actions leave. None of them is evidence of a cause.

@@ -46,7 +46,8 @@ func (a *Audit) Observe(o lifecycle.Observation) {
 	}
 	in.note(&o)
 	uids := []string{o.About.NodeUID, o.About.ClaimUID, o.UID}
-	if o.Source.Watched && o.Source.Kind == lifecycle.FromEvent { // a recording has the objects that its many Events are about
+	// The UIDs of a recording's Events would only take memory: it also has the objects that they are about.
+	if o.Source.Watched && o.Source.Kind == lifecycle.FromEvent {
 		uids = uids[:2]
 	}
 	for _, uid := range uids {

@@ -66,5 +66,9 @@ func assertPolicyConfines(t *testing.T, c *rig.Cluster, healthy *rig.Node) {
 			assert.NotContains(t, err.Error(), "resulted in error", write)
 		}
 	}
+	var all corev1.PodList
+	c.List(&all)
+	gated := &all.Items[slices.IndexFunc(all.Items, func(p corev1.Pod) bool { return len(p.Spec.SchedulingGates) > 0 })]
+	assert.NoError(t, as.Patch(ctx, gated, mergePatch(`{"metadata": {"annotations": {"nodeobit.dev/pre-stop": null}}}`)), "a gate may stay")
 	assert.NoError(t, as.Create(ctx, &coordinationv1.Lease{ObjectMeta: chartObject("probe")}), "a dry run of a Lease is the probe")
 }

@@ -63,6 +63,7 @@ func TestSurgeUnderKubectlDrain(t *testing.T) {
 	c.Create(pause)
 	assert.Regexp(t, "shop/paused has one ready replica.*\\n.*actions are paused: `kubectl -n default delete configmap nodeobit-pause`",
 		c.Exec("check", "-o", "json").Stdout)
+	assert.Contains(t, c.Exec("check").Stdout, "No workload is protected now, since nodeobit's actions are paused.")
 	c.Delete(pause)
 
 	t.Log("the leader is killed between the refusal and the surge")
@@ -90,6 +91,7 @@ func TestSurgeUnderKubectlDrain(t *testing.T) {
 	brief := c.StartNodeobit(rig.Run{Args: []string{"--enforce", "surge", "--surge-limit", "10s",
 		"--webhook-address", answering, "--webhook-url", "https://" + answering}})
 	waitForWebhook(t, brief)
+	assert.Regexp(t, `not known +whether nodeobit is running`, c.Exec("check").Stdout, "the old Lease is not this run's")
 	old = off.stuckInSurge()
 	brief.Kill()
 	c.StartNodeobit(rig.Run{})

@@ -25,12 +25,15 @@ var balancerNotAwaited = Check{"balancer-not-awaited", func(s *survey) {
 			continue
 		}
 		object := rules.Object{Kind: "Service", Namespace: name.Namespace, Name: name.Name}
+		or := "Or, unless it is on, "
+		if s.cluster.Installation.IsHidden {
+			or = "Or "
+		}
 		s.report(Finding{
 			Severity: rules.Info, Object: object,
 			Message: describe(object) + " has a port on every node. Karpenter can terminate a node 5 seconds after it takes it out of " +
 				"its load balancers, which may still send to it.",
-			Fix: "Have the load balancer send to pods and not to nodes. Or, unless it is on, " +
-				s.howToProtect(name.Namespace, rules.AwaitBalancers) + ".",
+			Fix: "Have the load balancer send to pods and not to nodes. " + or + s.howToProtect(name.Namespace, rules.AwaitBalancers) + ".",
 		}, ofEachPool)
 	}
 }}

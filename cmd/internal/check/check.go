@@ -61,6 +61,8 @@ type Result struct {
 	Nodes    int       `json:"nodes"`
 	Pods     int       `json:"pods"`
 	Findings []Finding `json:"findings"`
+	// Halted says why nodeobit's actions protect no workload now, and what to do. It is empty if they do, or are off.
+	Halted string `json:"halted,omitempty"`
 	// NotKnown lists what could not be checked. It is never a pass.
 	NotKnown []rules.NotKnown `json:"notKnown,omitempty"`
 	// Skipped has one sentence for each part of the files that was not used. Whoever read them fills it.
@@ -89,6 +91,7 @@ func Run(c *Cluster, scope Scope, settings rules.Settings) (Result, error) {
 	}
 	s.settings = settings
 	s.result = Result{AsOf: c.now, Nodes: len(s.nodes), Pods: len(s.pods), Findings: []Finding{}, NotKnown: s.notKnown()}
+	s.result.Halted = c.Installation.warning()
 	for _, check := range All() {
 		s.check = check.Name
 		check.ask(s)

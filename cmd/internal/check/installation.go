@@ -5,6 +5,7 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
@@ -12,9 +13,9 @@ import (
 type Installation struct {
 	// IsHidden is true if the reader may not see which actions are on.
 	IsHidden bool
-	// Namespace is where its webhook's Service is. It is empty if it runs outside the cluster.
+	// Namespace has its leader's Lease and its pause switch. It is empty if that is not known.
 	Namespace string
-	// IsWorking is true if it is known to have a leader and no pause.
+	// IsWorking is true if it is known to have a leader, and nobody has paused it.
 	IsWorking bool
 	// Halt, if set, says why its actions protect nobody now, and Remedy is the command that shows or ends that.
 	Halt, Remedy string
@@ -33,6 +34,7 @@ func (i *Installation) addWebhooks(configuration *registrationv1.MutatingWebhook
 			continue
 		}
 		i.actions[rules.ActionName(action)] = true
+		i.Namespace = configuration.Annotations[kube.NamespaceAnnotation]
 		if service := hook.ClientConfig.Service; service != nil {
 			i.Namespace = service.Namespace
 		}
@@ -72,4 +74,12 @@ func (i *Installation) doubts() []rules.NotKnown {
 		Question: "whether nodeobit is running and not paused, which is assumed for the workloads that it protects",
 		Collect:  "`nodeobit doctor`",
 	}}
+}
+
+// warning is for the reader of any result, since a workload with no finding may rely on the actions too.
+func (i *Installation) warning() string {
+	if i.Halt == "" {
+		return ""
+	}
+	return "No workload is protected now, since " + i.Halt + ". Run " + i.Remedy + "."
 }

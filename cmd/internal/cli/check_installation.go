@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -22,23 +21,23 @@ func (c *checkCommand) examine(ctx context.Context, client kubernetes.Interface,
 		installed.IsHidden = apierrors.IsForbidden(err)
 		return
 	}
+	namespace := installed.Namespace
+	if namespace == "" {
+		return
+	}
 	leases, now, leaseErr := c.cluster.leaderLeases(ctx)
-	lease := latestOf(slices.DeleteFunc(leases, func(l coordinationv1.Lease) bool {
-		return installed.Namespace != "" && l.Namespace != installed.Namespace
-	}))
-	kept, namespace := upkeepOf(lease.Spec, now), cmp.Or(installed.Namespace, lease.Namespace)
-	// A run outside the cluster needs no Lease, and then its namespace is not known either.
-	switches, switchErr := client.CoreV1().ConfigMaps(namespace).List(ctx, named(kube.PauseSwitch))
+	kept := upkeepOf(latestOf(slices.DeleteFunc(leases, func(l coordinationv1.Lease) bool { return l.Namespace != namespace })).Spec, now)
+	_, switchErr := client.CoreV1().ConfigMaps(namespace).Get(ctx, kube.PauseSwitch, metav1.GetOptions{})
 	switch {
-	case switchErr == nil && len(switches.Items) > 0:
-		installed.Halt = "nodeobit's actions are paused"
-		installed.Remedy = "`kubectl -n " + switches.Items[0].Namespace + " delete configmap " + kube.PauseSwitch + "`"
 	case !kept.downSince.IsZero():
 		installed.Halt = "nodeobit has had no leader since " + kept.downSince.Format(time.DateTime) + " UTC"
 		installed.Remedy = "`nodeobit doctor`"
-	case leaseErr == nil && installed.Namespace != "" && kept.until.IsZero():
+	case leaseErr == nil && kept.until.IsZero():
 		installed.Halt, installed.Remedy = "nodeobit has no leader", "`nodeobit doctor`"
+	case switchErr == nil:
+		installed.Halt = "nodeobit's actions are paused"
+		installed.Remedy = "`kubectl -n " + namespace + " delete configmap " + kube.PauseSwitch + "`" // the API server took it as a name
 	default:
-		installed.IsWorking = switchErr == nil && !kept.until.IsZero()
+		installed.IsWorking = leaseErr == nil && apierrors.IsNotFound(switchErr)
 	}
 }

@@ -33,15 +33,12 @@ func (c *cluster) leaderLeases(ctx context.Context) ([]coordinationv1.Lease, tim
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	leases, err := client.Leases(metav1.NamespaceAll).List(ctx, named(kube.LeaderLease))
+	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, kube.LeaderLease).String()}
+	leases, err := client.Leases(metav1.NamespaceAll).List(ctx, named)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
 	return leases.Items, clock.now, nil
-}
-
-func named(name string) metav1.ListOptions {
-	return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
 }
 
 // latestOf returns the Lease that was renewed last, or the zero one.

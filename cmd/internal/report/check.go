@@ -42,6 +42,9 @@ func checkText(w io.Writer, r check.Result) error {
 		}
 		rest = rest[n:]
 	}
+	if r.Halted != "" {
+		p.paragraph(normal, "", styleOf(rules.Warning), r.Halted)
+	}
 	for _, unknown := range r.NotKnown {
 		p.paragraph(faint, "not known ", normal, fmt.Sprintf("%s. Collect %s.", unknown.Question, unknown.Collect))
 	}

@@ -45,6 +45,8 @@ spec:
     - {name: oldOwners, expression: 'variables.old.metadata.?ownerReferences.orValue([])'}
     - {name: newFinalizers, expression: 'variables.new.metadata.?finalizers.orValue([])'}
     - {name: oldFinalizers, expression: 'variables.old.metadata.?finalizers.orValue([])'}
+    - {name: newGates, expression: 'variables.new.spec.?schedulingGates.orValue([])'}
+    - {name: oldGates, expression: 'variables.old.spec.?schedulingGates.orValue([])'}
     - {name: cordoned, expression: 'variables.new.spec.?unschedulable.orValue(false)'}
     - {name: wasCordoned, expression: 'variables.old.spec.?unschedulable.orValue(false)'}
   validations:
@@ -87,7 +89,7 @@ spec:
         {{ include "nodeobit.sameBut" (list "variables.new.metadata" "variables.old.metadata" "managedFields" "resourceVersion" "generation" "annotations" "ownerReferences") }} &&
         {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $preStop $doNotDisrupt "controller.kubernetes.io/pod-deletion-cost") }} &&
         {{ include "nodeobit.sameBut" (list "variables.new.spec" "variables.old.spec" "schedulingGates") }} &&
-        variables.new.spec.?schedulingGates.orValue([]) == variables.old.spec.?schedulingGates.orValue([]).filter(g, g.name != "{{ $gate }}")
+        variables.newGates in [variables.oldGates, variables.oldGates.filter(g, g.name != "{{ $gate }}")]
     - message: only surge may mark a pod, in a protected namespace
       expression: >-
         variables.write != "UPDATE pods" || "{{ $hold }}" in variables.oldNotes ||
@@ -109,7 +111,7 @@ spec:
         size(variables.newOwners) <= size(variables.oldOwners)
     - message: nodeobit may delete only a pod that has its scheduling gate, or a keeper pod
       expression: >-
-        variables.write != "DELETE pods" || variables.old.spec.?schedulingGates.orValue([]).exists(g, g.name == "{{ $gate }}") ||
+        variables.write != "DELETE pods" || variables.oldGates.exists(g, g.name == "{{ $gate }}") ||
         request.namespace == "{{ .Release.Namespace }}" && "{{ $keeper }}" in variables.oldLabels
     - message: nodeobit may create only a keeper pod, which just waits and ends by itself
       expression: >-

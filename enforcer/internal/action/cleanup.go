@@ -63,6 +63,11 @@ type Cleanup struct {
 
 // Run goes on past a failure, so that as little as possible is left.
 func (c Cleanup) Run(ctx context.Context) error {
+	return errors.Join(c.repeat(ctx, c.sweepUrgent), c.repeat(ctx, c.sweepLast))
+}
+
+// repeat sweeps again while a write has found its object changed.
+func (c Cleanup) repeat(ctx context.Context, sweepAll func(context.Context, Env, func(write.Write)) error) error {
 	for range cleanupRounds {
 		var mutex sync.Mutex
 		env := Env{Client: c.Client, Path: undoPath(slog.New(slog.DiscardHandler), func(about lifecycle.Subject, removal lifecycle.Action) {
@@ -78,7 +83,7 @@ func (c Cleanup) Run(ctx context.Context) error {
 			defer mutex.Unlock()
 			results[result]++
 		}
-		err := errors.Join(c.sweepAll(ctx, env, do), ctx.Err())
+		err := errors.Join(sweepAll(ctx, env, do), ctx.Err())
 		if failed := results[lifecycle.ActionFailed]; failed > 0 {
 			err = errors.Join(err, fmt.Errorf("%d of nodeobit's marks could not be removed", failed))
 		}
@@ -94,8 +99,8 @@ func undoPath(log *slog.Logger, report func(lifecycle.Subject, lifecycle.Action)
 	return &write.Path{Log: log, Report: report, Writes: metric.EnforcementWrites.NewCounters(prometheus.NewRegistry())}
 }
 
-func (c Cleanup) sweepAll(ctx context.Context, env Env, do func(write.Write)) (err error) {
-	var ofNodes, last []sweep
+func (c Cleanup) sweepUrgent(ctx context.Context, env Env, do func(write.Write)) (err error) {
+	var ofNodes []sweep
 	for _, name := range rules.ActionNames() {
 		if !slices.Contains(c.Actions, name) {
 			continue
@@ -107,19 +112,22 @@ func (c Cleanup) sweepAll(ctx context.Context, env Env, do func(write.Write)) (e
 		if s.node != nil {
 			ofNodes = append(ofNodes, s)
 		}
-		if s.last != nil {
-			last = append(last, s)
+	}
+	if len(ofNodes) == 0 {
+		return err
+	}
+	return errors.Join(err, each(ctx, "nodes", c.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+		for _, s := range ofNodes {
+			s.node(env, node, do)
 		}
-	}
-	if len(ofNodes) > 0 {
-		err = errors.Join(err, each(ctx, "nodes", c.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-			for _, s := range ofNodes {
-				s.node(env, node, do)
-			}
-		}))
-	}
-	for _, s := range last {
-		err = errors.Join(err, s.last(env, ctx, do))
+	}))
+}
+
+func (c Cleanup) sweepLast(ctx context.Context, env Env, do func(write.Write)) (err error) {
+	for name, s := range sweeps {
+		if s.last != nil && slices.Contains(c.Actions, name) {
+			err = errors.Join(err, s.last(env, ctx, do))
+		}
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodeobit/nodeobit/enforcer/record"
@@ -150,6 +151,16 @@ func TestVerdictsThatRest(t *testing.T) {
 		for _, r := range c.api.all() {
 			assert.EqualValues(t, lifecycle.OutcomeTerminated, r.Summary.Outcome, r.Summary.Node)
 		}
+	})
+	simulate(t, "get a record again if theirs is deleted", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start()
+		c.until(resting)
+		require.Equal(t, massNodes, p.outlines())
+		r := c.api.all()[0]
+		require.NoError(t, p.Delete(t.Context(), r.Name, *metav1.NewRVDeletionPrecondition(r.ResourceVersion)))
+		c.until(resting + 16*time.Second)
+		assert.Len(t, c.api.all(), massNodes)
 	})
 	simulate(t, "are stored soon after a long outage", func(t *testing.T, c *cluster) {
 		c.rotateInMass()

@@ -138,6 +138,8 @@ func (p *pace) owedAt(next progress, emitted emissions, now time.Time) time.Time
 	switch {
 	case next.stage != p.written.stage, next.milestone != p.written.milestone, n.prompt > p.spans.prompt:
 		return now
+	case p.prompt == nil && next.trailing < p.written.trailing: // of a record that was taken over
+		return now
 	case next.detail != p.written.detail, n.steps > p.spans.steps:
 		return p.wroteAt.Add(slowWrite)
 	}

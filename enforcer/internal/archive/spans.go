@@ -35,6 +35,8 @@ type emitted struct {
 	// final is the obituary from when it is final until the disruption has been counted.
 	final *rules.Obituary
 	by    emissions
+	// mostSteps is the most that the emissions had together. It outlasts them.
+	mostSteps int
 }
 
 type emissions map[lifecycle.Controller]Emission
@@ -61,7 +63,7 @@ func (a *Archive) Emit(o *rules.Obituary, from lifecycle.Controller, e Emission)
 	}
 }
 
-// add reports whether that has more steps than the controller's last emission, and whether it completed the trace.
+// add reports whether a step is new, and whether it completed the trace.
 func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, isComplete bool) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -71,7 +73,9 @@ func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, isComple
 	if m.by == nil {
 		m.by = emissions{}
 	}
-	hasGrown, m.by[from] = e.Steps > m.by[from].Steps, e
+	m.by[from] = e
+	steps := countOf(m.by).steps
+	hasGrown, m.mostSteps = steps > m.mostSteps, max(steps, m.mostSteps)
 	return hasGrown, m.by.complete()
 }
 

@@ -49,6 +49,9 @@ func (a *Archive) rest(outline *rules.Obituary, d *disruption) {
 	case d.promptSince.IsZero():
 		d.emitted.dropEarly()
 	}
+	if d.state == unstored && !a.inMemory(d) { // as after someone has deleted its record
+		a.Ledger.Remind(outline.Machine(), time.Now())
+	}
 }
 
 func (a *Archive) tidy(ctx context.Context, traceID string, d *disruption) {

@@ -167,7 +167,8 @@ func (l *Ledger) Run(ctx context.Context) {
 	for phase := uint64(0); ; {
 		l.turned.Store(new(time.Now()))
 		next := ticks
-		if l.count() == 0 { // waking up is most of what an idle process costs, and only the first phase has the births
+		// Waking up is most of what an idle process costs. With no verdicts only births need renewing, and phase 0 does that.
+		if l.count() == 0 {
 			next, phase = idleTicks, phases-1
 		}
 		select {

@@ -10,7 +10,8 @@ import (
 )
 
 // Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. They rest: only their
-// outlines are kept between judgements. One is judged again to close, on new evidence about its machine, or for a reminder.
+// outlines are kept between judgements. One is judged again to close, on new evidence about its machine, for a reminder,
+// or while a Job that lost a pod there may still fail.
 
 const (
 	// restAfter is for how long the controllers are still woken each second, as the record's next write is due by then.

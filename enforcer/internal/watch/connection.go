@@ -14,7 +14,7 @@ import (
 const (
 	// readEvery lets the changes of a busy watch share a read. Waking up for each costs more than decoding it.
 	readEvery = 10 * time.Millisecond
-	// readLeasesEvery is longer: a large cluster's never pause, and no verdict needs them sooner.
+	// readLeasesEvery is longer. In a large cluster renewals arrive all the time, and no verdict needs them sooner.
 	readLeasesEvery = 100 * time.Millisecond
 	// promptReads follow each request with no pause. A handshake or a page of a list takes fewer.
 	promptReads = 16

@@ -38,6 +38,8 @@ type Server struct {
 	Namespace, Name string
 	// URL, if set, has both objects created, for a nodeobit that runs outside the cluster.
 	URL string
+	// HasLeader is true if a Lease in Namespace shows whether it runs.
+	HasLeader bool
 	// Routes are those that the controllers have registered.
 	Routes []Route
 	// Answers counts by route and answer.

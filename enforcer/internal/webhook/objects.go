@@ -47,19 +47,24 @@ func (s *Server) configuration(ctx context.Context) (*registrationv1.MutatingWeb
 	if s.URL == "" {
 		return found, err
 	}
-	hooks := s.hooks()
+	hooks, namespace := s.hooks(), ""
+	if s.HasLeader {
+		namespace = s.Namespace
+	}
 	switch {
 	case apierrors.IsNotFound(err):
 		wanted := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: s.ownMeta(), Webhooks: hooks}
+		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, kube.NamespaceAnnotation, namespace)
 		return s.configurations().Create(ctx, wanted, metav1.CreateOptions{})
 	case err != nil:
 		return nil, err
 	case !isOwn(found):
 		return nil, errors.New("it is another installation's: give this one a --webhook-name of its own")
-	case slices.EqualFunc(found.Webhooks, hooks, sameURL):
+	case slices.EqualFunc(found.Webhooks, hooks, sameURL) && found.Annotations[kube.NamespaceAnnotation] == namespace:
 		return found, nil
 	}
 	found.Webhooks = hooks
+	metav1.SetMetaDataAnnotation(&found.ObjectMeta, kube.NamespaceAnnotation, namespace)
 	return s.configurations().Update(ctx, found, metav1.UpdateOptions{})
 }
 

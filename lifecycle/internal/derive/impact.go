@@ -82,7 +82,9 @@ func addShortfalls(d *draft) {
 		if p := &d.Pods[i]; p.IsReplica() && (p.Blocked || p.Budget != "" || isHeld(p, d.AsOf)) && !p.Overlap.Blocks {
 			// A budget lets go once the new pod is ready, so a wait that is over is looked at in its middle.
 			until := lifecycle.Earliest(p.BudgetUntil, p.Stopped(), d.Drain.End)
-			if !until.IsZero() {
+			if isHeld(p, d.AsOf) {
+				until = d.AsOf
+			} else if !until.IsZero() {
 				until = until.Add(-until.Sub(d.Drain.Start) / 2)
 			}
 			blockedUntil[p.Workload()] = lifecycle.Latest(blockedUntil[p.Workload()], cmp.Or(until, d.AsOf))

@@ -15,7 +15,8 @@ import (
 )
 
 // Decoder fills a struct by its json tags. A value of the wrong type leaves its field empty, the
-// last of a repeated key wins, and a key "a.b" stands for b inside a. A slice or a map of strings is used again.
+// last of a repeated key wins, and a key "a.b" stands for b inside a.
+// A slice, or a map of strings, is overwritten in place.
 type Decoder struct{ decode func() decodeFunc }
 
 type decodeFunc func(*Cursor, reflect.Value)
