@@ -89,7 +89,7 @@ spec:
         {{ include "nodeobit.sameBut" (list "variables.new.metadata" "variables.old.metadata" "managedFields" "resourceVersion" "generation" "annotations" "ownerReferences") }} &&
         {{ include "nodeobit.sameBut" (list "variables.newNotes" "variables.oldNotes" $hold $preStop $doNotDisrupt "controller.kubernetes.io/pod-deletion-cost") }} &&
         {{ include "nodeobit.sameBut" (list "variables.new.spec" "variables.old.spec" "schedulingGates") }} &&
-        variables.newGates in [variables.oldGates, variables.oldGates.filter(g, g.name != "{{ $gate }}")]
+        (variables.newGates == variables.oldGates || variables.newGates == variables.oldGates.filter(g, g.name != "{{ $gate }}"))
     - message: only surge may mark a pod, in a protected namespace
       expression: >-
         variables.write != "UPDATE pods" || "{{ $hold }}" in variables.oldNotes ||
