@@ -71,7 +71,7 @@ func nextForObstacle(w lifecycle.Workload, o lifecycle.Obstacle) string {
 	case lifecycle.NotTurningReady:
 		return "See what its readiness probe says: " + describe
 	}
-	return "Read its Events: " + describe
+	return "Read the new pod's Events: " + describe
 }
 
 func whenNewPodComes(w lifecycle.Workload) string {

@@ -43,7 +43,18 @@ func (t *Tracker) endMissing(of lifecycle.Object, list period.Period) {
 		t.budgets.EndMissing(list)
 	case lifecycle.ObjectDeployment, lifecycle.ObjectStatefulSet:
 		t.replicas.EndScales(of, list)
+		for _, r := range t.watch.Restored {
+			t.endMissingWorkloads(r.Machine.Node, r.WatchedUntil)
+		}
 	}
+}
+
+// endMissingWorkloads ends those of a restored node's pods that were deleted since its record was written.
+func (t *Tracker) endMissingWorkloads(node string, written time.Time) {
+	t.replicas.EndUnlisted(slices.DeleteFunc(slices.Collect(t.pods.Workloads(node)), func(w lifecycle.Workload) bool {
+		isScaled := w.Kind == string(lifecycle.ObjectDeployment) || w.Kind == string(lifecycle.ObjectStatefulSet)
+		return !isScaled || !t.watch.Lists[lifecycle.Object(w.Kind)].From.After(written)
+	}), written)
 }
 
 func (m *machines) endMissingNodes(node string, list period.Period) {

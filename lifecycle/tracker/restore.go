@@ -122,6 +122,7 @@ func (t *Tracker) restorePods(d *lifecycle.Disruption) {
 		t.pods.Add(&p)
 		t.countPod(&p)
 	}
+	t.endMissingWorkloads(d.Node, d.AsOf)
 	resumed := &replicas.Resumption{Impact: d.Impact, AsOf: d.AsOf}
 	t.watch.Restored[d.TraceID].Impact = resumed
 	list, listed := t.watch.Lists[lifecycle.ObjectPod]

@@ -3,6 +3,7 @@ package tracker_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -189,4 +190,47 @@ func TestAStartPicksUpADisruptionThatIsUnderWay(t *testing.T) {
 	assert.Equal(t, lifecycle.Facts{{Kind: lifecycle.Unobserved, At: story.Start, Until: told.Now(),
 		Source: lifecycle.Source{Kind: lifecycle.FromState, Watched: true}}},
 		found[0].Facts.All(lifecycle.Unobserved))
+}
+
+func TestAWorkloadThatIsDeletedInAGapIsDownNoLonger(t *testing.T) {
+	s := story.New().Deployment().Pod("web", story.Serving).At(time.Minute).Delete().Evict("web").Finish("web")
+	stored := storedAfter(t, s.At(80*time.Second).Taint().Changes)[0]
+	back := story.Start.Add(3 * time.Minute)
+	downFor := func(isRestoredFirst bool, deployments ...string) time.Duration {
+		store := startedAfter(slices.DeleteFunc(slices.Clone(s.Changes), func(c kube.Change) bool {
+			return c.Object.GetNamespace() == story.Namespace
+		}), back)
+		if isRestoredFirst {
+			store.Restore(&stored)
+		}
+		for _, name := range deployments {
+			w := lifecycle.Workload{Namespace: story.Namespace, Kind: "Deployment", Name: name}
+			store.Observe(lifecycle.Observation{Seen: back, Scale: &lifecycle.Scale{Workload: w, Replicas: 1, Known: true}})
+		}
+		story.Feed(store, kube.EndOfList("Deployment", back, back))
+		if !isRestoredFirst {
+			store.Restore(&stored)
+		}
+		return store.Of(storyMachine, story.Start.Add(5*time.Minute))[0].Impact[0].Down().Round(time.Second)
+	}
+	for _, isRestoredFirst := range []bool{true, false} {
+		assert.Equal(t, 20*time.Second, downFor(isRestoredFirst, "other"), "until its record was last written")
+		assert.Equal(t, 4*time.Minute, downFor(isRestoredFirst, "other", "web"), "it is still wanted")
+		assert.Equal(t, 4*time.Minute, downFor(isRestoredFirst), "without the permission, a list proves nothing")
+	}
+}
+
+func TestAnOutageThatBeganUnseenIsNotSplit(t *testing.T) {
+	pending := func(p *corev1.Pod) {
+		p.Spec.NodeName = ""
+		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: "Unschedulable"}}
+	}
+	s := story.New().Deployment().Pod("web", story.Serving).At(time.Minute).Delete().Evict("web")
+	stored := storedAfter(t, s.Changes)[0]
+	s.Pod("new", story.Serving, pending).At(70 * time.Second).Finish("web")
+	store := startedAfter(s.Changes, story.Start.Add(100*time.Second))
+	store.Restore(&stored)
+	outages := store.Of(storyMachine, story.Start.Add(2*time.Minute))[0].Impact[0].Outages
+	require.Len(t, outages, 1)
+	assert.Zero(t, outages[0].Split)
 }

@@ -96,7 +96,9 @@ func askSteadily(b *testing.B, hook webhook, pods []metav1.ObjectMeta, perSecond
 	return delays, refused.Load()
 }
 
-func percentile(sorted []time.Duration, percent int) time.Duration { return sorted[len(sorted)*percent/100] }
+func percentile(sorted []time.Duration, percent int) time.Duration {
+	return sorted[len(sorted)*percent/100]
+}
 
 // cordonFifth returns the pods of those nodes, and gives them the ReplicaSets that surge reads.
 func (f *fleet) cordonFifth(b *testing.B) (pods []metav1.ObjectMeta) {

@@ -52,7 +52,7 @@ func (s *survey) howToProtect(namespace string, action rules.Action) string {
 	isOn, isProtected := installed.actions[action.Name], s.cluster.isProtected[namespace]
 	switch {
 	case isProtected && installed.IsHidden:
-		return "rely on " + name + ", if the cluster's owner has turned it on: its namespace is already protected"
+		return "rely on " + name + ", if the cluster's owner has turned it on: its namespace has the label " + kube.ProtectLabel
 	case isProtected && isOn && installed.Halt != "":
 		return "get " + name + " to work again, since " + installed.Halt + ": " + installed.Remedy
 	case isProtected:

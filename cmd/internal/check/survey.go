@@ -130,7 +130,11 @@ func (s *survey) now() time.Time { return s.cluster.now }
 func (s *survey) notKnown() []rules.NotKnown {
 	var questions []rules.NotKnown
 	add := func(question string) {
-		questions = append(questions, rules.NotKnown{Question: question, Collect: "`" + DumpCommand + "`"})
+		collect := "`" + DumpCommand + "`"
+		if s.cluster.Installation.IsHidden {
+			collect = "the output of `nodeobit check` from the cluster's owner"
+		}
+		questions = append(questions, rules.NotKnown{Question: question, Collect: collect})
 	}
 	if !s.cluster.listed[string(lifecycle.ObjectBudget)] {
 		add("whether a PodDisruptionBudget blocks a drain: the files have none, which is right only if the cluster has none")

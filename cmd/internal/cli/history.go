@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,6 +96,9 @@ func (h *history) forPeople() bool {
 	return slices.Contains([]string{"text", "table", "html", "workloads"}, h.output)
 }
 
+// worthSaying is from which age the pods in an open record are likely to have changed.
+const worthSaying = 10 * time.Second
+
 // bringUpToDate counts the open records' waits on as far as somebody is shown to keep them, and says so where nobody is.
 func (h *history) bringUpToDate(ctx context.Context, r *report.Report) {
 	if !slices.ContainsFunc(r.Obituaries, func(o rules.Obituary) bool { return !o.Closed }) {
@@ -109,6 +113,9 @@ func (h *history) bringUpToDate(ctx context.Context, r *report.Report) {
 		case !u.covers(o):
 			r.Doubt = u.doubt
 		case h.forPeople():
+			if o.DrainWait != nil && u.until.Sub(o.AsOf) > worthSaying {
+				r.Doubt = cmp.Or(r.Doubt, "A drain's pods are shown as of its record's last write, and a change can take a minute to show.")
+			}
 			u.extend(o)
 			r.Current[o.TraceID] = true
 		}

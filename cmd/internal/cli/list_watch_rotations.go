@@ -12,6 +12,10 @@ import (
 // restFor is how many times as long as a look at the cluster took it is left alone, so that a large one is seldom listed.
 const restFor = 10
 
+// endAfter is for how long a rotation must be gone to count as called off. A node's record follows its taint by a few seconds,
+// and meanwhile the node is neither waiting nor under way.
+const endAfter = 10 * time.Second
+
 // rotationFeed is what a [feed] knows of the rotations.
 type rotationFeed struct {
 	records selection
@@ -19,6 +23,8 @@ type rotationFeed struct {
 	// said has each pool as it was last told, and failure the last error.
 	said    map[string]rules.Rotation
 	failure string
+	// seen is when each of those was last there.
+	seen map[string]time.Time
 }
 
 // note takes nil for a record that cannot be read.
@@ -43,7 +49,7 @@ func (f *feed) showRotations() error {
 		f.warnOnce(err)
 		return nil
 	}
-	for _, line := range r.news(all) {
+	for _, line := range r.news(all, began) {
 		if err := f.table.Say(line); err != nil {
 			return err
 		}
@@ -59,21 +65,26 @@ func (f *feed) warnOnce(err error) {
 }
 
 // news has a line for each rotation that has changed, and for each that has gone before it was finished.
-func (r *rotationFeed) news(all []rules.Rotation) (lines []string) {
-	before := r.said
-	r.said = map[string]rules.Rotation{}
+func (r *rotationFeed) news(all []rules.Rotation, at time.Time) (lines []string) {
+	if r.said == nil {
+		r.said, r.seen = map[string]rules.Rotation{}, map[string]time.Time{}
+	}
 	for _, now := range all {
-		last, wasSaid := before[now.Pool]
+		last, wasSaid := r.said[now.Pool]
 		if line := report.RotationLine(&now); !wasSaid || line != report.RotationLine(&last) {
 			lines = append(lines, line)
 		}
-		r.said[now.Pool] = now
-		delete(before, now.Pool)
+		r.said[now.Pool], r.seen[now.Pool] = now, at
 	}
-	for _, pool := range slices.Sorted(maps.Keys(before)) {
-		if last := before[pool]; !last.IsFinished() {
+	for _, pool := range slices.Sorted(maps.Keys(r.said)) {
+		if at.Sub(r.seen[pool]) < endAfter {
+			continue
+		}
+		if last := r.said[pool]; !last.IsFinished() {
 			lines = append(lines, report.RotationEndLine(&last))
 		}
+		delete(r.said, pool)
+		delete(r.seen, pool)
 	}
 	return lines
 }

@@ -35,6 +35,9 @@ func (e *exam) checkWebhook(ctx context.Context) Result {
 	if len(wanted) == 0 {
 		return skipped("No action that needs the webhook is on.")
 	}
+	if *e.deployment.Spec.Replicas == 0 {
+		return skipped("No pod runs that could answer the webhook.")
+	}
 	const restore = "Upgrade the chart with your actions in enforcement.actions, which restores it."
 	found, err := e.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

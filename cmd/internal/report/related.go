@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
@@ -28,9 +29,12 @@ func relativesOf(o *rules.Obituary) (all []relatives) {
 	}{{lifecycle.ReplacedNode, "replaces"}, {lifecycle.ReplacedBy, replaced}, {lifecycle.SameCommand, "taken with"}} {
 		var nodes []lifecycle.Link
 		for _, l := range o.Links {
-			if l.Relation == group.relation {
+			if l.Relation == group.relation && !hasNode(nodes, l.Node) { // a node can have several disruptions
 				nodes = append(nodes, l)
 			}
+		}
+		if len(nodes) > 0 && group.relation == lifecycle.ReplacedBy {
+			nodes = withUndisrupted(nodes, o.BirthLinks)
 		}
 		if len(nodes) == 0 && group.relation == lifecycle.ReplacedBy {
 			for _, claim := range o.Replacements {
@@ -42,6 +46,20 @@ func relativesOf(o *rules.Obituary) (all []relatives) {
 		}
 	}
 	return all
+}
+
+func hasNode(links []lifecycle.Link, node string) bool {
+	return slices.ContainsFunc(links, func(l lifecycle.Link) bool { return l.Node == node })
+}
+
+// withUndisrupted adds the replacements that have only a birth.
+func withUndisrupted(replacements, births []lifecycle.Link) []lifecycle.Link {
+	for _, birth := range births {
+		if birth.Relation == lifecycle.ReplacementBirth && !hasNode(replacements, birth.Node) {
+			replacements = append(replacements, lifecycle.Link{Relation: lifecycle.ReplacedBy, Node: birth.Node})
+		}
+	}
+	return replacements
 }
 
 func relatedTo(o *rules.Obituary) string {

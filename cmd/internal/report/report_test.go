@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
@@ -101,6 +102,23 @@ func TestBlockedDrainGivesOneNextCommand(t *testing.T) {
 	for _, waited := range []time.Duration{time.Minute, time.Hour} {
 		assert.Equal(t, 1, strings.Count(written(t, "text", of(blocked("web", waited))), "`kubectl describe pdb -n shop web`"), waited)
 	}
+}
+
+func TestAHeldPodSaysWhatItWaitsFor(t *testing.T) {
+	pending := func(p *corev1.Pod) { p.Spec.NodeName, p.Status = "", corev1.PodStatus{Phase: corev1.PodPending} }
+	s := story.New().Pod("web", story.Serving).At(time.Minute).Delete().EditPod("web", story.Surged(time.Minute))
+	text := written(t, "text", of(judged(s.Pod("new", story.Serving, pending).At(90*time.Second))))
+	assert.Regexp(t, "next shop/web is held by surge until .* UTC; its new pod shop/new has no node. .*`kubectl describe pod -n shop new`",
+		strings.Join(strings.Fields(text), " "))
+}
+
+func TestEachReplacementIsNamedOnce(t *testing.T) {
+	o := blocked("web", time.Minute)
+	o.Links = []lifecycle.Link{
+		{Relation: lifecycle.ReplacedBy, Node: "twice", TraceID: "1"}, {Relation: lifecycle.ReplacedBy, Node: "twice", TraceID: "2"},
+	}
+	o.BirthLinks = []lifecycle.Link{{Relation: lifecycle.ReplacementBirth, Node: "twice"}, {Relation: lifecycle.ReplacementBirth, Node: "well"}}
+	assert.Contains(t, written(t, "text", of(o)), "to be replaced by twice, well\n")
 }
 
 func TestFullNodeFitsOneScreen(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
@@ -95,10 +96,13 @@ func shortNames(all []rules.Obituary) func(string) string {
 
 // headline sums the report up in one sentence.
 func headline(r Report) string {
-	open, unfinished, standings := 0, 0, map[standing]int{}
+	open, unfinished, withOutage, standings := 0, 0, 0, map[standing]int{}
 	for i := range r.Obituaries {
 		o := &r.Obituaries[i]
 		standings[standingOf(o)]++
+		if standingOf(o) == faultless && slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return len(i.Outages) > 0 }) {
+			withOutage++
+		}
 		switch {
 		case o.Outcome != lifecycle.OutcomeInProgress:
 		case r.Current[o.TraceID]:
@@ -115,6 +119,9 @@ func headline(r Report) string {
 	}
 	text := phrase.Count(len(r.Obituaries), "disruption") + ": " + joinSet(", ", part(worthPage, "worth a page"),
 		part(worthTicket, "worth a ticket"), part(unproven, "with evidence missing"), part(faultless, "with no fault")) + "."
+	if withOutage > 0 {
+		text += fmt.Sprintf(" %d with no fault still took a workload down.", withOutage)
+	}
 	if open > 0 {
 		text += fmt.Sprintf(" %d still in progress.", open)
 	}

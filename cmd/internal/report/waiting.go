@@ -101,11 +101,17 @@ func awaitedWorkloads(o *rules.Obituary) string {
 	return phrase.Span(o.AsOf.Sub(since)) + " for workloads to be back: " + phrase.SomeOf(short)
 }
 
-// wayOut says how a blocked drain can end, until the finding of a stalled one does.
+// wayOut says how a blocked drain can end, until the finding of a stalled one does, or else what a pod that surge holds waits for.
 func wayOut(o *rules.Obituary) string {
 	stalled := slices.ContainsFunc(o.Findings, func(f rules.Finding) bool { return f.Rule == rules.DrainStalled })
-	if stalled || o.Blocker() == nil {
+	switch {
+	case stalled || o.DrainWait == nil || len(o.DrainWait.Blockers) == 0:
 		return ""
+	case o.Blocker() != nil:
+		return o.DrainWait.Ending + " " + o.Blocker().Next
 	}
-	return o.DrainWait.Ending + " " + o.Blocker().Next
+	if first := o.DrainWait.Blockers[0]; first.Reason == rules.HeldBySurge {
+		return first.Pod.Namespace + "/" + first.Pod.Name + " " + first.Why + ". " + first.Next
+	}
+	return ""
 }

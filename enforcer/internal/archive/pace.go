@@ -73,6 +73,9 @@ func progressOf(o *rules.Obituary) progress {
 			}
 		}
 		fmt.Fprint(&detail, len(o.Steps), len(o.Pods), stopped, len(o.Outages), len(o.Facts.All(lifecycle.Unobserved)))
+		for _, s := range o.Shortfalls {
+			fmt.Fprint(&detail, s.Obstacle.Reason)
+		}
 	} else {
 		for _, s := range o.Steps {
 			if s.Open {

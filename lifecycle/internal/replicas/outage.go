@@ -99,12 +99,15 @@ func outside(all period.Set, window period.Period) (parts []period.Period) {
 
 // withStored keeps what an earlier process knew of the outage, since it saw pods that this one has not.
 func withStored(o lifecycle.WorkloadOutage, stored []lifecycle.WorkloadOutage, r *Resumption) lifecycle.WorkloadOutage {
+	// This process first saw the new pod's state at its list, and not when the pod got there.
+	if r != nil && o.Start.Before(r.Listed) {
+		o.Split = lifecycle.Split{}
+	}
 	i := sort.Search(len(stored), func(i int) bool { return !stored[i].Start.Before(o.Start) })
 	if i == len(stored) || !stored[i].Start.Equal(o.Start) {
 		return o
 	}
 	o.EarliestStart, o.LastPodOn, o.With = stored[i].EarliestStart, stored[i].LastPodOn, stored[i].With
-	// This process first saw the new pod's state at its list, and not when the pod got there.
 	if o.Split = (lifecycle.Split{}); !o.End.IsZero() && !o.End.After(r.AsOf) {
 		o.Split = stored[i].Split
 	}

@@ -46,7 +46,8 @@ func (summary *readiness) summarize(w lifecycle.Workload, r *replicas) {
 		}
 	}
 	summary.movers, summary.existence = r.movers, s.existence
-	summary.order(s.stamped, mergeWants(r.scales, inferWants(s.existence)))
+	inferred := inferWants(s.existence)
+	summary.order(s.stamped, mergeWants(withDeletions(r.scales, s.existence), inferred))
 
 	slices.SortFunc(s.terminating, func(a, b period.Period) int { return a.From.Compare(b.From) })
 	summary.terminating = summary.terminating[:0]

@@ -50,6 +50,24 @@ func (s Store) EndScales(kind lifecycle.Object, list period.Period) {
 	}
 }
 
+// EndUnlisted takes the workloads of a record that was written at that time, once their kinds have been listed since.
+// One that is in no list has gone, unless no workload is: then there was no permission to list them.
+func (s Store) EndUnlisted(recorded []lifecycle.Workload, at time.Time) {
+	hasSpec := func(r *replicas) bool { return r != nil && len(r.scales) > 0 }
+	unlisted := slices.DeleteFunc(recorded, func(w lifecycle.Workload) bool { return hasSpec(s.workloads[w]) })
+	if len(unlisted) == 0 {
+		return
+	}
+	for _, r := range s.workloads {
+		if hasSpec(r) {
+			for _, w := range unlisted {
+				s.ObserveScale(&lifecycle.Scale{Workload: w}, at)
+			}
+			return
+		}
+	}
+}
+
 func (r *replicas) forgetScales(cut period.Millis) {
 	past := sort.Search(len(r.scales), func(i int) bool { return r.scales[i].at >= cut })
 	if past > 0 && r.scales[past-1].replicas != unknown {
@@ -79,6 +97,23 @@ func inferWants(changes []existence) (wants []want) {
 		}
 	}
 	return wants
+}
+
+// withDeletions reads a spec that has gone, and left no pod behind, as wanting none. The changes must be in order.
+func withDeletions(spec []want, changes []existence) []want {
+	if !slices.ContainsFunc(spec, func(w want) bool { return w.replicas == unknown }) {
+		return spec
+	}
+	spec, pods := slices.Clone(spec), int32(0)
+	for i := range spec {
+		for ; len(changes) > 0 && (i+1 == len(spec) || changes[0].at < spec[i+1].at); changes = changes[1:] {
+			pods += changes[0].change
+		}
+		if spec[i].replicas == unknown && pods == 0 {
+			spec[i].replicas = 0
+		}
+	}
+	return spec
 }
 
 // mergeWants takes the spec while it is known, and else what was inferred.

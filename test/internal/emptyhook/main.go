@@ -17,7 +17,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	allow := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"response": {"allowed": true}}`) }
+	allow := func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"response": {"allowed": true}}`)
+	}
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(allow)}}
 	server.StartTLS()
 	if err := pem.Encode(os.Stdout, &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}); err != nil {
