@@ -322,7 +322,7 @@ spec:
             limits:
               memory: 512Mi
             requests:
-              cpu: 70m
+              cpu: 50m
               memory: 192Mi
           args:
             - run

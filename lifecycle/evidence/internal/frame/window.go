@@ -15,7 +15,7 @@ const (
 	maxEntry = 64 << 20
 	chunk    = 128 << 10
 	// A long text is read widestWindow at a time, which is worth sharing among the cores.
-	widestWindow = 512 << 10
+	widestWindow = 256 << 10
 )
 
 var errTooLong = skip.Lost(fmt.Sprintf("a line or entry of more than %d MiB", maxEntry>>20))
