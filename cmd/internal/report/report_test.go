@@ -117,7 +117,9 @@ func TestEachReplacementIsNamedOnce(t *testing.T) {
 	o.Links = []lifecycle.Link{
 		{Relation: lifecycle.ReplacedBy, Node: "twice", TraceID: "1"}, {Relation: lifecycle.ReplacedBy, Node: "twice", TraceID: "2"},
 	}
-	o.BirthLinks = []lifecycle.Link{{Relation: lifecycle.ReplacementBirth, Node: "twice"}, {Relation: lifecycle.ReplacementBirth, Node: "well"}}
+	o.BirthLinks = []lifecycle.Link{
+		{Relation: lifecycle.ReplacementBirth, Node: "twice"}, {Relation: lifecycle.ReplacementBirth, Node: "well"},
+	}
 	assert.Contains(t, written(t, "text", of(o)), "to be replaced by twice, well\n")
 }
 

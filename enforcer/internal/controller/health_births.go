@@ -38,7 +38,7 @@ type Births struct {
 	born   func(*rules.Birth)
 	// otherLed is when another replica was last seen to lead.
 	otherLed func() time.Time
-	unsent   chan tracing.Trace
+	unsent   chan *tracing.Trace
 	// told has, by trace ID, what was done about the births that the ledger still has.
 	told map[string]told
 }
@@ -54,7 +54,7 @@ func NewBirths(env Env, sender *tracing.Sender, otherLed func() time.Time, born 
 	birthTraces.WithLabelValues("dropped")
 	return &Births{
 		ledger: env.Ledger, log: env.Log.With("controller", path.Base(string(health.name))), sender: sender, born: born,
-		otherLed: otherLed, unsent: make(chan tracing.Trace, mostUnsent),
+		otherLed: otherLed, unsent: make(chan *tracing.Trace, mostUnsent),
 	}
 }
 
@@ -111,7 +111,7 @@ func (c *Births) queue(t tracing.Trace) {
 		return
 	}
 	select {
-	case c.unsent <- t:
+	case c.unsent <- &t:
 	default:
 		c.drop(1, "too many wait for the collector")
 	}
@@ -127,7 +127,7 @@ func (c *Births) drop(count int, reason string) {
 // take does not wait: only deliver, and Run after it, read the queue.
 func (c *Births) take(most int) (traces []tracing.Trace) {
 	for range min(most, len(c.unsent)) {
-		traces = append(traces, <-c.unsent)
+		traces = append(traces, *<-c.unsent)
 	}
 	return traces
 }
@@ -138,7 +138,7 @@ func (c *Births) deliver(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case first := <-c.unsent:
-			c.send(ctx, append([]tracing.Trace{first}, c.take(birthsPerRequest-1)...))
+			c.send(ctx, append([]tracing.Trace{*first}, c.take(birthsPerRequest-1)...))
 		}
 	}
 }

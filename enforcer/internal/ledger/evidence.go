@@ -16,7 +16,7 @@ const inboxSize = 2048
 func (l *Ledger) Observe(o lifecycle.Observation) {
 	if !l.evidence.TryLock() {
 		select {
-		case l.inbox <- o:
+		case l.inbox <- new(o):
 			l.wakeUp()
 			return
 		default:
@@ -70,7 +70,7 @@ func (l *Ledger) withTracker(use func(*tracker.Tracker)) {
 func (l *Ledger) lend(use func(*tracker.Tracker)) {
 	defer l.evidence.Unlock()
 	for range len(l.inbox) {
-		l.store.Observe(<-l.inbox)
+		l.store.Observe(*<-l.inbox)
 	}
 	if use(l.store); l.store.HasChanged() {
 		l.wakeUp()

@@ -76,7 +76,7 @@ type Ledger struct {
 	evidence sync.Mutex
 	store    *tracker.Tracker
 	// inbox holds what was observed while the tracker was lent.
-	inbox chan lifecycle.Observation
+	inbox chan *lifecycle.Observation
 
 	mutex    sync.RWMutex
 	verdicts map[lifecycle.Machine][]Verdict
@@ -95,7 +95,7 @@ type Ledger struct {
 func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 	return &Ledger{
 		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
-		inbox: make(chan lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
+		inbox: make(chan *lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
 		settle: model.Settle, putOff: map[lifecycle.Machine]time.Time{}, reminders: map[lifecycle.Machine]time.Time{},
 		births: map[string]*rules.Birth{}, turns: map[string]rules.Turn{}, knownSince: time.Now().UTC(),
 	}
