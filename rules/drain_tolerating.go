@@ -27,12 +27,13 @@ var DrainTolerating = Action{
 			down[o.Impact[i].Workload] = o.Impact[i].Down()
 		}
 		var skipped []string
+		var wasAnyEvicted bool
 		for i := range o.Pods {
 			p := &o.Pods[i]
 			if !isTolerating(p) || p.Created.After(start) || lifecycle.Precedes(p.Left(), start) {
 				continue
 			}
-			due.Since = start
+			due.Since, wasAnyEvicted = start, wasAnyEvicted || !p.Evicted.IsZero()
 			if outage := down[p.Workload()]; outage > 0 && p.Evicted.IsZero() {
 				skipped = append(skipped, p.Workload().Key()+" (down for "+phrase.Span(outage)+")")
 			} else {
@@ -43,7 +44,11 @@ var DrainTolerating = Action{
 			return p.Role == lifecycle.RoleKeeper && strings.Contains(p.Name, drainToleratingName)
 		})
 		slices.Sort(skipped)
-		due.What = "evict " + phrase.SomeOf(slices.Compact(skipped)) + " before the node goes"
+		names := phrase.SomeOf(slices.Compact(skipped))
+		due.What = "evict " + names + " before the node goes"
+		if due.Done && !wasAnyEvicted {
+			due.What = "keep the node until " + names + " can be evicted"
+		}
 		return due
 	},
 }

@@ -145,3 +145,10 @@ func TestAHoldSaysWhatTheReplacementWaitsFor(t *testing.T) {
 	assert.Contains(t, held.Why, "; its new pod shop/new has no node")
 	assert.Contains(t, held.Next, "kubectl describe pod -n shop new")
 }
+
+func TestAKeeperPodAloneShowsNoEviction(t *testing.T) {
+	keeper := func(p *corev1.Pod) { p.OwnerReferences, p.Labels[kube.KeeperLabel] = nil, "drain-tolerating" }
+	s := draining(story.Serving, story.TolerateAll).Pod("nodeobit-drain-tolerating-1", keeper).At(70 * sec)
+	assert.Equal(t, []string{"done: keep the node until shop/web can be evicted"}, detailsOf(obituaryOf(t, s), rules.DrainTolerating))
+	assert.Equal(t, []string{"done: evict shop/web before the node goes"}, detailsOf(obituaryOf(t, s.Evict("web")), rules.DrainTolerating))
+}
