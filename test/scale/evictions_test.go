@@ -30,12 +30,12 @@ func BenchmarkEvictions(b *testing.B) {
 	for _, server := range []struct {
 		name  string
 		start func(*testing.B) *fleet
-		// competes is true for a server that takes the cores from nodeobit, so that the figure says little about either.
+		// competes is true for a server that shares the cores with nodeobit at the same priority.
 		competes bool
 	}{{"light", startLightFleet, false}, {"real", startLargeFleet, false}, {"competing", startLargeFleet, true}} {
 		var p99 time.Duration
 		measure(b, server.name, func(b *testing.B) { p99 = server.start(b).evictions(b, server.competes) })
-		assert.True(b, server.competes || p99 < 20*time.Millisecond, "the p99 with the %s server is %s", server.name, p99)
+		assert.Less(b, p99, 20*time.Millisecond, "the p99 with the %s server", server.name)
 	}
 }
 
