@@ -34,7 +34,7 @@ type Disruption struct {
 	Pods []Pod `json:"pods,omitempty"`
 	// Impact lists the workloads that lost a ready pod.
 	Impact []Impact `json:"impact,omitempty"`
-	// Shortfalls are the workloads whose new pod was not Ready while a budget blocked the drain, or is not while surge holds it.
+	// Shortfalls are the workloads that keep the drain waiting for a new pod, through a budget or through surge.
 	Shortfalls []Shortfall `json:"shortfalls,omitempty"`
 	// FailedJobs are those that failed for good as they lost a pod to the node.
 	FailedJobs []FailedJob `json:"failedJobs,omitempty"`

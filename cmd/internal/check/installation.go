@@ -67,8 +67,14 @@ func (s *survey) howToProtect(namespace string, action rules.Action) string {
 
 // doubts says what is not known of the actions that are taken to protect workloads.
 func (i *Installation) doubts() []rules.NotKnown {
-	if !i.HasActions() || i.IsWorking || i.Halt != "" {
+	switch {
+	case !i.HasActions() || i.Halt != "":
 		return nil
+	case i.IsWorking:
+		return []rules.NotKnown{{
+			Question: "whether nodeobit has paused its actions by itself, as it does when many nodes are lost",
+			Collect:  "its metric nodeobit_enforcement_paused",
+		}}
 	}
 	return []rules.NotKnown{{
 		Question: "whether nodeobit is running and not paused, which is assumed for the workloads that it protects",

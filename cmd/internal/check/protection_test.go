@@ -142,3 +142,13 @@ func TestBalancerNotAwaited(t *testing.T) {
 	assert.Empty(t, said(t, "balancer-not-awaited", serving(), webService))
 	assert.Empty(t, said(t, "balancer-not-awaited", story.Unmanaged(), balanced))
 }
+
+func TestAPauseThatNodeobitMakesItselfStaysNotKnown(t *testing.T) {
+	c := clusterOf(serving())
+	c.Installation.IsWorking = true
+	saidOf(t, c, rules.DefaultSettings(), "single-point-of-failure", protectedShop, allEnforced)
+	result, err := check.Run(c, check.Scope{}, rules.DefaultSettings())
+	require.NoError(t, err)
+	require.NotEmpty(t, result.NotKnown)
+	assert.Contains(t, result.NotKnown[len(result.NotKnown)-1].Question, "paused its actions by itself")
+}

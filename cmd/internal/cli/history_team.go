@@ -40,7 +40,7 @@ func (h *history) readTeam(ctx context.Context, namespaces []string, wanted func
 		switch {
 		case apierrors.IsForbidden(err):
 			return nil, fmt.Errorf("%w, and to list %s in the namespace %s. If yours is another, name it with -n. "+
-				"If not, ask whether nodeobit is installed: its chart adds that permission to the role view",
+				"Otherwise nodeobit may not be installed: teams get this permission from its chart",
 				errMayNotRead, records.WorkloadResource, namespace)
 		case apierrors.IsNotFound(err):
 			return nil, fmt.Errorf("%w, and the WorkloadDisruption CRD, which is for teams, is not installed", errMayNotRead)

@@ -21,10 +21,14 @@ type rotationFeed struct {
 	records selection
 	due     time.Time
 	// said has each pool as it was last told, and failure the last error.
-	said    map[string]rules.Rotation
+	said    map[string]saidRotation
 	failure string
-	// seen is when each of those was last there.
-	seen map[string]time.Time
+}
+
+// saidRotation also has when the rotation was last there.
+type saidRotation struct {
+	rules.Rotation
+	seen time.Time
 }
 
 // note takes nil for a record that cannot be read.
@@ -67,24 +71,24 @@ func (f *feed) warnOnce(err error) {
 // news has a line for each rotation that has changed, and for each that has gone before it was finished.
 func (r *rotationFeed) news(all []rules.Rotation, at time.Time) (lines []string) {
 	if r.said == nil {
-		r.said, r.seen = map[string]rules.Rotation{}, map[string]time.Time{}
+		r.said = map[string]saidRotation{}
 	}
 	for _, now := range all {
 		last, wasSaid := r.said[now.Pool]
-		if line := report.RotationLine(&now); !wasSaid || line != report.RotationLine(&last) {
+		if line := report.RotationLine(&now); !wasSaid || line != report.RotationLine(&last.Rotation) {
 			lines = append(lines, line)
 		}
-		r.said[now.Pool], r.seen[now.Pool] = now, at
+		r.said[now.Pool] = saidRotation{now, at}
 	}
 	for _, pool := range slices.Sorted(maps.Keys(r.said)) {
-		if at.Sub(r.seen[pool]) < endAfter {
+		last := r.said[pool]
+		if at.Sub(last.seen) < endAfter {
 			continue
 		}
-		if last := r.said[pool]; !last.IsFinished() {
-			lines = append(lines, report.RotationEndLine(&last))
+		if !last.IsFinished() {
+			lines = append(lines, report.RotationEndLine(&last.Rotation))
 		}
 		delete(r.said, pool)
-		delete(r.seen, pool)
 	}
 	return lines
 }

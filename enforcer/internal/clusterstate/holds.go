@@ -88,9 +88,9 @@ func (w *Workloads) budgetsOf(namespace, podLabels string) surge.Budgets {
 	if len(budgets) == 0 {
 		return surge.BudgetsAllow
 	}
-	kind, selecting, parsed := surge.BudgetsAllow, 0, labelindex.Labels(podLabels)
+	kind, selecting := surge.BudgetsAllow, 0
 	for _, b := range budgets {
-		if !b.selector.Matches(parsed) {
+		if !b.selector.Matches(labelindex.Labels(podLabels)) {
 			continue
 		}
 		selecting++
