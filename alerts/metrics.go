@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/internal/version"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -127,6 +128,7 @@ func (m *Metrics) follow(current []*rules.Obituary) []*rules.Obituary {
 			shown = append(shown, o.Obituary)
 		}
 	}
+	m.ended, m.followed = tight.Map(m.ended), tight.Map(m.followed)
 	return shown
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/podstore"
@@ -77,6 +78,8 @@ func (t *Tracker) Prune(now time.Time, oldestOpen func(lifecycle.Machine) time.T
 		l.forgetBefore(before)
 	}
 	maps.DeleteFunc(t.machines.launches, func(second int64, _ []string) bool { return second < before.Unix() })
+	t.machines.shrink()
+	t.leases = tight.Map(t.leases)
 }
 
 // neededSince returns, for each workload with pods on a node that is being disrupted, since when its past is needed.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/history"
@@ -244,4 +245,9 @@ func (m *machines) pruneQuiet(machine lifecycle.Machine, before time.Time) {
 		}
 		return isOver && isOld
 	})
+}
+
+func (m *machines) shrink() {
+	m.nodes, m.byUID, m.claims = tight.Map(m.nodes), tight.Map(m.byUID), tight.Map(m.claims)
+	m.claimsOfNode, m.ofInstance = tight.Map(m.claimsOfNode), tight.Map(m.ofInstance)
 }

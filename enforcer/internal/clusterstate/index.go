@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/disruptor"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -267,4 +268,5 @@ func (x *Index) Prune(now time.Time) {
 		_, leaked := x.leases[name]
 		return !n.gone.IsZero() && now.Sub(n.gone) > goneMemory && !leaked
 	})
+	x.nodes, x.claims, x.leases = tight.Map(x.nodes), tight.Map(x.claims), tight.Map(x.leases)
 }

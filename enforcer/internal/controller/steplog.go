@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
@@ -42,9 +43,11 @@ func (l *stepLog) update(ctx context.Context, m lifecycle.Machine, disruptions [
 			}
 		}
 	}
-	l.logged[m] = states
-	if len(states) == 0 {
+	if len(states) > 0 {
+		l.logged[m] = states
+	} else if l.logged[m] != nil {
 		delete(l.logged, m)
+		l.logged = tight.Map(l.logged)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -280,4 +281,5 @@ func (p *Path) Prune(now time.Time) {
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.attempts, func(_ uint64, a attempt) bool { return now.Sub(a.asked) > memory })
 	maps.DeleteFunc(p.reported, func(_ uint64, at time.Time) bool { return now.Sub(at) > memory })
+	p.attempts, p.reported = tight.Map(p.attempts), tight.Map(p.reported)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
@@ -61,6 +62,7 @@ func (s *Store) Prune(now time.Time, oldestOpen func(node string) time.Time) {
 	maps.DeleteFunc(s.unplaced, func(_ podName, pods []storedPod) bool {
 		return !slices.ContainsFunc(pods, func(p storedPod) bool { return !p.obsolete(now.Add(-memory)) })
 	})
+	s.byNode, s.unplaced = tight.Map(s.byNode), tight.Map(s.unplaced)
 }
 
 // LastSeenBefore is when a watch last told of any pod before that time.
@@ -80,7 +82,7 @@ func (s *Store) LastSeenBefore(limit time.Time) time.Time {
 func (s *Store) forget(node string, before time.Time) {
 	delete(s.positions, node)
 	if pods := slices.DeleteFunc(s.byNode[node], func(p storedPod) bool { return p.obsolete(before) }); len(pods) > 0 {
-		s.byNode[node] = pods
+		s.byNode[node] = tight.Slice(pods)
 	} else {
 		delete(s.byNode, node)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
 
@@ -81,6 +82,7 @@ func (s *Store) Prune(before time.Time) {
 	drop(s.claims, before, true)
 	drop(s.nodes, before, true)
 	maps.DeleteFunc(s.objections, func(_ string, o lifecycle.Objection) bool { return o.At.Before(before) })
+	s.claims, s.nodes = tight.Map(s.claims), tight.Map(s.nodes)
 }
 
 func drop[T any](states map[string]state[T], before time.Time, onlyGone bool) {
