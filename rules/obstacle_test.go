@@ -2,7 +2,9 @@ package rules_test
 
 import (
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/lifecycle/story"
@@ -68,6 +70,17 @@ func TestAnOutageIsSplitByWhatTheNewPodDid(t *testing.T) {
 		"a new node": {story: s.Pod("second", ofWeb, elsewhere),
 			says: says("served again, after 40s waiting for a node, 8s starting, 3s turning ready", "keep spare room")},
 	})
+}
+
+func TestSpareRoomIsNotAdvisedForAPodThatWaitedForItsOwnNode(t *testing.T) {
+	waitsUntil := func(bound time.Duration) string {
+		s := story.Unmanaged().Pod("web", ofWeb).Pod("other").At(mnt).Cordon(true).Evict("web").Finish("web").Pod("new", ofWeb, unschedulable)
+		s.At(100*sec).Cordon(false).At(bound).EditPod("new", running).TurnReady("new")
+		return outagesIn(t, s)[0].Next
+	}
+	assert.Contains(t, waitsUntil(101*sec), "got a node only when this one took pods again")
+	assert.NotContains(t, waitsUntil(101*sec), "spare room")
+	assert.Contains(t, waitsUntil(130*sec), "keep spare room")
 }
 
 func TestABudgetIsNotBlamedForThePodThatItWaitsFor(t *testing.T) {

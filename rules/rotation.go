@@ -95,7 +95,7 @@ type Fleet struct {
 	Protected func(node string) []lifecycle.ProtectedPod
 }
 
-// Rotations returns those that are under way or have lately finished, by pool. One node that goes without waiting is none.
+// Rotations returns those that are under way or have lately finished, by pool. One node that went without waiting is not kept.
 func Rotations(f Fleet, s Settings) (all []Rotation) {
 	pools, turns := map[string]lifecycle.PoolState{}, map[string][]Turn{}
 	for _, t := range f.Turns {
@@ -111,7 +111,7 @@ func Rotations(f Fleet, s Settings) (all []Rotation) {
 		}
 		r.explain()
 		r.judge(s.ForPool(name))
-		if r.Done+r.UnderWay > 1 || r.hasWaited() || len(r.Findings) > 0 {
+		if !r.IsFinished() || r.Done > 1 || r.hasWaited() {
 			all = append(all, r.Rotation)
 		}
 	}
@@ -129,7 +129,7 @@ type rotating struct {
 }
 
 func (r *rotating) hasWaited() bool {
-	return r.ToGo > 0 || slices.ContainsFunc(r.turns, func(t Turn) bool {
+	return slices.ContainsFunc(r.turns, func(t Turn) bool {
 		return t.Outcome != lifecycle.OutcomeCancelled && (t.Blocker != nil || t.Start.Sub(t.Drifted) > longWait)
 	})
 }

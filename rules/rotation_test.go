@@ -242,3 +242,27 @@ func TestARotationSaysWhenItsHarmIsNotKnown(t *testing.T) {
 		assert.Equal(t, want, all[0].HarmUnknown)
 	}
 }
+
+// The cluster shows a node's taint some seconds before its record is written.
+func TestARotationIsShownAtEveryMomentUntilItsOnlyNodeHasGone(t *testing.T) {
+	for name, want := range map[string]struct {
+		isLeaving bool
+		turns     []rules.Turn
+		counts    [3]int
+	}{
+		"it waits":          {false, nil, [3]int{0, 0, 1}},
+		"it has no record":  {true, nil, [3]int{0, 1, 0}},
+		"it has its record": {true, []rules.Turn{{Outcome: lifecycle.OutcomeInProgress}}, [3]int{0, 1, 0}},
+	} {
+		node := lifecycle.Subject{Node: "a", Claim: "default-a"}
+		for i := range want.turns {
+			turn := &want.turns[i]
+			turn.Subject, turn.Pool, turn.Drifted, turn.Start = node, "default", story.Start, story.Start
+		}
+		pool := lifecycle.PoolState{NodePool: lifecycle.NodePool{Name: "default"}, AsOf: story.Start.Add(time.Second), Nodes: 1}
+		pool.Drifted = []lifecycle.DriftedNode{{Subject: node, Candidacy: lifecycle.Candidacy{Drifted: story.Start, Leaving: want.isLeaving}}}
+		all := rules.Rotations(rules.Fleet{Pools: []lifecycle.PoolState{pool}, Turns: want.turns}, rules.DefaultSettings())
+		require.Len(t, all, 1, name)
+		assert.Equal(t, want.counts, countsOf(all[0]), name)
+	}
+}

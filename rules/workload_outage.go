@@ -31,6 +31,9 @@ var workloadOutage = Rule{WorkloadOutage, Warning, func(e *evaluation) {
 	wasOnlyCalledUnknown := len(e.Outages) > 0 && !slices.ContainsFunc(e.Outages, func(o lifecycle.Outage) bool { return !o.WasFalse() })
 	for i := range hurt {
 		hurt[i].wasOnlyMarked = wasOnlyCalledUnknown
+		if e.Outcome == lifecycle.OutcomeCancelled {
+			hurt[i].calledOff = e.End
+		}
 		at := lost[hurt[i].Workload].drained
 		hurt[i].wasDrained = !at.IsZero() && at.Before(hurt[i].since.Add(lifecycle.Tolerance))
 		hurt[i].protection = e.adviseProtection(hurt[i].Impact, lost[hurt[i].Workload])
@@ -55,6 +58,8 @@ type hurtWorkload struct {
 	wasDrained bool
 	// wasOnlyMarked is true if the node read as Unknown while its kubelet lived.
 	wasOnlyMarked bool
+	// calledOff is when the disruption was cancelled, if it was.
+	calledOff time.Time
 	// protection says what the actions that protect workloads can do about it.
 	protection string
 	// severity is what the settings make of it, and since when it has had that.

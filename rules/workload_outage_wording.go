@@ -156,9 +156,19 @@ func (h hurtWorkload) shortening() string {
 	if len(parts) == 0 || h.Recovered && !h.servedAgain(h.outages[0]) { // it was scaled to 0
 		return ""
 	}
+	if h.waitedForOwnNode() {
+		return "Its new pod got a node only when this one took pods again. Check that its affinity and its volumes let it run on another."
+	}
 	longest := slices.MaxFunc(parts, func(a, b part) int { return cmp.Compare(a.took, b.took) })
 	if longest.advice == "" {
 		return ""
 	}
 	return fmt.Sprintf("Its new pod spent %s %s: to shorten that, %s.", phrase.Span(longest.took), longest.name, longest.advice)
+}
+
+// waitedForOwnNode reports whether the new pod's wait for a node ended with the disruption. Spare room elsewhere may be of no use to it.
+func (h hurtWorkload) waitedForOwnNode() bool {
+	o := h.outages[0]
+	bound := o.Start.Add(lifecycle.FromSeconds(o.Split.NoPodSeconds + o.Split.SchedulingSeconds + o.Split.WaitingForNodeSeconds))
+	return o.Split.WaitingForNodeSeconds > 0 && !h.calledOff.IsZero() && bound.Sub(h.calledOff).Abs() <= lifecycle.Tolerance
 }

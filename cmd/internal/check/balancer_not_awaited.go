@@ -26,7 +26,7 @@ var balancerNotAwaited = Check{"balancer-not-awaited", func(s *survey) {
 		}
 		object := rules.Object{Kind: "Service", Namespace: name.Namespace, Name: name.Name}
 		or := "Or, unless it is on, "
-		if s.cluster.Installation.IsHidden {
+		if s.cluster.Installation.isHidden {
 			or = "Or "
 		}
 		s.report(Finding{

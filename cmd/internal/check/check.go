@@ -25,6 +25,7 @@ func All() []Check {
 		graceTooLong,
 		budgetBlocks,
 		doNotDisrupt,
+		evictionHeld,
 		unregisteredNode,
 		nodeBlocked,
 		poolBlocked,

@@ -11,8 +11,6 @@ import (
 
 // Installation is what is known of the cluster's own nodeobit.
 type Installation struct {
-	// IsHidden is true if the reader may not see which actions are on.
-	IsHidden bool
 	// Namespace has its leader's Lease and its pause switch. It is empty if that is not known.
 	Namespace string
 	// IsWorking is true if it is known to have a leader, and nobody has paused it.
@@ -22,10 +20,12 @@ type Installation struct {
 
 	// actions are those whose webhooks are registered.
 	actions map[rules.ActionName]bool
+	// isHidden is true if the reader may not see those.
+	isHidden bool
 }
 
-// HasActions reports whether any action that protects workloads can be on.
-func (i *Installation) HasActions() bool { return len(i.actions) > 0 }
+// hasActions reports whether any action that protects workloads can be on.
+func (i *Installation) hasActions() bool { return len(i.actions) > 0 }
 
 func (i *Installation) addWebhooks(configuration *registrationv1.MutatingWebhookConfiguration) {
 	for _, hook := range configuration.Webhooks {
@@ -51,13 +51,13 @@ func (s *survey) howToProtect(namespace string, action rules.Action) string {
 	installed, name := &s.cluster.Installation, string(action.Name)
 	isOn, isProtected := installed.actions[action.Name], s.cluster.isProtected[namespace]
 	switch {
-	case isProtected && installed.IsHidden:
+	case isProtected && installed.isHidden:
 		return "rely on " + name + ", if the cluster's owner has turned it on: its namespace has the label " + kube.ProtectLabel
 	case isProtected && isOn && installed.Halt != "":
 		return "get " + name + " to work again, since " + installed.Halt + ": " + installed.Remedy
 	case isProtected:
 		return "enforce " + name
-	case installed.IsHidden:
+	case installed.isHidden:
 		return "ask the cluster's owner whether " + name + " is on, and to " + rules.HowToProtect(namespace)
 	case isOn:
 		return "let " + name + " " + rules.HowToProtect(namespace)
@@ -68,7 +68,7 @@ func (s *survey) howToProtect(namespace string, action rules.Action) string {
 // doubts says what is not known of the actions that are taken to protect workloads.
 func (i *Installation) doubts() []rules.NotKnown {
 	switch {
-	case !i.HasActions() || i.Halt != "":
+	case !i.hasActions() || i.Halt != "":
 		return nil
 	case i.IsWorking:
 		return []rules.NotKnown{{

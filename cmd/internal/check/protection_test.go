@@ -65,15 +65,19 @@ func TestTheFixNamesWhatIsMissingForSurge(t *testing.T) {
 }
 
 func TestTheFixDependsOnWhatIsKnownOfTheInstallation(t *testing.T) {
-	fix := func(edit func(*check.Installation), others ...string) string {
+	fix := func(edit func(*check.Cluster), others ...string) string {
 		c := clusterOf(serving())
-		edit(&c.Installation)
+		edit(c)
 		return saidOf(t, c, rules.DefaultSettings(), "single-point-of-failure", others...)
 	}
-	hidden := func(i *check.Installation) { i.IsHidden = true }
+	hidden := func(c *check.Cluster) {
+		for _, kind := range check.OtherKinds() {
+			c.Forbidden(kind)
+		}
+	}
 	assert.Contains(t, fix(hidden, protectedShop), "Or rely on surge, if the cluster's owner has turned it on")
 	assert.Contains(t, fix(hidden), "Or ask the cluster's owner whether surge is on, and to protect its namespace")
-	halted := func(i *check.Installation) { i.Halt, i.Remedy = "it is paused", "`go on`" }
+	halted := func(c *check.Cluster) { c.Installation.Halt, c.Installation.Remedy = "it is paused", "`go on`" }
 	assert.Contains(t, fix(halted, protectedShop, allEnforced), "Or get surge to work again, since it is paused: `go on`.")
 }
 

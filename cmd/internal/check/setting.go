@@ -95,6 +95,13 @@ func (c *Cluster) AddJSON(t metav1.TypeMeta, text []byte) bool {
 	return i >= 0 && otherKinds[i].add(c, text)
 }
 
+// Forbidden says that the reader may not list that kind.
+func (c *Cluster) Forbidden(kind OtherKind) {
+	if kind.Group == registrationv1.GroupName {
+		c.Installation.isHidden = true
+	}
+}
+
 func nameOf(object metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }

@@ -131,7 +131,7 @@ func (s *survey) notKnown() []rules.NotKnown {
 	var questions []rules.NotKnown
 	add := func(question string) {
 		collect := "`" + DumpCommand + "`"
-		if s.cluster.Installation.IsHidden {
+		if s.cluster.Installation.isHidden {
 			collect = "the output of `nodeobit check` from the cluster's owner"
 		}
 		questions = append(questions, rules.NotKnown{Question: question, Collect: collect})

@@ -79,6 +79,7 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 	if a.shiftToNow && !a.send && a.output != "otlp-json" {
 		return fmt.Errorf("--shift-to-now only moves traces: add --send or -o otlp-json")
 	}
+	a.input.isQuiet = isToldByReport(cmd, a.output)
 	defer paceAudit(cmd.Context())()
 	r, doubts, err := a.report(cmd, paths)
 	if err != nil {

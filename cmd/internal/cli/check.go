@@ -52,12 +52,13 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	state := check.NewCluster()
+	c.input.isQuiet = isToldByReport(cmd, c.output)
 	if err := c.read(cmd, paths, state); err != nil {
-		return err
+		return c.input.failed(cmd, err)
 	}
 	result, err := check.Run(state, c.scope, c.settings)
 	if err != nil {
-		return err
+		return c.input.failed(cmd, err)
 	}
 	result.Skipped = sentencesOf(c.input.skipped)
 	if err := write(cmd.OutOrStdout(), result); err != nil {
@@ -97,9 +98,9 @@ func (c *checkCommand) readCluster(cmd *cobra.Command, state *check.Cluster) err
 		}
 		l.skip(omission{sentence: "checking only the namespace " + c.scope.Namespace + ": you may not list the pods of all"})
 	}
-	if err := l.listCluster(cmd.Context(), c.scope.Namespace); err != nil {
+	if err := l.listCluster(cmd.Context(), c.scope.Namespace, state); err != nil {
 		return err
 	}
-	c.examine(cmd.Context(), l.builtIn, &state.Installation)
+	c.cluster.examine(cmd.Context(), l.builtIn, &state.Installation)
 	return nil
 }

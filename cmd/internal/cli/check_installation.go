@@ -15,17 +15,12 @@ import (
 )
 
 // examine finds out whether the installed nodeobit would act now. What cannot be read stays not known.
-func (c *checkCommand) examine(ctx context.Context, client kubernetes.Interface, installed *check.Installation) {
-	if !installed.HasActions() {
-		_, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().List(ctx, metav1.ListOptions{Limit: 1})
-		installed.IsHidden = apierrors.IsForbidden(err)
-		return
-	}
+func (c *cluster) examine(ctx context.Context, client kubernetes.Interface, installed *check.Installation) {
 	namespace := installed.Namespace
 	if namespace == "" {
 		return
 	}
-	leases, now, leaseErr := c.cluster.leaderLeases(ctx)
+	leases, now, leaseErr := c.leaderLeases(ctx)
 	kept := upkeepOf(latestOf(slices.DeleteFunc(leases, func(l coordinationv1.Lease) bool { return l.Namespace != namespace })).Spec, now)
 	_, switchErr := client.CoreV1().ConfigMaps(namespace).Get(ctx, kube.PauseSwitch, metav1.GetOptions{})
 	switch {

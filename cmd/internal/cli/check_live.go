@@ -54,7 +54,7 @@ func (l lister) mayListAll(ctx context.Context) bool {
 }
 
 // listCluster needs no permission outside the namespace, if one is named.
-func (l lister) listCluster(ctx context.Context, namespace string) error {
+func (l lister) listCluster(ctx context.Context, namespace string, state *check.Cluster) error {
 	core := l.builtIn.CoreV1()
 	var unseen []string
 	mayLack := func(what string, err error) error {
@@ -84,6 +84,7 @@ func (l lister) listCluster(ctx context.Context, namespace string) error {
 	for _, kind := range check.OtherKinds() {
 		if err := l.listOther(ctx, kind, namespace); apierrors.IsForbidden(err) {
 			unseen = append(unseen, kind.Resource)
+			state.Forbidden(kind)
 		} else if err != nil && !apierrors.IsNotFound(err) {
 			l.skip(omission{sentence: fmt.Sprintf("checking without %s: %v", kind.Resource, err)})
 		}

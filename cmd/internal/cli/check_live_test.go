@@ -43,7 +43,7 @@ func listedFrom(t *testing.T, failing map[string]int) (claims []string, skipped 
 	}
 	l, err := newLister(&rest.Config{Host: server.URL}, adder(add), func(o omission) { skipped = append(skipped, o) })
 	require.NoError(t, err)
-	err = l.listCluster(t.Context(), "")
+	err = l.listCluster(t.Context(), "", check.NewCluster())
 	return claims, skipped, err
 }
 

@@ -76,10 +76,17 @@ func (h *history) read(cmd *cobra.Command, wanted func(*rules.Obituary) bool) (s
 		}
 	})
 	slices.SortFunc(s.Obituaries, oldestFirst)
-	for _, skipped := range s.Skipped {
+	h.warnOfSkipped(cmd, s.Skipped...)
+	return s, explainRecords(err)
+}
+
+func (h *history) warnOfSkipped(cmd *cobra.Command, all ...string) {
+	if isToldByReport(cmd, h.output) {
+		return
+	}
+	for _, skipped := range all {
 		warn(cmd.ErrOrStderr(), "skipped %s", skipped)
 	}
-	return s, explainRecords(err)
 }
 
 // openRecord also returns the sentence for a record that cannot be read.

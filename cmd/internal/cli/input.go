@@ -28,6 +28,8 @@ type input struct {
 	logged logged
 	// unseen, if it is not nil, is shown all the evidence.
 	unseen *filter.Unseen
+	// isQuiet leaves what was skipped to the report.
+	isQuiet bool
 
 	// The rest is what reading found.
 	listing listing
@@ -121,10 +123,23 @@ func (in *input) readFiles(cmd *cobra.Command) error {
 
 // skip says it now, and keeps it for the report.
 func (in *input) skip(cmd *cobra.Command, all ...omission) {
+	if in.skipped = append(in.skipped, all...); !in.isQuiet {
+		warnOf(cmd, all)
+	}
+}
+
+// failed tells what was left to a report that will not be written.
+func (in *input) failed(cmd *cobra.Command, err error) error {
+	if err != nil && in.isQuiet {
+		warnOf(cmd, in.skipped)
+	}
+	return err
+}
+
+func warnOf(cmd *cobra.Command, all []omission) {
 	for _, o := range all {
 		warn(cmd.ErrOrStderr(), "%s", o.sentence)
 	}
-	in.skipped = append(in.skipped, all...)
 }
 
 // losses has a sentence for each part without which no gate may pass.

@@ -20,7 +20,7 @@ func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error)
 	err := a.input.read(cmd, paths, a.translator, observe)
 	finish()
 	if err != nil {
-		return report.Report{}, err
+		return report.Report{}, a.input.failed(cmd, err)
 	}
 	all := a.judgeAll(evidence.Disruptions())
 	births := parallel.Map(evidence.Births(), func(b lifecycle.Birth) rules.Birth { return rules.JudgeBirth(b, a.settings) })

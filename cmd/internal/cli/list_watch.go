@@ -146,7 +146,7 @@ func (f *feed) changed(how watch.EventType, r *v1alpha1.NodeDisruption) error {
 	f.rotations.note(o)
 	switch {
 	case o == nil:
-		warn(f.cmd.ErrOrStderr(), "skipped %s", skipped)
+		f.warnOfSkipped(f.cmd, skipped)
 		return f.showSkipped(skipped)
 	case f.concerns(o):
 		return f.show(o)

@@ -12,23 +12,13 @@ import (
 // restFor is how many times as long as a look at the cluster took it is left alone, so that a large one is seldom listed.
 const restFor = 10
 
-// endAfter is for how long a rotation must be gone to count as called off. A node's record follows its taint by a few seconds,
-// and meanwhile the node is neither waiting nor under way.
-const endAfter = 10 * time.Second
-
 // rotationFeed is what a [feed] knows of the rotations.
 type rotationFeed struct {
 	records selection
 	due     time.Time
 	// said has each pool as it was last told, and failure the last error.
-	said    map[string]saidRotation
+	said    map[string]rules.Rotation
 	failure string
-}
-
-// saidRotation also has when the rotation was last there.
-type saidRotation struct {
-	rules.Rotation
-	seen time.Time
 }
 
 // note takes nil for a record that cannot be read.
@@ -53,7 +43,7 @@ func (f *feed) showRotations() error {
 		f.warnOnce(err)
 		return nil
 	}
-	for _, line := range r.news(all, began) {
+	for _, line := range r.news(all) {
 		if err := f.table.Say(line); err != nil {
 			return err
 		}
@@ -69,26 +59,21 @@ func (f *feed) warnOnce(err error) {
 }
 
 // news has a line for each rotation that has changed, and for each that has gone before it was finished.
-func (r *rotationFeed) news(all []rules.Rotation, at time.Time) (lines []string) {
-	if r.said == nil {
-		r.said = map[string]saidRotation{}
-	}
+func (r *rotationFeed) news(all []rules.Rotation) (lines []string) {
+	before := r.said
+	r.said = map[string]rules.Rotation{}
 	for _, now := range all {
-		last, wasSaid := r.said[now.Pool]
-		if line := report.RotationLine(&now); !wasSaid || line != report.RotationLine(&last.Rotation) {
+		last, wasSaid := before[now.Pool]
+		if line := report.RotationLine(&now); !wasSaid || line != report.RotationLine(&last) {
 			lines = append(lines, line)
 		}
-		r.said[now.Pool] = saidRotation{now, at}
+		r.said[now.Pool] = now
+		delete(before, now.Pool)
 	}
-	for _, pool := range slices.Sorted(maps.Keys(r.said)) {
-		last := r.said[pool]
-		if at.Sub(last.seen) < endAfter {
-			continue
+	for _, pool := range slices.Sorted(maps.Keys(before)) {
+		if last := before[pool]; !last.IsFinished() {
+			lines = append(lines, report.RotationEndLine(&last))
 		}
-		if !last.IsFinished() {
-			lines = append(lines, report.RotationEndLine(&last.Rotation))
-		}
-		delete(r.said, pool)
 	}
 	return lines
 }

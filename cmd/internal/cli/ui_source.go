@@ -72,11 +72,12 @@ func (u *uiCommand) forecast(ctx context.Context) (check.Result, error) {
 	var skipped []omission
 	l, err := newLister(config, state, func(o omission) { skipped = append(skipped, o) })
 	if err == nil {
-		err = l.listCluster(ctx, u.namespace)
+		err = l.listCluster(ctx, u.namespace, state)
 	}
 	if err != nil {
 		return check.Result{}, err
 	}
+	u.cluster.examine(ctx, l.builtIn, &state.Installation)
 	result, err := check.Run(state, check.Scope{Namespace: u.namespace}, u.settings)
 	result.Skipped = sentencesOf(skipped)
 	return result, err

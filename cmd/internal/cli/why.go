@@ -110,7 +110,8 @@ func hasPod(o *rules.Obituary, match func(*lifecycle.Pod) bool) bool {
 func noRecordOf(name string, s selection) error {
 	switch {
 	case len(s.Skipped) > 0:
-		return fmt.Errorf("no record that could be read names %q, and %s could not be read", name, phrase.Count(len(s.Skipped), "record"))
+		return fmt.Errorf("no record that could be read names %q, and %s could not be read, such as %s",
+			name, phrase.Count(len(s.Skipped), "record"), s.Skipped[0])
 	case s.oldest.IsZero():
 		return fmt.Errorf("no record names %q: the cluster has no record of any disruption", name)
 	}

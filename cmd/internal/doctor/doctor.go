@@ -68,6 +68,7 @@ type exam struct {
 	*installation
 	client *kubernetes.Clientset
 
+	livingLeader func() (string, error)
 	leader       func() metrics
 	prometheus   func() (*prometheus, error)
 	alertmanager func() ([]alert, error)
@@ -97,6 +98,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return report, nil
 	}
 	report.Namespace, report.Version = e.namespace(), e.deployment.Labels[versionLabel]
+	e.livingLeader = sync.OnceValues(func() (string, error) { return e.awaitRenewal(ctx) })
 	e.leader = sync.OnceValue(func() metrics { return e.readLeader(ctx) })
 	e.prometheus = sync.OnceValues(func() (*prometheus, error) { return e.openPrometheus(ctx) })
 	e.alertmanager = sync.OnceValues(func() ([]alert, error) { return e.readAlerts(ctx) })

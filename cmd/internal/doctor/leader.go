@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -13,32 +14,52 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
-// renewalWait is long enough for two renewals of the Lease.
-const renewalWait = 5 * time.Second
+const (
+	// renewalWait is long enough for two renewals of the Lease.
+	renewalWait = 5 * time.Second
+	// takeoverWait lets the Lease of a leader that is gone run out, and another replica take it.
+	takeoverWait = 22 * time.Second
+	leasePoll    = 250 * time.Millisecond
+)
 
-func (e *exam) checkLeader(ctx context.Context) Result {
+func (e *exam) checkLeader(context.Context) Result {
 	if !e.settings.LeaderElection {
 		return failed("nodeobit runs without --leader-elect, so every replica acts and old records are never removed.").
 			fix("Add --leader-elect to the container's arguments, as the chart does.")
 	}
-	leases := e.client.CoordinationV1().Leases(e.namespace())
-	lease, err := leases.Get(ctx, kube.LeaderLease, metav1.GetOptions{})
-	isHeld := err == nil && holderOf(lease) != ""
-	// This machine's clock may be wrong, so an old stamp counts only if no renewal follows.
-	if isHeld && !looksFresh(lease) && delay.For(ctx, renewalWait) {
-		before := lease.ResourceVersion
-		lease, err = leases.Get(ctx, kube.LeaderLease, metav1.GetOptions{})
-		isHeld = err == nil && lease.ResourceVersion != before && holderOf(lease) != ""
-	}
-	switch {
-	case err != nil && !apierrors.IsNotFound(err):
+	switch leader, err := e.livingLeader(); {
+	case err != nil:
 		return cannot("read the leader's Lease", err)
-	case !isHeld:
+	case leader == "":
 		return failed("No replica is the leader, so there are no records, traces, silences or actions.").
-			fix("If its pods have just started, try again in 20 seconds. If not, fix the pods and the permissions, and read the log with %s.",
-				e.logsCommand())
+			fix("If the pods are ready, check the permissions, and read the log with %s.", e.logsCommand())
+	default:
+		return passed("The leader is %s.", leader)
 	}
-	return passed("The leader is %s.", holderOf(lease))
+}
+
+// awaitRenewal names the leader once it has renewed the Lease. A fresh stamp proves nothing: its writer may have gone since.
+// The name is empty if no replica renews it.
+func (e *exam) awaitRenewal(ctx context.Context) (leader string, err error) {
+	var first *coordinationv1.Lease
+	for began := time.Now(); ; {
+		lease, err := e.client.CoordinationV1().Leases(e.namespace()).Get(ctx, kube.LeaderLease, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			lease = &coordinationv1.Lease{}
+		} else if err != nil {
+			return "", err
+		}
+		if first = cmp.Or(first, lease); lease.ResourceVersion != first.ResourceVersion && holderOf(lease) != "" {
+			return holderOf(lease), nil
+		}
+		limit := renewalWait
+		if holderOf(first) != "" && e.deployment.Status.ReadyReplicas > 0 {
+			limit = takeoverWait
+		}
+		if time.Since(began) > limit || !delay.For(ctx, leasePoll) {
+			return "", ctx.Err()
+		}
+	}
 }
 
 // holderOf leaves out the random part that follows the pod's name.
@@ -48,9 +69,4 @@ func holderOf(lease *coordinationv1.Lease) string {
 	}
 	pod, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
 	return pod
-}
-
-func looksFresh(lease *coordinationv1.Lease) bool {
-	renewed, seconds := lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds
-	return renewed != nil && seconds != nil && time.Since(renewed.Time).Abs() < time.Duration(*seconds)*time.Second
 }

@@ -21,40 +21,62 @@ var nodeFates = map[lifecycle.Outcome]string{
 	lifecycle.OutcomeDrained:    "was drained",
 }
 
-// Fates says what became of the workloads whose pods were asked after, and then of those pods, the latest last.
+// Fates says what a drain waits for now, then what became of the workloads whose pods were asked after, and then of those
+// pods. The latest comes first.
 func Fates(w io.Writer, r Report, asked func(*lifecycle.Pod) bool) error {
-	var workloads, fates []string
-	for i := range r.Obituaries {
+	var waits, workloads, fates []string
+	told := map[string]bool{}
+	for i := range slices.Backward(r.Obituaries) {
 		o := &r.Obituaries[i]
-		costs, told := o.Costs(), map[lifecycle.Workload]bool{}
+		costs, summed := o.Costs(), map[lifecycle.Workload]bool{}
 		for j := range o.Pods {
 			p := &o.Pods[j]
 			if !asked(p) {
 				continue
 			}
-			fates = append(fates, fmt.Sprintf("%s %s. Its node %s %s (%s).", p.Key(), fateOf(o, p), o.Name(), nodeFates[o.Outcome], causeOf(o)))
-			if w := rules.WorkloadOf(p); !told[w] {
-				told[w], workloads = true, append(workloads, fateOfWorkload(o, w, costs[w])...)
+			switch wait := waitFor(o, p); {
+			case told[p.Key()+p.UID]: // it stayed through an earlier disruption of its node
+			case wait != "":
+				waits = append(waits, wait)
+			default:
+				fates = append(fates, fmt.Sprintf("%s %s. Its node %s %s (%s).", p.Key(), fateOf(o, p), o.Name(), nodeFates[o.Outcome], causeOf(o)))
+			}
+			told[p.Key()+p.UID] = p.UID != ""
+			if w := rules.WorkloadOf(p); !summed[w] {
+				summed[w], workloads = true, append(workloads, fateOfWorkload(o, w, costs[w])...)
 			}
 		}
 	}
 	p := newPage(w)
-	p.latest(workloads, "answer", bold)
-	p.latest(fates, "pod", normal)
+	p.first(waits, "pod", bold)
+	p.first(workloads, "answer", bold)
+	p.first(fates, "pod", normal)
 	return p.Flush()
 }
 
-func (p *page) latest(sentences []string, noun string, s style) {
-	if earlier := len(sentences) - mostFates; earlier > 0 {
-		p.paragraph(normal, "", faint, fmt.Sprintf("Leaving out %s, which -o json has.", phrase.Count(earlier, "earlier "+noun)))
-		sentences = sentences[earlier:]
-	}
-	for _, sentence := range sentences {
+func (p *page) first(sentences []string, noun string, s style) {
+	for _, sentence := range sentences[:min(len(sentences), mostFates)] {
 		p.paragraph(normal, "", s, sentence)
+	}
+	if more := len(sentences) - mostFates; more > 0 {
+		p.paragraph(normal, "", faint, fmt.Sprintf("Leaving out %s, which -o json has.", phrase.Count(more, "more "+noun)))
 	}
 	if len(sentences) > 0 {
 		p.end()
 	}
+}
+
+// waitFor is empty unless the drain is waiting for that pod to be evicted.
+func waitFor(o *rules.Obituary, p *lifecycle.Pod) string {
+	if o.Outcome != lifecycle.OutcomeInProgress || o.DrainWait == nil || !p.Stopped().IsZero() {
+		return ""
+	}
+	for _, b := range o.DrainWait.Blockers {
+		if b.Pod.Namespace == p.Namespace && b.Pod.Name == p.Name {
+			return fmt.Sprintf("The node %s is being drained (%s), and %s %s. %s", o.Name(), causeOf(o), p.Key(), b.Why, b.Next)
+		}
+	}
+	return ""
 }
 
 // fateOfWorkload has nothing to say of a workload that the disruption left alone.

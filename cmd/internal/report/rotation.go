@@ -91,7 +91,7 @@ func RotationLine(r *rules.Rotation) string {
 	return strings.Join(parts, " ")
 }
 
-// RotationEndLine is for one that is no longer shown, as when the change of its pool was taken back.
+// RotationEndLine is for one that is no longer shown: its only node went at once, or the change of its pool was taken back.
 func RotationEndLine(r *rules.Rotation) string {
-	return titleOfRotation(r) + ": no drifted node is waiting any more."
+	return titleOfRotation(r) + ": no drifted node is left."
 }

@@ -149,6 +149,9 @@ func forecastViewOf(r *check.Result) *forecastView {
 	if r.Findings == nil { // it failed
 		return view
 	}
+	if r.Halted != "" {
+		view.Notes = append(view.Notes, r.Halted)
+	}
 	for i, f := range r.Findings {
 		if f.Severity.AtLeast(rules.Warning) {
 			serious++

@@ -1,0 +1,20 @@
+package check_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nodeobit/nodeobit/lifecycle/story"
+)
+
+func TestEvictionHeld(t *testing.T) {
+	held := func(at time.Duration) string {
+		return said(t, "eviction-held", serving().EditPod("a", story.Surged(0)).At(at).Pod("other"))
+	}
+	assert.Regexp(t, "^info: Deployment shop/web is being moved now.*holds its pod a .*another 4m.*`nodeobit why deployment/web -n shop`$",
+		held(time.Minute))
+	assert.Empty(t, held(6*time.Minute), "the hold has run out")
+	assert.Empty(t, said(t, "eviction-held", serving()))
+}
