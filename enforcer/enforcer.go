@@ -82,7 +82,7 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 	}
 	judge := ledger.Judge{Settings: options.Settings, Cluster: options.Cluster}
 	e.ledger = ledger.New(options.Model, judge, func() error { return cmp.Or(e.watcher.Current(), e.archive.Loaded()) })
-	e.ledger.KeepsOutlines = true
+	e.ledger.KeepsOutlines, e.ledger.IsOverloaded = true, e.watcher.IsOverloaded
 	if err := e.openArchive(); err != nil {
 		return nil, err
 	}
@@ -131,6 +131,12 @@ func (e *Enforcer) leads() bool {
 func (e *Enforcer) Obituaries() ([]*rules.Obituary, error) {
 	return e.ledger.Outlines(), e.ledger.Current()
 }
+
+// Current returns nil while the verdicts are up to date.
+func (e *Enforcer) Current() error { return e.ledger.Current() }
+
+// IsOverloaded reports whether the watches lack processor time.
+func (e *Enforcer) IsOverloaded() bool { return e.watcher.IsOverloaded() }
 
 // OnClosed has each disruption passed to a quick function, once, when it closes. Only the leader
 // calls it. Call it before Run.

@@ -162,7 +162,9 @@ var (
 	AlertmanagerRequests = define(Counter, "alertmanager_requests_total", "Requests to Alertmanager, by result: ok or failed.", "result")
 	Pushes               = define(Counter, "pushes_total", "Pushes of these metrics, by result: ok or failed.", "result")
 
-	Leader        = define(Gauge, "leader", "1 on the replica that writes records, sends traces and acts.")
+	Leader            = define(Gauge, "leader", "1 on the replica that writes records, sends traces and acts.")
+	OverloadedSeconds = define(Counter, "overloaded_seconds_total",
+		"Time in which changes arrived faster than nodeobit read them, so that it put off Events, records and traces. Give it more CPU.")
 	TracesSent    = define(Counter, "traces_sent_total", "Traces of closed disruptions that the collector accepted.")
 	TraceFailures = define(Counter, "trace_send_failures_total", "Attempts to send a trace that failed, and are repeated.")
 	TracesDropped = define(Counter, "traces_dropped_total",

@@ -33,10 +33,12 @@ const (
 	scrapePause = 200 * time.Millisecond
 	// lateSeries is how long after the wave a series still counts as late, and not as missing.
 	lateSeries = 30 * time.Second
+	// eventsPause is far longer than nodeobit pauses between the Events that it still owes.
+	eventsPause = 5 * time.Second
 )
 
 // faults count what must not happen in a wave, however late.
-type faults struct{ falseFindings, incompleteTraces, unreleasedNodes int }
+type faults struct{ falseFindings, incompleteTraces, unreleasedNodes, missingEvents int }
 
 // checkedWave fails outside of the step, since a step that fails shows no figures.
 func (f *fleet) checkedWave(b *testing.B) {
@@ -45,6 +47,7 @@ func (f *fleet) checkedWave(b *testing.B) {
 	assert.Zero(b, found.falseFindings, "false findings")
 	assert.Zero(b, found.incompleteTraces, "incomplete traces")
 	assert.Zero(b, found.unreleasedNodes, "unreleased nodes")
+	assert.Zero(b, found.missingEvents, "missing Events")
 }
 
 // wave consolidates a fifth of the cluster within the wave's time.
@@ -82,6 +85,9 @@ func (f *fleet) wave(b *testing.B) faults {
 		return f.countRecords(b, "nodeobit.dev/state=done") >= len(terminated)
 	})
 	b.ReportMetric(time.Since(began).Seconds(), "all-sent-s")
+	missingEvents := f.awaitEvents(b, len(terminated)*workloadsPerNode)
+	b.ReportMetric(time.Since(began).Seconds(), "all-told-s")
+	b.ReportMetric(n.Metrics().Sum("nodeobit_overloaded_seconds_total"), "overloaded-s")
 	b.ReportMetric(cpu(b, n.Process)-used, "all-cpu-s")
 	b.ReportMetric(peak(b, n.Process), "peak-MiB")
 	b.ReportMetric(float64(f.countRecords(b, "")), "records")
@@ -91,7 +97,24 @@ func (f *fleet) wave(b *testing.B) faults {
 	b.ReportMetric(float64(complete), "complete-traces")
 	return faults{
 		falseFindings: reportErrors(b, traces), incompleteTraces: max(len(terminated), len(traces)) - complete,
-		unreleasedNodes: len(terminated) - f.reportWrites(b, traces, terminated),
+		unreleasedNodes: len(terminated) - f.reportWrites(b, traces, terminated), missingEvents: missingEvents,
+	}
+}
+
+// awaitEvents has the Events that were postponed count in the figures. It returns how many are missing once no more come.
+func (f *fleet) awaitEvents(b *testing.B, owed int) (missing int) {
+	if *releaseOnly {
+		return 0
+	}
+	isOther := func(r rig.Request) bool {
+		return r.ObjectRef.Resource != "events" || r.ResponseStatus.Code != http.StatusCreated
+	}
+	for before := -1; ; time.Sleep(eventsPause) {
+		posted := len(slices.DeleteFunc(f.cluster.For(b).Writes(rig.NodeobitUser), isOther))
+		if posted >= owed || posted == before {
+			return max(owed-posted, 0)
+		}
+		before = posted
 	}
 }
 

@@ -54,7 +54,7 @@ type Ledger interface {
 	PodsOn(node string) []lifecycle.Pod
 	HasAttachments(node string) bool
 	InProgress(lifecycle.Machine) bool
-	Remind(lifecycle.Machine, time.Time)
+	Postpones(since time.Time) bool
 }
 
 // Lookups is the part of [clusterstate.Lookups] that the actions use.

@@ -3,12 +3,10 @@ package action
 import (
 	"context"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
@@ -19,28 +17,26 @@ import (
 
 type announce struct {
 	Env
-	// told has, by trace ID, how many displaced pods a disruption had when the last of their workloads was told.
-	told *cache.Expiring
+	owed *owedEvents
 }
-
-// toldFor is only to save work: the write path and the Events' names keep a workload from being told twice.
-const toldFor = time.Minute
 
 // Announce returns the action that [rules.Announce] calls for.
 func Announce(env Env) Action {
 	env.Index.Owners = clusterstate.NewOwners()
-	return announce{env, cache.NewExpiring()}
+	return announce{env, newOwedEvents()}
 }
 
 func (announce) Workers() int { return 4 }
 
 func (c announce) Pending() []string {
-	return c.Index.Nodes(func(n clusterstate.Node, _ clusterstate.Claim) bool { return n.Announced != "" })
+	announced := c.Index.Nodes(func(n clusterstate.Node, _ clusterstate.Claim) bool { return n.Announced != "" })
+	return append(announced, c.owed.nodes(c.Ledger.Postpones)...)
 }
 
 func (c announce) Reconcile(ctx context.Context, name string) {
 	node, exists := c.Index.Node(name)
 	open := false
+	var unclosed []string
 	for _, verdict := range c.verdicts(name) {
 		due := rules.Announce.Due(verdict.Obituary, c.Settings).Now && exists && verdict.NodeUID == string(node.UID)
 		for _, harm := range verdict.Harms {
@@ -55,8 +51,10 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 		if due {
 			c.Path.Do(ctx, c.setCondition(verdict.Obituary))
 		}
-		c.tellWorkloads(ctx, verdict.Obituary)
+		c.owed.add(verdict.Obituary)
+		unclosed = append(unclosed, verdict.TraceID)
 	}
+	c.tellWorkloads(ctx, name, unclosed)
 	if exists && node.Announced != "" && (node.Excluded != "" || !open && c.isUndisrupted(name)) {
 		c.Path.Do(ctx, c.clearCondition(lifecycle.Subject{Node: name, NodeUID: string(node.UID)}))
 	}

@@ -2,6 +2,7 @@ package action
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,17 +40,42 @@ func TestAnnounce(t *testing.T) {
 			assert.Equal(t, "db", w.told[0].Workload.Name)
 			assert.Len(t, w.actions, 2, "the Events are recorded as one")
 		},
-		"asks to be reminded of the Events that a pause withheld, since the verdict may rest": func(t *testing.T, w *world) {
+		"comes back by itself to the Events that a pause withheld, since the verdict may rest": func(t *testing.T, w *world) {
 			w.paused = "paused"
 			w.play(story.Unmanaged().Pod("solo").At(time.Minute).Cordon(true).Evict("solo"))
 			require.Empty(t, w.writes)
-			require.NotZero(t, w.reminder)
+			require.Equal(t, []string{story.Node}, w.controller.Pending())
 			w.paused = ""
 			w.run(10 * time.Second)
 			require.Contains(t, w.writes, "POST events")
-			w.reminder = time.Time{}
-			w.run(10 * time.Second)
-			assert.Zero(t, w.reminder)
+			assert.Empty(t, w.controller.Pending())
+		},
+		"gives withheld Events up when the disruption closes": func(t *testing.T, w *world) {
+			w.paused = "paused"
+			s := story.New().Pod("solo").At(time.Minute).Delete().Evict("solo")
+			w.play(s)
+			w.play(s.Finish("solo").Terminate().Gone())
+			w.run(5 * time.Minute)
+			w.paused = ""
+			w.run(time.Minute)
+			assert.Empty(t, w.writes)
+			assert.Empty(t, w.controller.Pending())
+		},
+		"posts one Event in an overload, and the rest after it, also when the disruption has closed": func(t *testing.T, w *world) {
+			events := func() int { return strings.Count(strings.Join(w.writes, ","), "POST events") }
+			w.isOverloaded = true
+			s := story.New().Pod("a", story.OwnedBy("Job", "a")).Pod("b", story.OwnedBy("Job", "b")).Pod("c", story.OwnedBy("Job", "c"))
+			w.play(s.At(time.Minute).Delete().Evict("a").Evict("b"))
+			w.play(s.At(70 * time.Second).Evict("c").Finish("a").Finish("b").Finish("c").Terminate().Gone())
+			w.run(2 * time.Minute)
+			require.True(t, w.verdicts(story.Node)[0].Closed)
+			require.Equal(t, 1, events())
+			require.Empty(t, w.controller.Pending())
+			w.isOverloaded = false
+			require.Equal(t, []string{story.Node}, w.controller.Pending())
+			w.run(time.Minute)
+			assert.Equal(t, 3, events())
+			assert.Empty(t, w.controller.Pending())
 		},
 		"tells the pod if its owner is another API group's": func(t *testing.T, w *world) {
 			w.play(story.Unmanaged().Pod("db-0", story.OwnedBy("StatefulSet", "db")).At(time.Minute).Cordon(true).Evict("db-0"))

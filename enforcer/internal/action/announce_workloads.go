@@ -2,53 +2,43 @@ package action
 
 import (
 	"context"
-	"time"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
-	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-func (c announce) tellWorkloads(ctx context.Context, o *rules.Obituary) {
-	displaced := o.Displaced()
-	if told, _ := c.told.Get(o.TraceID); told == len(displaced) {
-		return
-	}
-	areTold, message := true, o.Announcement()
-	for _, pod := range displaced {
-		w := c.tellWorkload(o, pod, message)
-		c.Path.Do(ctx, w)
-		areTold = areTold && c.Path.IsFinal(w)
-	}
-	if areTold {
-		c.told.Set(o.TraceID, len(displaced), toldFor)
-	} else {
-		c.Ledger.Remind(o.Machine(), time.Now())
+// tellWorkloads posts the Events that the node's disruptions owe. One that is refused is tried again until its disruption closes.
+func (c announce) tellWorkloads(ctx context.Context, node string, unclosed []string) {
+	for _, n := range c.owed.take(node) {
+		n.targets = slices.DeleteFunc(n.targets, func(t target) bool {
+			// The first never waits, so that the trace shows the action.
+			if n.isBegun && c.Ledger.Postpones(n.since) {
+				return false
+			}
+			w := c.tellWorkload(n, t)
+			c.Path.Do(ctx, w)
+			n.isBegun = true
+			return c.Path.IsFinal(w) || !slices.Contains(unclosed, n.traceID)
+		})
+		c.owed.putBack(n)
 	}
 }
 
-func (c announce) tellWorkload(o *rules.Obituary, pod *lifecycle.Pod, message string) write.Write {
-	target := pod.Key()
-	if ownerVersions[pod.OwnerKind] != "" {
-		target = pod.OwnerKind + "/" + pod.Namespace + "/" + pod.Owner
-	}
+func (c announce) tellWorkload(n *notice, t target) write.Write {
 	return write.Write{
-		Action: rules.Announce, About: lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}, Occasion: o.TraceID, Target: target, Once: true,
+		Action: rules.Announce, About: n.about, Occasion: n.traceID, Target: t.key(), Once: true,
 		What: "give the cause in an Event on each displaced workload",
 		Confirm: func(ctx context.Context) (write.Request, error) {
-			about, err := c.workloadOf(ctx, pod)
+			about, err := c.referenceTo(ctx, t)
 			if err != nil {
 				return nil, err
 			}
-			kind := corev1.EventTypeWarning
-			if o.Planned {
-				kind = corev1.EventTypeNormal
-			}
-			return c.postEvent(about, o.TraceID, kind, "NodeDisrupted", message), nil
+			return c.postEvent(about, n.traceID, n.eventType, "NodeDisrupted", n.message), nil
 		},
 	}
 }
@@ -56,22 +46,20 @@ func (c announce) tellWorkload(o *rules.Obituary, pod *lifecycle.Pod, message st
 // ownerVersions has the kinds of owners that we have permission to read.
 var ownerVersions = map[string]string{"Deployment": "apps/v1", "ReplicaSet": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1"}
 
-// workloadOf is the pod itself if its owner cannot be found. kubectl describe shows only the Events that have the object's UID.
-func (c announce) workloadOf(ctx context.Context, pod *lifecycle.Pod) (corev1.ObjectReference, error) {
-	uid := c.Index.Owners.UIDOf(pod.Workload())
-	if read := c.workloadReader(pod.OwnerKind, pod.Namespace); uid == "" && read != nil {
-		if owner, err := read(ctx, pod.Owner); err == nil {
+// referenceTo names the pod itself if its owner cannot be found. kubectl describe shows only the Events that have the object's UID.
+func (c announce) referenceTo(ctx context.Context, t target) (corev1.ObjectReference, error) {
+	uid := c.Index.Owners.UIDOf(t.Workload)
+	if read := c.workloadReader(t.Kind, t.Namespace); uid == "" && read != nil {
+		if owner, err := read(ctx, t.Name); err == nil {
 			uid = owner.GetUID()
 		} else if ignoreNotFound(err) != nil { // other API groups have kinds of these names too
 			return corev1.ObjectReference{}, err
 		}
 	}
 	if uid == "" {
-		return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: types.UID(pod.UID)}, nil
+		return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: t.Namespace, Name: t.pod, UID: types.UID(t.podUID)}, nil
 	}
-	return corev1.ObjectReference{
-		APIVersion: ownerVersions[pod.OwnerKind], Kind: pod.OwnerKind, Namespace: pod.Namespace, Name: pod.Owner, UID: uid,
-	}, nil
+	return corev1.ObjectReference{APIVersion: ownerVersions[t.Kind], Kind: t.Kind, Namespace: t.Namespace, Name: t.Name, UID: uid}, nil
 }
 
 type objectReader func(ctx context.Context, name string) (metav1.Object, error)

@@ -53,8 +53,8 @@ type world struct {
 	bodies  []string
 	actions []string // "result: detail"
 	told    []*v1alpha1.WorkloadDisruption
-	// reminder is the last that an action asked for.
-	reminder time.Time
+	// isOverloaded has all that can wait do so.
+	isOverloaded bool
 }
 
 // inWorld runs each case as a subtest, in a world of its own.
@@ -103,7 +103,7 @@ func (w *world) ApplyWorkload(_ context.Context, d *v1alpha1.WorkloadDisruption,
 	return nil
 }
 
-func (w *world) Remind(_ lifecycle.Machine, at time.Time) { w.reminder = at }
+func (w *world) Postpones(time.Time) bool { return w.isOverloaded }
 
 func (w *world) InProgress(m lifecycle.Machine) bool {
 	return slices.ContainsFunc(w.Of(m), func(d ledger.Verdict) bool { return d.Outcome == lifecycle.OutcomeInProgress })

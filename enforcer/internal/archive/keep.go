@@ -38,6 +38,9 @@ func (a *Archive) Reconciler(asLeader func(context.Context, func(context.Context
 func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
 	a.visit(m, func(live ledger.Verdict, d *disruption) {
 		if live.Closed && !d.state.isClosing() {
+			if a.postpones(live.Obituary, d.wroteAt) {
+				return
+			}
 			a.finalize(d, a.withLinks(*live.Obituary))
 			a.Ledger.Wake(m) // for the controllers' last spans
 		}
@@ -48,6 +51,11 @@ func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
 			a.keepOpen(ctx, live.Obituary, d)
 		}
 	})
+}
+
+// postpones leaves the processor to the watches in an overload, unless an alert may send someone to the record.
+func (a *Archive) postpones(o *rules.Obituary, lastWrite time.Time) bool {
+	return !o.Worst().AtLeast(rules.Warning) && a.Ledger.Postpones(lastWrite)
 }
 
 // shadow is what a follower does instead. The record tells it when the leader has closed a disruption. Where
@@ -104,7 +112,7 @@ func (a *Archive) keepOpen(ctx context.Context, o *rules.Obituary, d *disruption
 	defer func() { a.Ledger.Remind(o.Machine(), d.owedAt(next, emitted, now)) }()
 	first := d.state == unstored && !a.inMemory(d)
 	forObituary := first || d.due(next, now)
-	if !forObituary && !d.spansDue(emitted, now) {
+	if !forObituary && !d.spansDue(emitted, now) || !first && a.postpones(o, d.wroteAt) {
 		return
 	}
 	if a.inMemory(d) {

@@ -181,3 +181,55 @@ func TestVerdictsThatRest(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOverload(t *testing.T) {
+	overloaded := func(p *process) { p.overloaded.Store(true) }
+	assertAllWhole := func(t *testing.T, c *cluster) {
+		t.Helper()
+		require.Len(t, c.api.all(), massNodes)
+		for _, r := range c.api.all() {
+			assertHasItsPod(t, c.assertWhole(r))
+		}
+	}
+	simulate(t, "holds up no terminate call, and only opens the records until it is over", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start(overloaded)
+		for i := range massNodes {
+			c.until(8*time.Second + time.Duration(i)*100*time.Millisecond + 50*time.Millisecond)
+			assert.True(t, p.ledger.Of(lifecycle.Machine{Node: fmt.Sprint("node-", i)})[0].Symptoms.Expected, i)
+		}
+		c.until(allGone + c.settle + 10*time.Second)
+		require.Len(t, c.api.all(), massNodes)
+		for _, r := range c.api.all() {
+			assert.EqualValues(t, lifecycle.OutcomeInProgress, r.Summary.Outcome, r.Summary.Node)
+		}
+		p.overloaded.Store(false)
+		c.until(allGone + c.settle + 20*time.Second)
+		assertAllWhole(t, c)
+	})
+	simulate(t, "that never ends postpones nothing for ever", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		c.start(overloaded)
+		c.until(allGone + 2*time.Minute)
+		assertAllWhole(t, c)
+	})
+	simulate(t, "loses nothing in an orderly stop", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start(overloaded)
+		c.until(allGone + c.settle + 10*time.Second)
+		p.stop()
+		assertAllWhole(t, c)
+	})
+	simulate(t, "leaves every trace complete after a kill", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		p := c.start(overloaded)
+		c.until(resting)
+		p.kill()
+		c.start()
+		c.until(resting + c.settle + time.Minute)
+		require.Len(t, c.api.all(), massNodes)
+		for _, r := range c.api.all() {
+			c.assertWhole(r)
+		}
+	})
+}

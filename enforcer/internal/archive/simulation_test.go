@@ -83,9 +83,9 @@ type process struct {
 	// ready is when it has listed the cluster.
 	ready time.Time
 	// lastRequest, if positive, counts down to the request in which it dies.
-	lastRequest    atomic.Int64
-	dead, follows  atomic.Bool
-	closed, logged atomic.Int64
+	lastRequest               atomic.Int64
+	dead, follows, overloaded atomic.Bool
+	closed, logged            atomic.Int64
 	// stalled names a controller that does nothing until release is closed.
 	stalled string
 	release chan struct{}
@@ -114,7 +114,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 		}
 		return p.archive.Loaded()
 	})
-	live.KeepsOutlines, p.ledger = true, live
+	live.KeepsOutlines, live.IsOverloaded, p.ledger = true, p.overloaded.Load, live
 	p.options = archive.Options{
 		Client: p, Ledger: live, Log: log, Sender: tracing.NewSender(p), Retention: 7 * 24 * time.Hour, MaxRecords: 5000,
 		Installation: "nodeobit", Leads: func() bool { return !p.follows.Load() }, OtherLed: time.Now,

@@ -64,6 +64,8 @@ type Ledger struct {
 	// Current returns nil while the evidence is up to date. Otherwise nothing is judged, since the
 	// silence of a hung watch would read as a cluster that stands still.
 	Current func() error
+	// IsOverloaded reports whether the watches need the processor. Set it before Run.
+	IsOverloaded func() bool
 	// KeepsOutlines saves memory in a mass rotation, for a process that seldom asks for All. Set it before Run.
 	KeepsOutlines bool
 	settle        time.Duration
@@ -94,7 +96,8 @@ type Ledger struct {
 // New returns an empty ledger.
 func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 	return &Ledger{
-		judge: judge, Current: current, wake: make(chan struct{}, 1), store: tracker.New(model),
+		judge: judge, Current: current, IsOverloaded: func() bool { return false },
+		wake: make(chan struct{}, 1), store: tracker.New(model),
 		inbox: make(chan *lifecycle.Observation, inboxSize), verdicts: map[lifecycle.Machine][]Verdict{}, released: map[string]bool{},
 		settle: model.Settle, putOff: map[lifecycle.Machine]time.Time{}, reminders: map[lifecycle.Machine]time.Time{},
 		births: map[string]*rules.Birth{}, turns: map[string]rules.Turn{}, knownSince: time.Now().UTC(),

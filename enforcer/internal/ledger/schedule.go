@@ -20,7 +20,16 @@ const (
 	endedTurns = 3
 	// While they take turns, a change that can wait does so for putOffFor, and shares a judgement with those that follow.
 	putOffFor = 500 * time.Millisecond
+	// In an overload it waits longer.
+	putOffInOverload = 3 * time.Second
+	// longestPostponed is when work is done although the overload lasts, since what waits takes memory and a kill would lose it.
+	longestPostponed = 2 * time.Minute
 )
+
+// Postpones reports whether work that neither suppresses an alert nor protects a workload must wait, if it has waited since then.
+func (l *Ledger) Postpones(since time.Time) bool {
+	return l.IsOverloaded() && time.Since(since) < longestPostponed
+}
 
 // turn is how long a verdict that nothing has changed stands. It is zero unless many are open.
 func (l *Ledger) turn() time.Duration {
@@ -52,8 +61,12 @@ func (l *Ledger) update() bool {
 		}
 	}
 	l.updateBirths()
+	wait := putOffFor
+	if l.IsOverloaded() {
+		wait = putOffInOverload
+	}
 	for m, since := range l.putOff {
-		if time.Since(since) >= putOffFor {
+		if time.Since(since) >= wait {
 			l.rejudge(m, time.Now().UTC())
 		}
 	}

@@ -26,7 +26,7 @@ const (
 
 // httpClientFor gives each watch a connection of its own. Over HTTP/2 they would share one with our requests, and take
 // its lock to acknowledge every pod.
-func httpClientFor(config *rest.Config, pause time.Duration) (*http.Client, error) {
+func httpClientFor(config *rest.Config, pause time.Duration, overload *overload) (*http.Client, error) {
 	config = rest.CopyConfig(config)
 	config.NextProtos = []string{"http/1.1"}
 	dialer := net.Dialer{Timeout: dialTime, KeepAlive: dialTime}
@@ -35,7 +35,7 @@ func httpClientFor(config *rest.Config, pause time.Duration) (*http.Client, erro
 		if err != nil {
 			return nil, err
 		}
-		paced := &pacedConn{Conn: conn, pause: pause}
+		paced := &pacedConn{Conn: conn, pause: pause, overload: overload}
 		return bufferedConn{paced, bufio.NewReaderSize(paced, readSize)}, nil
 	}
 	return rest.HTTPClientFor(config)
@@ -54,6 +54,9 @@ type pacedConn struct {
 	next  time.Time
 	// reads counts those since the last write.
 	reads atomic.Int64
+	// backlogSince is when the first of a row of reads filled its buffer; zero if the last did not.
+	backlogSince time.Time
+	overload     *overload
 }
 
 func (c *pacedConn) Write(p []byte) (int, error) {
@@ -64,8 +67,17 @@ func (c *pacedConn) Write(p []byte) (int, error) {
 func (c *pacedConn) Read(p []byte) (int, error) {
 	time.Sleep(time.Until(c.next))
 	n, err := c.Conn.Read(p)
-	if c.reads.Add(1) > promptReads && n < len(p)/2 {
-		c.next = time.Now().Add(c.pause)
+	now, isLong := time.Now(), c.reads.Add(1) > promptReads
+	if isLong && n < len(p)/2 {
+		c.next = now.Add(c.pause)
+	}
+	switch {
+	case !isLong || n < len(p):
+		c.backlogSince = time.Time{}
+	case c.backlogSince.IsZero():
+		c.backlogSince = now
+	case now.Sub(c.backlogSince) > longBacklog:
+		c.overload.note(now)
 	}
 	return n, err
 }

@@ -34,3 +34,38 @@ func TestOnlyALongAnswerIsReadWithPauses(t *testing.T) {
 		assert.Equal(t, time.Second, timeOf(promptReads), "only the pause that had begun")
 	})
 }
+
+// flooded has as much to read as waiting says, and takes 10 ms over each read.
+type flooded struct {
+	net.Conn
+	waiting int
+}
+
+func (f *flooded) Read(p []byte) (int, error) {
+	time.Sleep(10 * time.Millisecond)
+	return min(len(p), f.waiting), nil
+}
+
+func TestOnlyALastingBacklogIsAnOverload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var w Watcher
+		socket, buffer := &flooded{}, make([]byte, readSize)
+		conn := &pacedConn{Conn: socket, overload: &w.overload}
+		read := func(waiting int, d time.Duration) {
+			socket.waiting = waiting
+			for end := time.Now().Add(d); time.Now().Before(end); {
+				_, err := conn.Read(buffer)
+				require.NoError(t, err)
+			}
+		}
+		for range 20 {
+			read(readSize, 200*time.Millisecond)
+			read(readSize-1, 10*time.Millisecond)
+			require.False(t, w.IsOverloaded(), "it catches up with each burst")
+		}
+		read(readSize, 300*time.Millisecond)
+		assert.True(t, w.IsOverloaded())
+		time.Sleep(recovery)
+		assert.False(t, w.IsOverloaded(), "also if nothing more arrives")
+	})
+}

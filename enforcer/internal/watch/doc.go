@@ -10,7 +10,8 @@
 // is reduced to a few fields and dropped. Built-in kinds come as protobuf, of which only the fields in fields.go are decoded.
 // Pods live in a compact store in which siblings share their profile. Each watch has an HTTP/1.1 connection of its own, and
 // queues its changes while a disruption is judged. A busy one is read every 10 ms, or 100 ms for Leases, so that one read
-// takes many changes.
+// takes many changes. If every read of one connection fills its buffer for a quarter of a second, nodeobit is overloaded, and
+// puts off what can wait.
 //
 // # When a watch is current
 //

@@ -33,9 +33,9 @@ type resource struct {
 	heartbeats bool
 }
 
-func resourcesOf(config *rest.Config) ([]resource, error) {
-	transport, err := httpClientFor(config, readEvery)
-	leaseTransport, leaseErr := httpClientFor(config, readLeasesEvery)
+func resourcesOf(config *rest.Config, overload *overload) ([]resource, error) {
+	transport, err := httpClientFor(config, readEvery, overload)
+	leaseTransport, leaseErr := httpClientFor(config, readLeasesEvery, overload)
 	if err = cmp.Or(err, leaseErr); err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}

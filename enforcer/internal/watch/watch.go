@@ -25,18 +25,19 @@ var ErrForbidden = errors.New("missing permission")
 
 // Watcher follows every kind that the model reads.
 type Watcher struct {
-	host    string
-	streams []*stream
-	server  server
+	host     string
+	streams  []*stream
+	server   server
+	overload overload
 }
 
 // New returns a watcher that has not yet touched the cluster.
 func New(config *rest.Config, log *slog.Logger) (*Watcher, error) {
-	resources, err := resourcesOf(config)
+	w := &Watcher{host: config.Host}
+	resources, err := resourcesOf(config, &w.overload)
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{host: config.Host}
 	for _, r := range resources {
 		w.streams = append(w.streams, &stream{resource: r, log: log.With("resource", r.name), server: &w.server})
 	}
