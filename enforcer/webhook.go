@@ -2,7 +2,6 @@ package enforcer
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -40,7 +39,7 @@ func (e *Enforcer) addWebhook(ctx context.Context, routes []webhook.Route, optio
 	return errors.Join(
 		metrics.Registry.Register(reachable),
 		e.manager.Add(&manager.Server{
-			Name: "webhook", Server: server, Listener: tls.NewListener(listener, hook.TLS()), ShutdownTimeout: new(2 * time.Second),
+			Name: "webhook", Server: server, Listener: hook.Listen(listener), ShutdownTimeout: new(2 * time.Second),
 		}),
 		e.Go(hook.KeepCertificate),
 		e.GoAsLeader(func(ctx context.Context) { hook.Probe(ctx, reachable) }))

@@ -48,8 +48,8 @@ type Server struct {
 	certificate atomic.Pointer[tls.Certificate]
 }
 
-// TLS serves whichever certificate the Secret last held.
-func (s *Server) TLS() *tls.Config {
+// tlsConfig serves whichever certificate the Secret last held.
+func (s *Server) tlsConfig() *tls.Config {
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		if certificate := s.certificate.Load(); certificate != nil {
 			return certificate, nil

@@ -14,8 +14,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// selfSigned does not use client-go's helper, whose key is RSA. When answers are late, the API server opens a connection
-// for each new request, and RSA's handshakes then make them later still.
+// selfSigned does not use client-go's helper, whose key is RSA. Its handshakes would be far too slow for [Server.Listen].
 func selfSigned(host string) (certificate, key []byte, err error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

@@ -1,0 +1,72 @@
+package webhook
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+)
+
+// mute never passes on what follows the client's hello.
+type mute struct {
+	net.Conn
+	spoke bool
+}
+
+func (m *mute) Write(p []byte) (int, error) {
+	if m.spoke {
+		return len(p), nil
+	}
+	m.spoke = true
+	return m.Conn.Write(p)
+}
+
+func TestNoClientKeepsTheTurnOfAHandshake(t *testing.T) {
+	var s Server
+	inner, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	listener := s.Listen(inner)
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() {
+				defer conn.Close()
+				_, _ = io.WriteString(conn, "hello") // the failures are the client's to see
+			}()
+		}
+	}()
+	certificate, key, err := selfSigned("127.0.0.1")
+	require.NoError(t, err)
+	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
+	config.RootCAs.AppendCertsFromPEM(certificate)
+	dial := func() net.Conn {
+		conn, err := net.Dial("tcp", inner.Addr().String())
+		require.NoError(t, err)
+		t.Cleanup(func() { conn.Close() })
+		return conn
+	}
+
+	require.Error(t, tls.Client(dial(), config).Handshake(), "there is no certificate yet")
+	pair, err := tls.X509KeyPair(certificate, key)
+	require.NoError(t, err)
+	s.certificate.Store(&pair)
+	_, err = dial().Write([]byte{22, 3, 1}) // the start of a hello
+	require.NoError(t, err)
+	require.NoError(t, tls.Client(&mute{Conn: dial()}, config).Handshake())
+
+	var clients errgroup.Group
+	for range 50 {
+		conn := tls.Client(dial(), config)
+		clients.Go(func() error {
+			text, err := io.ReadAll(conn)
+			assert.Equal(t, "hello", string(text))
+			return err
+		})
+	}
+	require.NoError(t, clients.Wait())
+}
