@@ -118,6 +118,9 @@ func (e *evaluation) tense(present, past string) string {
 	return past
 }
 
+// evictionsTake is how long a disruptor may take to ask for every pod's eviction.
+const evictionsTake = 15 * time.Second
+
 // blockerOf explains a pod that was still there at that time. Its reason is empty if no drain awaited it.
 func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 	describe := kubectl("describe pod -n %s %s", p.Namespace, p.Name)
@@ -143,7 +146,7 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 			"Let it end. Its label nodeobit.dev/keeper names the action: "+describe)
 	case at.Before(p.HeldUntil):
 		return e.explainHold(because(HeldBySurge, is+" held by surge until another pod is ready, or until "+clockTime(p.HeldUntil),
-			"See how far its replacement is: "+kubectl("get pods -n %s", p.Namespace)), p)
+			HowFarReplacementIs(p.Namespace)), p)
 	case p.Tolerates && e.byKarpenter:
 		skipped := because("", "tolerates the disruption taint, so the drain skipped it",
 			"Narrow its tolerations so that they leave out "+e.karpenterTaint()+": "+describe)
@@ -152,6 +155,9 @@ func (e *evaluation) blockerOf(p *lifecycle.Pod, at time.Time) Blocker {
 	}
 	b := because(NoEvictionSeen, has+" not been evicted, although nothing seems to block that",
 		"Check that the disruptor is running, and read its log; then "+describe)
+	if e.waitsNow() && at.Sub(e.Drain.Start) < evictionsTake { // a record of this moment is read for up to a minute
+		b.Why, b.Next = "had not been evicted by "+clockTime(at)+", when the drain had just begun", "See how it stands now: "+describe
+	}
 	annotated := e.byKarpenter && p.DoNotDisruptAt(at)
 	hadAnnotation := because(BlockedByDoNotDisrupt, "had karpenter.sh/do-not-disrupt until "+clockTime(p.DoNotDisruptUntil),
 		"Ask its owner whether it needs the annotation: "+describe)

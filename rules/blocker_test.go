@@ -61,3 +61,13 @@ func TestANamespaceHasItsOwnDrainStall(t *testing.T) {
 	assert.False(t, stalls(2*mnt, 1*mnt))
 	assert.True(t, stalls(2*mnt, 3*mnt))
 }
+
+func TestAYoungDrainDoesNotCastDoubtOnTheDisruptor(t *testing.T) {
+	after := func(d time.Duration) rules.Blocker {
+		s := story.New().Pod("a").At(time.Minute).Delete().At(time.Minute + d)
+		return rules.Judge(s.Disruptions()[0], rules.DefaultSettings()).DrainWait.Blockers[0]
+	}
+	assert.Contains(t, after(2*time.Second).Why, "when the drain had just begun")
+	assert.NotContains(t, after(2*time.Second).Next, "disruptor")
+	assert.Contains(t, after(time.Minute).Next, "Check that the disruptor is running")
+}

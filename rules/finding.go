@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -109,3 +110,6 @@ func objectsOf(pods []lifecycle.Pod) []Object {
 	}
 	return objects
 }
+
+// Compare orders severities from the least to the most serious.
+func (s Severity) Compare(other Severity) int { return cmp.Compare(s.rank(), other.rank()) }

@@ -35,3 +35,8 @@ func (b *Birth) NextWhileOpen() string {
 	_, holdup := b.Waiting()
 	return adviceOn(holdup, &b.Birth)
 }
+
+// HowFarReplacementIs is the advice for a pod that surge holds. Its team may run the command.
+func HowFarReplacementIs(namespace string) string {
+	return "See how far its replacement is: " + kubectl("get pods -n %s", namespace)
+}

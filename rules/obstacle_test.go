@@ -72,6 +72,19 @@ func TestAnOutageIsSplitByWhatTheNewPodDid(t *testing.T) {
 	})
 }
 
+func TestTheAdviceForAWorkloadThatIsBackIsNotAboutItsPendingPod(t *testing.T) {
+	s := webStopped().Pod("new", ofWeb, unschedulable).At(5*mnt).EditPod("new", running).TurnReady("new")
+	f := outagesIn(t, s)[0]
+	assert.Contains(t, f.Message, "had no node")
+	assert.Contains(t, f.Next, "keep spare room")
+	assert.NotContains(t, f.Next, "on its way")
+}
+
+func TestAWorkloadThatServesAgainButIsShortOfPodsSaysBoth(t *testing.T) {
+	s := pairStopped().Pod("second", ofWeb, unschedulable).At(70*sec).Pod("first", ofWeb, elsewhere).At(80 * sec)
+	assert.Contains(t, outagesIn(t, s)[0].Message, "was down for 10s, and now has 1 of 2 pods ready: its new pod shop/second has no node")
+}
+
 func TestSpareRoomIsNotAdvisedForAPodThatWaitedForItsOwnNode(t *testing.T) {
 	waitsUntil := func(bound time.Duration) string {
 		s := story.Unmanaged().Pod("web", ofWeb).Pod("other").At(mnt).Cordon(true).Evict("web").Finish("web").Pod("new", ofWeb, unschedulable)

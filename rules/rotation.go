@@ -14,8 +14,6 @@ const (
 	RotationLinger = time.Hour
 	// justBefore is less than a node takes from its drift to its end.
 	justBefore = 15 * time.Second
-	// longWait is more than Karpenter takes to choose a node that nothing blocks.
-	longWait = time.Minute
 )
 
 // Rotation is Karpenter's replacing of one pool's drifted nodes. It lasts for as long as the pool has one, without a break.
@@ -95,7 +93,7 @@ type Fleet struct {
 	Protected func(node string) []lifecycle.ProtectedPod
 }
 
-// Rotations returns those that are under way or have lately finished, by pool. One node that went without waiting is not kept.
+// Rotations returns those that are under way or have lately finished, by pool.
 func Rotations(f Fleet, s Settings) (all []Rotation) {
 	pools, turns := map[string]lifecycle.PoolState{}, map[string][]Turn{}
 	for _, t := range f.Turns {
@@ -111,9 +109,7 @@ func Rotations(f Fleet, s Settings) (all []Rotation) {
 		}
 		r.explain()
 		r.judge(s.ForPool(name))
-		if !r.IsFinished() || r.Done > 1 || r.hasWaited() {
-			all = append(all, r.Rotation)
-		}
+		all = append(all, r.Rotation)
 	}
 	return all
 }
@@ -126,12 +122,6 @@ type rotating struct {
 	turns []Turn
 	// waiting are the nodes that are still to go.
 	waiting []lifecycle.DriftedNode
-}
-
-func (r *rotating) hasWaited() bool {
-	return slices.ContainsFunc(r.turns, func(t Turn) bool {
-		return t.Outcome != lifecycle.OutcomeCancelled && (t.Blocker != nil || t.Start.Sub(t.Drifted) > longWait)
-	})
 }
 
 func newRotating(f *Fleet, pool lifecycle.PoolState, turns []Turn) *rotating {

@@ -97,7 +97,7 @@ func TestWhereARotationBeginsAndEnds(t *testing.T) {
 		return member(name).At(at).Condition("Drifted", metav1.ConditionTrue, "")
 	}
 	first := func() *story.Story { return goneFrom(driftedNode("a"), mnt) }
-	assert.Empty(t, fleet{nodes: []*story.Story{first()}}.rotations(t), "one node that went at once")
+	assert.Equal(t, [3]int{1, 0, 0}, countsOf(fleet{nodes: []*story.Story{first()}}.rotation(t)), "of one node")
 	assert.Equal(t, [3]int{0, 0, 1}, countsOf(fleet{nodes: []*story.Story{first(), later("b", 3*mnt)}}.rotation(t)), "after a break")
 
 	chained := []*story.Story{first(), goneFrom(later("b", 90*time.Second), 3*mnt), later("c", 210*time.Second)}
@@ -221,9 +221,7 @@ func TestRotationStopped(t *testing.T) {
 	}
 }
 
-func TestOneNodeThatHadToWaitIsARotation(t *testing.T) {
-	assert.Empty(t, fleet{nodes: []*story.Story{goneFrom(driftedNode("a"), 10*time.Second)}}.rotations(t))
-	assert.Len(t, fleet{nodes: []*story.Story{goneFrom(driftedNode("a"), 2*mnt)}}.rotations(t), 1)
+func TestARotationWaitsForABlockedDrain(t *testing.T) {
 	blocked := driftedNode("a").Pod("web", story.DoNotDisrupt).At(10 * time.Second).Choose("Drifted").Delete()
 	all := fleet{nodes: []*story.Story{blocked}}.rotations(t)
 	require.Len(t, all, 1)

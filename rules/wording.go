@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -20,14 +19,7 @@ func podNames(pods []lifecycle.Pod) string {
 }
 
 // kubectl writes a command to paste. Names from the evidence stay text in a shell.
-func kubectl(words string, names ...string) string { return command("kubectl "+words, names...) }
-
-// WhyCommand asks nodeobit about a workload.
-func WhyCommand(workload Object) string {
-	return command("nodeobit why %s -n %s", strings.ToLower(workload.Kind)+"/"+workload.Name, workload.Namespace)
-}
-
-func command(words string, names ...string) string {
+func kubectl(words string, names ...string) string {
 	quoted := make([]any, len(names))
 	for i, name := range names {
 		if !shellSafe.MatchString(name) {
@@ -35,5 +27,5 @@ func command(words string, names ...string) string {
 		}
 		quoted[i] = name
 	}
-	return "`" + fmt.Sprintf(words, quoted...) + "`"
+	return "`kubectl " + fmt.Sprintf(words, quoted...) + "`"
 }

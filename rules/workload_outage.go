@@ -105,7 +105,7 @@ func (h hurtWorkload) began() time.Time {
 func outageFinding(hurt []hurtWorkload) Finding {
 	// The first object labels the alert, so it is the one that got there first: that cannot change.
 	slices.SortStableFunc(hurt, func(a, b hurtWorkload) int {
-		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), a.since.Compare(b.since))
+		return cmp.Or(b.severity.Compare(a.severity), a.since.Compare(b.since))
 	})
 	f := Finding{At: hurt[0].since}
 	for _, h := range hurt {
@@ -113,7 +113,7 @@ func outageFinding(hurt []hurtWorkload) Finding {
 		f.Evidence = append(f.Evidence, h.evidence()...)
 	}
 	slices.SortStableFunc(hurt, func(a, b hurtWorkload) int {
-		return cmp.Or(cmp.Compare(b.severity.rank(), a.severity.rank()), cmp.Compare(b.downAtMost(), a.downAtMost()))
+		return cmp.Or(b.severity.Compare(a.severity), cmp.Compare(b.downAtMost(), a.downAtMost()))
 	})
 	sentences := make([]string, len(hurt))
 	for i, h := range hurt {

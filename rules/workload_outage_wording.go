@@ -15,7 +15,11 @@ func (h hurtWorkload) sentence() string {
 	if h.Obstacle.Reason == "" {
 		return h.Key() + " " + h.clause() + "."
 	}
-	return h.Key() + " " + h.clause() + ": " + describeObstacle(h.Workload, h.Obstacle, h.Followed()) + "."
+	clause := h.clause()
+	if h.down > 0 && !h.IsDown() && h.Followed() {
+		clause += fmt.Sprintf(", and now has %d of %d pods ready", h.Ready, h.ReadyBefore)
+	}
+	return h.Key() + " " + clause + ": " + describeObstacle(h.Workload, h.Obstacle, h.Followed()) + "."
 }
 
 // clause continues a sentence that begins with the workload's name.
@@ -120,7 +124,9 @@ func describeParts(parts []part) string {
 }
 
 func (h hurtWorkload) next() string {
-	if h.Obstacle.Reason != "" {
+	// A limit will be in the way again, but a pod that has started shows nothing any more.
+	isLimit := h.Obstacle.Reason == lifecycle.QuotaFull || h.Obstacle.Reason == lifecycle.PoolAtLimit
+	if h.Obstacle.Reason != "" && (!h.Recovered || isLimit) {
 		return nextForObstacle(h.Workload, h.Obstacle)
 	}
 	if len(h.outages) == 0 {

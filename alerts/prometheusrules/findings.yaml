@@ -148,7 +148,7 @@ spec:
             command: |-
               nodeobit why {{ $labels.node }} -n {{ $labels.namespace }}
             description: |-
-              Node {{ $labels.node }} took a workload down, or its pods have not come back.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
+              Node {{ $labels.node }} took a workload down, or its pods have not come back. This alert stays for some minutes after they are back.{{ if $labels.object }} Start with {{ $labels.object_kind }} {{ if $labels.namespace }}{{ $labels.namespace }}/{{ end }}{{ $labels.object }}.{{ end }}
             runbook_url: |-
               https://github.com/nodeobit/nodeobit/blob/main/docs/runbooks.md#nodeobitworkloadoutage
             summary: |-

@@ -125,6 +125,25 @@ func NodeOf(pod *corev1.Pod) string {
 	return ""
 }
 
+// IsPinned reports whether the pod's node selector or required affinity names a single node.
+func IsPinned(pod *corev1.Pod) bool {
+	named := map[string]bool{}
+	for _, term := range requiredTerms(pod) { // any one of them is enough for a node
+		requirements := slices.Concat(term.MatchExpressions, term.MatchFields)
+		i := slices.IndexFunc(requirements, func(r corev1.NodeSelectorRequirement) bool {
+			return (r.Key == corev1.LabelHostname || r.Key == metav1.ObjectNameField) && r.Operator == corev1.NodeSelectorOpIn
+		})
+		if i < 0 {
+			clear(named)
+			break
+		}
+		for _, name := range requirements[i].Values {
+			named[name] = true
+		}
+	}
+	return len(named) == 1 || pod.Spec.NodeSelector[corev1.LabelHostname] != ""
+}
+
 func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	a := pod.Spec.Affinity
 	if a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {

@@ -29,8 +29,11 @@ func showsContainers(spec *corev1.PodSpec) bool {
 
 // IsUnprotected reports whether the actions that protect workloads must leave the pod alone: it opts out, or is nodeobit's own.
 func IsUnprotected(pod *corev1.Pod) bool {
-	return OptsOut(pod) || pod.Labels["app.kubernetes.io/name"] == FieldManager
+	return OptsOut(pod) || IsOwn(pod)
 }
+
+// IsOwn reports whether it is a replica of nodeobit.
+func IsOwn(pod *corev1.Pod) bool { return pod.Labels["app.kubernetes.io/name"] == FieldManager }
 
 // TellsReadiness reports whether Ready means more of such a pod than that its containers were started.
 func TellsReadiness(spec *corev1.PodSpec) bool {

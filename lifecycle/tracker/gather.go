@@ -111,6 +111,7 @@ func (v *sharedView) LaunchedAt(second int64) (launches []derive.Launch) {
 		launch := derive.Launch{Subject: lifecycle.Subject{Claim: name}}
 		if claim := v.t.machines.claims[name]; claim != nil {
 			launch.Subject, launch.Replacing = claim.Subject, claim.Moments(lifecycle.Replacing)
+			launch.Created = claim.First(lifecycle.ClaimCreated).At
 			launch.Watched, launch.Initialized = claim.Watched, claim.First(lifecycle.Initialized).At
 		}
 		launches = append(launches, launch)

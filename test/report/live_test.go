@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -93,6 +95,7 @@ func TestUIFromNoInstallationToATeam(t *testing.T) {
 	c := rig.Start(t, rig.Options{})
 	drained := c.BootNodes(kubelet.Config{Name: "drained"}, kubelet.Config{Name: "spare"})[0]
 	c.Deploy(rig.App{Name: "checkout", On: drained})
+	assertJudgesAsTheInstallation(t, c)
 	kubeconfig, front := c.ProxiedKubeconfig(rig.NodeobitUser)
 	ui, url := startUI(t, kubeconfig, "--settle", "1s")
 	p := visit(t, url+"#drained")
@@ -153,6 +156,17 @@ func TestUIFromNoInstallationToATeam(t *testing.T) {
 	p.waitFor("#status", "not current: nodeobit ui does not answer")
 	p.do(chromedp.Navigate("about:blank"))
 	assert.Contains(t, p.takeFaults()[0], "net::ERR_")
+}
+
+func assertJudgesAsTheInstallation(t *testing.T, c *rig.Cluster) {
+	own := metav1.ObjectMeta{Namespace: rig.Namespace, Name: "nodeobit"}
+	lease := &coordinationv1.Lease{ObjectMeta: own, Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro())}}
+	c.Create(lease)
+	defer c.Delete(lease)
+	c.Create(&corev1.ConfigMap{ObjectMeta: own, Data: map[string]string{"config.yaml": "severities: {workload-outage: critical}"}})
+	p := visitUI(t, c.Kubeconfig(rig.AdminUser))
+	p.waitFor(".forecast summary", "1 serious finding")
+	p.do(chromedp.Navigate("about:blank"))
 }
 
 func withMarkup(obituary string) string {

@@ -23,7 +23,8 @@ var namedFindings = []struct {
 	{rules.TerminationStalled, "A drained node does not go away.", "was still there long after it was due to go"},
 	{rules.PodStorm, "A workload's pods keep landing on a dying node.", "kept getting new pods as it was dying"},
 	{rules.EmptyNodeHadPods, "A node that was taken as empty had workload pods.", "was taken as empty, but had workload pods"},
-	{rules.WorkloadOutage, "A workload had no pod that served, or is not back.", "took a workload down, or its pods have not come back"},
+	{rules.WorkloadOutage, "A workload had no pod that served, or is not back.",
+		"took a workload down, or its pods have not come back. This alert stays for some minutes after they are back"},
 	{rules.WorkLost, "A Job failed for good, or a pod with no controller was destroyed.", "took work with it that nothing will run again"},
 	{rules.NodeFlapping, "A node keeps leaving Ready and coming back.", "left Ready and came back several times"},
 }

@@ -29,6 +29,7 @@ func All() []Check {
 		unregisteredNode,
 		nodeBlocked,
 		poolBlocked,
+		pinnedToNode,
 		singlePointOfFailure,
 		workAtRisk,
 		noPreStop,
@@ -97,15 +98,7 @@ func Run(c *Cluster, scope Scope, settings rules.Settings) (Result, error) {
 		s.check = check.Name
 		check.ask(s)
 	}
-	slices.SortStableFunc(s.result.Findings, func(a, b Finding) int {
-		switch {
-		case a.Severity == b.Severity:
-			return 0
-		case a.Severity.AtLeast(b.Severity):
-			return -1
-		}
-		return 1
-	})
+	slices.SortStableFunc(s.result.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
 	return s.result, nil
 }
 

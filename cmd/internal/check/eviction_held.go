@@ -14,7 +14,7 @@ var evictionHeld = Check{"eviction-held", func(s *survey) {
 			Severity: rules.Info, Object: g.Object,
 			Message: describe(g.Object) + " is being moved now. The action surge holds its pod " + last.name + " until a new one is ready, " +
 				"for at most another " + phrase.Span(last.HeldUntil.Sub(s.now())) + ". After that the pod is evicted all the same.",
-			Fix: "If that takes long, see what its new pod waits for: " + rules.WhyCommand(g.Object),
+			Fix: rules.HowFarReplacementIs(g.Namespace),
 		}, g.pods)
 	}
 }}

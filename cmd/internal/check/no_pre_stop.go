@@ -3,7 +3,7 @@ package check
 import "github.com/nodeobit/nodeobit/rules"
 
 var noPreStop = Check{"no-pre-stop", func(s *survey) {
-	for _, g := range groupsOf(s.pods, func(p *pod) bool { return p.IsReplica() && p.ready && p.NoPreStop }) {
+	for _, g := range groupsOf(s.pods, func(p *pod) bool { return p.IsReplica() && p.ready && p.NoPreStop && !p.isOwn }) {
 		f := Finding{
 			Severity: rules.Info, Object: g.Object,
 			Message: describe(g.Object) + " has no preStop hook. A pod gets SIGTERM while requests are still sent to it, " +

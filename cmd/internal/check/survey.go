@@ -145,7 +145,7 @@ func (s *survey) notKnown() []rules.NotKnown {
 		add("the deadlines and marks of the Karpenter nodes whose NodeClaims are missing")
 	}
 	questions = append(questions, s.cluster.Installation.doubts()...)
-	if s.strays > 0 {
+	if s.strays > 0 && s.cluster.nodes.listed.IsZero() { // after a complete list, their Nodes are known to be gone
 		add(fmt.Sprintf("what will happen to the pods whose Nodes are missing (%d)", s.strays))
 	}
 	return questions

@@ -33,10 +33,13 @@ func newFilePolicy(flags *pflag.FlagSet) *policy {
 		if flags.Changed("config") {
 			return errors.New("there can be only one configuration file")
 		}
-		return config.Load(path,
-			config.Policy{Disruptors: &p.translator.Disruptors, Model: &p.model, Settings: &p.settings, Given: flags.Changed})
+		return config.Load(path, p.configurable(flags))
 	})
 	return p
+}
+
+func (p *policy) configurable(flags *pflag.FlagSet) config.Policy {
+	return config.Policy{Disruptors: &p.translator.Disruptors, Model: &p.model, Settings: &p.settings, Given: flags.Changed}
 }
 
 // threshold is a duration flag that cannot be negative.

@@ -57,7 +57,7 @@ If you have rights in one namespace only, it shows the harm to that namespace's 
 func (u *uiCommand) run(cmd *cobra.Command, _ []string) error {
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
-	keepCurrent, err := u.source(ctx, u.logging.start(cmd.ErrOrStderr()))
+	keepCurrent, err := u.source(ctx, cmd)
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"log/slog"
 
+	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
@@ -15,7 +15,7 @@ import (
 )
 
 // source picks the most that the user may read, and returns what keeps a board current with it.
-func (u *uiCommand) source(ctx context.Context, log *slog.Logger) (func(context.Context, *ui.Board), error) {
+func (u *uiCommand) source(ctx context.Context, cmd *cobra.Command) (func(context.Context, *ui.Board), error) {
 	config, err := u.cluster.config()
 	if err != nil {
 		return nil, err
@@ -25,6 +25,7 @@ func (u *uiCommand) source(ctx context.Context, log *slog.Logger) (func(context.
 	if err := errors.Join(err, serverErr); err != nil {
 		return nil, err
 	}
+	log := u.logging.start(cmd.ErrOrStderr())
 	c := &ui.Cluster{
 		Records: records, Log: log, Forecast: u.forecast, BringUpToDate: u.bringUpToDate,
 		Installation: func(ctx context.Context) ui.Installation {
@@ -36,8 +37,12 @@ func (u *uiCommand) source(ctx context.Context, log *slog.Logger) (func(context.
 	if u.namespace != "" {
 		c.Filter.Namespaces = []string{u.namespace}
 	}
+	doubt := u.adoptInstalledConfig(ctx, cmd.Flags())
 	options := enforcer.Options{Config: config, Log: log, Translator: u.translator, Model: u.model, Settings: u.settings}
 	c.Observer, c.NoObserver = enforcer.NewObserver(ctx, options)
+	if c.NoObserver == nil && doubt != nil { // without an observer, the page judges nothing
+		warn(cmd.ErrOrStderr(), "the page may judge open disruptions unlike an installed nodeobit, so give it that one's --config: %v", doubt)
+	}
 	if !errors.Is(c.NoObserver, enforcer.ErrForbidden) {
 		return c.Run, c.NoObserver
 	}

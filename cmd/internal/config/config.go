@@ -46,13 +46,14 @@ func Load(path string, p Policy) error {
 	case len(text) > maxSize:
 		return fmt.Errorf("%s is over 1 MiB", path)
 	}
-	if err := p.apply(text); err != nil {
+	if err := p.Apply(text); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
-func (p Policy) apply(text []byte) error {
+// Apply is [Load] of a file's content.
+func (p Policy) Apply(text []byte) error {
 	decoder, read := yaml.NewDecoder(bytes.NewReader(fence.ReplaceAll(text, nil))), false
 	for {
 		var document yaml.Node

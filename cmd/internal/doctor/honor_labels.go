@@ -18,7 +18,7 @@ func (e *exam) checkHonorLabels(ctx context.Context) Result {
 	p, err := e.prometheus()
 	switch {
 	case err != nil:
-		return noPrometheus(err)
+		return e.noPrometheus(err)
 	case len(p.ours) == 0:
 		return unknown("Prometheus has no metrics from nodeobit.").fix("Fix the scrape first.")
 	}

@@ -133,8 +133,11 @@ func (e *exam) isAnothers(labels model.LabelSet) bool {
 	return cluster != "" && ours != "" && !hasReference(string(ours)) && cluster != string(ours)
 }
 
-func noPrometheus(err error) Result {
-	return unknown("Prometheus could not be asked: %s.", err).
-		fix("Pass --prometheus-url, with --prometheus-config if it needs credentials. " +
-			"If you have no Prometheus, pass --skip scrape,honor-labels,rules.")
+func (e *exam) noPrometheus(err error) Result {
+	result := unknown("Prometheus could not be asked: %s.", err)
+	if e.Prometheus.URL != "" {
+		return result.fix("Check that Prometheus runs at the address in --prometheus-url. If it needs credentials, pass --prometheus-config.")
+	}
+	return result.fix("Pass --prometheus-url, with --prometheus-config if it needs credentials. " +
+		"If you have no Prometheus, pass --skip scrape,honor-labels,rules.")
 }

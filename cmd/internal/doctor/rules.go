@@ -21,7 +21,7 @@ const fixRuleLabels = "Set the chart's value prometheus.labels to the labels tha
 func (e *exam) checkRules(ctx context.Context) Result {
 	p, err := e.prometheus()
 	if err != nil {
-		return noPrometheus(err)
+		return e.noPrometheus(err)
 	}
 	bundles, err := deploy.Bundles()
 	if err != nil {
@@ -29,7 +29,7 @@ func (e *exam) checkRules(ctx context.Context) Result {
 	}
 	all, err := p.alertingRules(ctx)
 	if err != nil {
-		return noPrometheus(err)
+		return e.noPrometheus(err)
 	}
 	var names []string
 	var ours []promv1.AlertingRule
@@ -48,7 +48,7 @@ func (e *exam) checkRules(ctx context.Context) Result {
 			fix("Set the chart's value prometheus.rules to [nodes, findings, health], or load the files in alerts/rules. " +
 				"If you use only your own rules, pass --skip rules.")
 	}
-	if fault, isFaulty := p.emptySelector(ctx, ours); isFaulty {
+	if fault, isFaulty := e.emptySelector(ctx, p, ours); isFaulty {
 		return fault
 	}
 	return passed("Prometheus has loaded %s from these bundles: %s.", phrase.Count(len(ours), "alert rule"), strings.Join(names, ", "))

@@ -30,7 +30,7 @@ func jobMatcherOf(prefix string) *regexp.Regexp {
 }
 
 // emptySelector finds rules that are loaded and healthy, and can never fire.
-func (p *prometheus) emptySelector(ctx context.Context, rules []promv1.AlertingRule) (fault Result, isFaulty bool) {
+func (e *exam) emptySelector(ctx context.Context, p *prometheus, rules []promv1.AlertingRule) (fault Result, isFaulty bool) {
 	for _, exporter := range exporters {
 		i := slices.IndexFunc(rules, func(r promv1.AlertingRule) bool { return exporter.job.MatchString(r.Query) })
 		if i < 0 {
@@ -39,7 +39,7 @@ func (p *prometheus) emptySelector(ctx context.Context, rules []promv1.AlertingR
 		matcher := exporter.job.FindStringSubmatch(rules[i].Query)[1]
 		found, err := p.query(ctx, "count("+exporter.series+"{"+matcher+"})")
 		if err != nil {
-			return noPrometheus(err), true
+			return e.noPrometheus(err), true
 		}
 		if len(found) == 0 {
 			return failed("The rules are loaded, but they look for %s in %s, and no such series exists.", exporter.name, matcher).

@@ -16,7 +16,7 @@ var quotedURL = regexp.MustCompile(`\w+ "https?://[^"]*": `)
 func (e *exam) checkScrape(context.Context) Result {
 	p, err := e.prometheus()
 	if err != nil {
-		return noPrometheus(err)
+		return e.noPrometheus(err)
 	}
 	targets, _ := p.targets() // a store that scrapes nothing itself has none, and its series are proof enough
 	for _, target := range targets {

@@ -66,13 +66,15 @@ func (p *page) first(sentences []string, noun string, s style) {
 	}
 }
 
-// waitFor is empty unless the drain is waiting for that pod to be evicted.
+// waitFor is empty unless something keeps the drain from evicting that pod.
 func waitFor(o *rules.Obituary, p *lifecycle.Pod) string {
 	if o.Outcome != lifecycle.OutcomeInProgress || o.DrainWait == nil || !p.Stopped().IsZero() {
 		return ""
 	}
 	for _, b := range o.DrainWait.Blockers {
-		if b.Pod.Namespace == p.Namespace && b.Pod.Name == p.Name {
+		// Any other pod may have been evicted since the record was written.
+		isHeld := b.Reason != rules.NoEvictionSeen && b.Reason != rules.EvictedLater
+		if isHeld && b.Pod.Namespace == p.Namespace && b.Pod.Name == p.Name {
 			return fmt.Sprintf("The node %s is being drained (%s), and %s %s. %s", o.Name(), causeOf(o), p.Key(), b.Why, b.Next)
 		}
 	}
@@ -116,6 +118,8 @@ func fateOf(o *rules.Obituary, p *lifecycle.Pod) string {
 		return "was gone by " + stampUTC(p.Gone) + "; how it went was not seen"
 	case o.Outcome == lifecycle.OutcomeTerminated:
 		return "was not stopped before its node went"
+	case o.Outcome == lifecycle.OutcomeInProgress:
+		return "had not been evicted when the record was last written"
 	default:
 		return "was not evicted or stopped"
 	}

@@ -62,8 +62,13 @@ func worstHarm(o *rules.Obituary) string {
 		}
 		return 0
 	}
+	severities := map[lifecycle.Workload]rules.Severity{}
+	for _, h := range o.Harms {
+		severities[h.Workload] = h.Severity
+	}
 	worst := slices.MaxFunc(hurt, func(a, b lifecycle.Impact) int {
-		return cmp.Or(cmp.Compare(isSerious(a), isSerious(b)), cmp.Compare(a.DownAtMost(), b.DownAtMost()))
+		return cmp.Or(severities[a.Workload].Compare(severities[b.Workload]),
+			cmp.Compare(isSerious(a), isSerious(b)), cmp.Compare(a.DownAtMost(), b.DownAtMost()))
 	})
 	text := worst.Key() + " " + describeHarm(&worst)
 	if len(hurt) > 1 {
@@ -78,6 +83,8 @@ func describeHarm(i *lifecycle.Impact) string {
 		return "took " + phrase.Span(i.End.Sub(i.Start)) + " to get its pods back"
 	case len(i.Outages) == 0:
 		return "is not back"
+	case i.IsDown() && i.Followed():
+		return "has been down for at least " + phrase.Span(i.Down())
 	case i.IsDown():
 		return "was down for at least " + phrase.Span(i.Down())
 	case i.Outages[0].LastPodOn != "":

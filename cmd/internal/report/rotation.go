@@ -44,7 +44,7 @@ func fieldsOfRotation(r *rules.Rotation) []field {
 		began += " (" + r.Reason + ")"
 	}
 	if !r.CountedFrom.IsZero() {
-		began += "; the nodes that had gone by " + stampUTC(r.CountedFrom) + " are not counted"
+		began += "; the count begins " + stampAt(r.CountedFrom) + ", since nothing is known of the time before"
 	}
 	fields := []field{{"began", began}}
 	if len(r.TraceIDs) > 0 {
@@ -91,7 +91,7 @@ func RotationLine(r *rules.Rotation) string {
 	return strings.Join(parts, " ")
 }
 
-// RotationEndLine is for one that is no longer shown: its only node went at once, or the change of its pool was taken back.
+// RotationEndLine is for one that is no longer shown, as when the change of its pool was taken back.
 func RotationEndLine(r *rules.Rotation) string {
 	return titleOfRotation(r) + ": no drifted node is left."
 }

@@ -102,9 +102,12 @@ func awaitedWorkloads(o *rules.Obituary) string {
 }
 
 // wayOut says how a blocked drain can end, until the finding of a stalled one does, or else what a pod that surge holds waits for.
+// For a node that failed with no finding, it says where to look.
 func wayOut(o *rules.Obituary) string {
 	stalled := slices.ContainsFunc(o.Findings, func(f rules.Finding) bool { return f.Rule == rules.DrainStalled })
 	switch {
+	case isDownUnexpectedly(o) && len(o.Findings) == 0:
+		return o.NextWhileOpen()
 	case stalled || o.DrainWait == nil || len(o.DrainWait.Blockers) == 0:
 		return ""
 	case o.Blocker() != nil:

@@ -212,12 +212,20 @@ func verdictOf(o *rules.Obituary) string {
 		return joinSet("; ", fmt.Sprintf("worth a %s: %s", s, strings.Join(rulesOf(o, rules.Warning), ", ")), harm)
 	case harm != "":
 		return "nobody needed a page, but " + harm
+	case isDownUnexpectedly(o):
+		return "the node is down, and that is not expected; no workload is known to be hurt"
 	case s == unproven:
 		return "no fault found, but some evidence is missing"
 	case o.Outcome == lifecycle.OutcomeInProgress:
 		return "no fault so far"
 	}
 	return "no fault; nobody needed a page"
+}
+
+// isDownUnexpectedly picks a node whose alerts fire now, whether or not a rule has a finding.
+func isDownUnexpectedly(o *rules.Obituary) bool {
+	return o.Outcome == lifecycle.OutcomeInProgress && o.FailedFirst && len(o.Outages) > 0 && o.Outages[len(o.Outages)-1].End.IsZero() &&
+		!isOnlyCalledUnknown(o)
 }
 
 func symptomsOf(o *rules.Obituary) string {

@@ -27,14 +27,17 @@ const (
 	surgeWorkers = 8
 )
 
-type surging struct{ Env }
+type surging struct {
+	Env
+	started time.Time
+}
 
 // Surge returns the action that [rules.Surge] calls for.
 func Surge(env Env) Action {
 	env.Index.Workloads = clusterstate.NewWorkloads()
 	env.Lookups.WatchNamespaces()
 	env.Lookups.WatchRoom()
-	return surging{env}
+	return surging{env, time.Now()}
 }
 
 func (surging) Workers() int        { return surgeWorkers }
@@ -128,20 +131,32 @@ func (c surging) explainOutages(ctx context.Context, verdict ledger.Verdict) {
 	for _, p := range verdict.UnheldPods() {
 		what := "prevent the outage of " + p.Workload().Key()
 		isKnown := slices.ContainsFunc(verdict.Actions, func(a lifecycle.Action) bool { return strings.HasPrefix(a.Detail, what+" (") })
-		if isKnown || p.OwnerKind != string(lifecycle.ObjectDeployment) || time.Since(p.Evicted) > explainTime {
+		// An earlier process has given its own reason, or the obituary has a gap.
+		if isKnown || p.Evicted.Before(c.started) || p.OwnerKind != string(lifecycle.ObjectDeployment) || time.Since(p.Evicted) > explainTime {
 			continue
 		}
 		c.Path.Do(ctx, write.Write{Action: rules.Surge, About: verdict.Subject, What: what,
-			Confirm: func(context.Context) (write.Request, error) { return nil, write.Refusal(c.whyUnheld(p)) }})
+			Confirm: func(context.Context) (write.Request, error) { return nil, write.Refusal(c.whyUnheld(p, verdict)) }})
 	}
 }
 
-func (c surging) whyUnheld(p *lifecycle.Pod) string {
+func (c surging) whyUnheld(p *lifecycle.Pod, verdict ledger.Verdict) string {
 	then := c.surroundings(p.Namespace)
-	then.Now = p.Evicted
+	then.Now, then.NodeOf = p.Evicted, func(name string) surge.Node {
+		n := c.surgeNode(name)
+		if name == p.Node && !wasDownAt(verdict, p.Evicted) {
+			n.IsDown = false
+		}
+		return n
+	}
 	pod := surge.Pod{Node: p.Node, Grace: p.GracePeriod(), OptedOut: p.OptedOut}
 	if reason := c.Index.Workloads.WhyUnprotected(types.NamespacedName{Namespace: p.Namespace, Name: p.Owner}, pod, then); reason != "" {
 		return reason
 	}
 	return "the eviction came while nodeobit was down, paused or not reached"
+}
+
+func wasDownAt(verdict ledger.Verdict, at time.Time) bool {
+	hadBegun := func(o lifecycle.Outage) bool { return !o.Start.After(at) }
+	return slices.ContainsFunc(verdict.Outages, hadBegun) || lifecycle.Precedes(verdict.SilentBy, at)
 }

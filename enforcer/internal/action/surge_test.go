@@ -128,6 +128,20 @@ func TestWhatSurgeCannotProtectIsLetGoAtOnceAndExplained(t *testing.T) {
 			assert.Empty(t, w.writes)
 		}
 	}
+	cases["a node that went down only after the eviction"] = func(t *testing.T, w *world) {
+		s := single().Delete()
+		w.play(s)
+		w.play(s.Evict("old").Finish("old").At(65 * time.Second).Terminate().ShutDown())
+		require.Len(t, w.actions, 1)
+		assert.Contains(t, w.actions[0], "(the eviction came while nodeobit was down, paused or not reached)")
+	}
+	cases["an eviction before this process began"] = func(t *testing.T, w *world) {
+		s := single().Delete().Evict("old").Finish("old").At(65 * time.Second)
+		time.Sleep(time.Until(s.Now()))
+		w.controller = Surge(w.Env)
+		w.play(s)
+		assert.Empty(t, w.actions)
+	}
 	cases["a StatefulSet"] = func(t *testing.T, w *world) {
 		w.play(single(story.OwnedBy("StatefulSet", "web")).Delete())
 		assert.False(t, w.holdsOld())
@@ -196,7 +210,7 @@ func TestSurgeWrites(t *testing.T) {
 		},
 		"a watch that is behind does not": func(t *testing.T, w *world) {
 			w.paused, w.Current = "paused", func() error { return assert.AnError }
-			w.controller = surging{w.Env}
+			w.controller = surging{Env: w.Env}
 			w.play(surged().Pod("new", story.Serving, starting))
 			assert.False(t, w.holdsOld())
 			assert.Empty(t, w.writes)

@@ -11,7 +11,7 @@
 //
 // A consolidation usually takes five writes: opened, terminating, gone, closed and sent. Spans that have settled share those
 // writes. Waiting for a replacement or for volumes, a serious finding, an action, or spans that find no write to share can
-// each add one. An outage adds one a minute while it lasts, and one when it ends. Otherwise the passing of time adds none,
+// each add one. An outage adds one as it begins, one a minute while it lasts, and one when it ends. Otherwise the passing of time adds none,
 // and an idle cluster sees only the leader's Lease renewed.
 //
 //   - One open record: 4 prompt updates, then one a minute.

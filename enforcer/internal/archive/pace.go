@@ -98,6 +98,7 @@ func progressOf(o *rules.Obituary) progress {
 			fmt.Fprint(&detail, len(impact.Outages), impact.IsDown(), impact.Followed(), impact.Obstacle.Reason, int(impact.Down()/slowWrite))
 		}
 	}
+	fmt.Fprint(&milestone, len(o.Harms) > 0) // also of one replica, or list would read "no harm" for a minute
 	for _, a := range o.Actions {
 		if a.Result == lifecycle.ActionDone {
 			fmt.Fprint(&milestone, a.Name)

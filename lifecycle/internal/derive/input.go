@@ -114,6 +114,6 @@ type Launch struct {
 	lifecycle.Subject
 	Replacing lifecycle.Facts
 	// Watched is true if Initialized is zero only for a NodeClaim that was not.
-	Watched     bool
-	Initialized time.Time
+	Watched              bool
+	Created, Initialized time.Time
 }

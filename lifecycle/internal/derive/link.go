@@ -147,17 +147,19 @@ func replacementsOf(d *draft) []Launch {
 		return f.Detail != "" && f.Detail != string(d.Cause) || f.Stamp != "" && choice.Stamp != "" && f.Stamp != choice.Stamp
 	}
 	var claims []Launch
-	for second := choice.At.Unix(); second <= choice.At.Add(launchTime).Unix() && len(claims) == 0; second++ {
-		launches := d.life.in.Cluster.LaunchedAt(second)
+	for second := choice.At.Unix(); second <= choice.At.Add(launchTime).Unix(); second++ {
+		launches, earlier := d.life.in.Cluster.LaunchedAt(second), claims
 		if len(launches) > MostInCommand {
-			return nil // too many at once to tell which was this node's
+			break // too many at once to tell which was this node's
 		}
 		for _, launch := range launches {
-			if len(launch.Replacing) > 0 && launch.Claim != d.Claim && !slices.ContainsFunc(launch.Replacing, isForAnother) {
+			// One command's NodeClaims are created together, but Karpenter can tell of the second one later.
+			isOfCommand := len(earlier) == 0 || !launch.Created.IsZero() && launch.Created.Equal(earlier[0].Created)
+			if isOfCommand && len(launch.Replacing) > 0 && launch.Claim != d.Claim && !slices.ContainsFunc(launch.Replacing, isForAnother) {
 				claims = append(claims, launch)
 			}
 		}
 	}
 	slices.SortFunc(claims, func(a, b Launch) int { return cmp.Compare(a.Claim, b.Claim) })
-	return claims
+	return slices.CompactFunc(claims, func(a, b Launch) bool { return a.Claim == b.Claim })
 }
