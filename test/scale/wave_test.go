@@ -107,7 +107,7 @@ func (f *fleet) awaitEvents(b *testing.B, owed int) (missing int) {
 		return 0
 	}
 	isOther := func(r rig.Request) bool {
-		return r.ObjectRef.Resource != "events" || r.ResponseStatus.Code != http.StatusCreated
+		return r.ObjectRef.Resource != "events" || r.ResponseStatus.Code > http.StatusCreated
 	}
 	for before := -1; ; time.Sleep(eventsPause) {
 		posted := len(slices.DeleteFunc(f.cluster.For(b).Writes(rig.NodeobitUser), isOther))
