@@ -25,7 +25,7 @@ func TestPinnedToNode(t *testing.T) {
 	const host, zone = corev1.LabelHostname, corev1.LabelTopologyZone
 	outage := predicts(rules.WorkloadOutage)
 	runForecasts(t, "pinned-to-node", map[string]forecast{
-		"a node selector": {plainPool().Pod("a", ofWeb, selecting(host)), rules.Warning, "may run on one node only", outage},
+		"a node selector": {plainPool().Pod("a", ofWeb, selecting(host)), rules.Warning, "can run on only one node", outage},
 		"an affinity":     {requiring(in(host, story.Node)), rules.Warning, "ReplicaSet shop/web", outage},
 
 		"another label":        {story: plainPool().Pod("a", ofWeb, selecting(zone))},

@@ -156,3 +156,8 @@ func TestAPauseThatNodeobitMakesItselfStaysNotKnown(t *testing.T) {
 	require.NotEmpty(t, result.NotKnown)
 	assert.Contains(t, result.NotKnown[len(result.NotKnown)-1].Question, "paused its actions by itself")
 }
+
+func TestNodeobitsOwnPodsNeedNoPreStop(t *testing.T) {
+	require.NotEmpty(t, said(t, "no-pre-stop", serving()))
+	assert.Empty(t, said(t, "no-pre-stop", serving(func(p *corev1.Pod) { p.Labels["app.kubernetes.io/name"] = "nodeobit" })))
+}

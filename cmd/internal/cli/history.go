@@ -121,7 +121,7 @@ func (h *history) bringUpToDate(ctx context.Context, r *report.Report) {
 			r.Doubt = u.doubt
 		case h.forPeople():
 			if o.DrainWait != nil && u.until.Sub(o.AsOf) > worthSaying {
-				r.Doubt = cmp.Or(r.Doubt, "The list of pods that a drain waits for can be up to a minute old.")
+				r.Doubt = cmp.Or(r.Doubt, "The list of pods that a drain waits for can be a minute or two old.")
 			}
 			u.extend(o)
 			r.Current[o.TraceID] = true

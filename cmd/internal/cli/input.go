@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
+	"github.com/nodeobit/nodeobit/internal/phrase"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -116,7 +117,7 @@ func (in *input) readFiles(cmd *cobra.Command) error {
 	}
 	in.skip(cmd, unusable...)
 	if len(unusable) > 0 {
-		warn(cmd.ErrOrStderr(), "%s", formatsRead)
+		warn(cmd.ErrOrStderr(), "%s could not be used. %s", phrase.Count(len(unusable), "file"), formatsRead)
 	}
 	return nil
 }

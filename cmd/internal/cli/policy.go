@@ -19,6 +19,10 @@ type policy struct {
 	settings   rules.Settings
 }
 
+func defaultPolicy() *policy {
+	return &policy{kube.Translator{Disruptors: disruptor.BuiltIn()}, lifecycle.DefaultOptions(), rules.DefaultSettings()}
+}
+
 // newPolicy adds --config and a flag for each threshold.
 func newPolicy(flags *pflag.FlagSet) *policy {
 	p := newFilePolicy(flags)
@@ -28,7 +32,7 @@ func newPolicy(flags *pflag.FlagSet) *policy {
 
 // newFilePolicy adds only --config, for a command that few thresholds matter to.
 func newFilePolicy(flags *pflag.FlagSet) *policy {
-	p := &policy{kube.Translator{Disruptors: disruptor.BuiltIn()}, lifecycle.DefaultOptions(), rules.DefaultSettings()}
+	p := defaultPolicy()
 	flags.Func("config", "a YAML `file` of disruptors, thresholds and severities; flags win over it", func(path string) error {
 		if flags.Changed("config") {
 			return errors.New("there can be only one configuration file")

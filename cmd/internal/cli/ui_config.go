@@ -3,8 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/pflag"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -14,39 +17,53 @@ import (
 const installedConfigMap, installedConfigKey = "nodeobit", "config.yaml"
 
 // adoptInstalledConfig has the page judge an open disruption as the installation does, unless --config is given.
-func (u *uiCommand) adoptInstalledConfig(ctx context.Context, flags *pflag.FlagSet) error {
+// It returns what to tell the user; empty if there is nothing to adopt.
+func (u *uiCommand) adoptInstalledConfig(ctx context.Context, flags *pflag.FlagSet) string {
 	if flags.Changed("config") {
-		return nil
+		return ""
 	}
-	text, err := u.cluster.installedConfig(ctx)
-	if err != nil {
-		return err
+	found, err := u.cluster.installedConfig(ctx)
+	if found != nil {
+		text := []byte(found.Data[installedConfigKey])
+		// On a scratch copy first, since a file is applied up to its first error.
+		if err = defaultPolicy().configurable(flags).Apply(text); err == nil {
+			err = u.configurable(flags).Apply(text)
+		}
 	}
-	return u.configurable(flags).Apply([]byte(text))
+	switch {
+	case err != nil:
+		return fmt.Sprintf("the page may judge open disruptions unlike an installed nodeobit, so give it that one's --config: %v", err)
+	case found != nil:
+		return fmt.Sprintf("the page uses the installed configuration, from the ConfigMap %s/%s", found.Namespace, found.Name)
+	}
+	return ""
 }
 
-// installedConfig is empty if there is no installation, or it has no configuration.
-func (c *cluster) installedConfig(ctx context.Context) (string, error) {
+// installedConfig is nil if there is no installation, or it has no configuration.
+func (c *cluster) installedConfig(ctx context.Context) (*corev1.ConfigMap, error) {
 	leases, _, err := c.leaderLeases(ctx)
-	namespace := latestOf(leases).Namespace
-	if err != nil || namespace == "" {
-		return "", err
+	leases = slices.DeleteFunc(leases, func(l coordinationv1.Lease) bool { return l.Namespace == corev1.NamespaceNodeLease })
+	if err != nil || len(leases) == 0 {
+		return nil, err
+	}
+	if len(leases) > 1 { // any team can make one in its own namespace
+		return nil, fmt.Errorf("both %s and %s have a Lease of nodeobit", leases[0].Namespace, leases[1].Namespace)
 	}
 	config, err := c.config()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	config.Timeout = leaseTimeout
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	found, err := client.ConfigMaps(namespace).Get(ctx, installedConfigMap, metav1.GetOptions{})
+	found, err := client.ConfigMaps(leases[0].Namespace).Get(ctx, installedConfigMap, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		return "", nil
+		return nil, nil
 	case err != nil:
-		return "", fmt.Errorf("reading its ConfigMap: %w", err)
+		return nil, fmt.Errorf("reading its ConfigMap: %w", err)
 	}
-	return found.Data[installedConfigKey], nil
+	return found, nil
 }

@@ -37,11 +37,11 @@ func (u *uiCommand) source(ctx context.Context, cmd *cobra.Command) (func(contex
 	if u.namespace != "" {
 		c.Filter.Namespaces = []string{u.namespace}
 	}
-	doubt := u.adoptInstalledConfig(ctx, cmd.Flags())
+	adopted := u.adoptInstalledConfig(ctx, cmd.Flags())
 	options := enforcer.Options{Config: config, Log: log, Translator: u.translator, Model: u.model, Settings: u.settings}
 	c.Observer, c.NoObserver = enforcer.NewObserver(ctx, options)
-	if c.NoObserver == nil && doubt != nil { // without an observer, the page judges nothing
-		warn(cmd.ErrOrStderr(), "the page may judge open disruptions unlike an installed nodeobit, so give it that one's --config: %v", doubt)
+	if c.NoObserver == nil && adopted != "" { // without an observer, the page judges nothing
+		warn(cmd.ErrOrStderr(), "%s", adopted)
 	}
 	if !errors.Is(c.NoObserver, enforcer.ErrForbidden) {
 		return c.Run, c.NoObserver

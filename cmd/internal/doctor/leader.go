@@ -18,7 +18,7 @@ const (
 	// renewalWait is long enough for two renewals of the Lease.
 	renewalWait = 5 * time.Second
 	// takeoverWait lets the Lease of a leader that is gone run out, and another replica take it.
-	takeoverWait = 22 * time.Second
+	takeoverWait = 25 * time.Second
 	leasePoll    = 250 * time.Millisecond
 )
 
@@ -32,7 +32,8 @@ func (e *exam) checkLeader(context.Context) Result {
 		return cannot("read the leader's Lease", err)
 	case leader == "":
 		return failed("No replica is the leader, so there are no records, traces, silences or actions.").
-			fix("If the pods are ready, check the permissions, and read the log with %s.", e.logsCommand())
+			fix("If its pods are not ready yet, fix that or wait. If they are, check the permissions, and read the log with %s.",
+				e.logsCommand())
 	default:
 		return passed("The leader is %s.", leader)
 	}

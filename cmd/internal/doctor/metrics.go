@@ -33,6 +33,7 @@ func (m metrics) sum(family metric.Metric, values ...string) (sum int) {
 
 // readLeader returns the leader's metrics, or nil. Only the leader sends traces and keeps silences.
 func (e *exam) readLeader(ctx context.Context) metrics {
+	_, _ = e.livingLeader() // one may be about to take over; the check of the leader reports it
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	pods, _ := e.pods() // the check of the pods reports it

@@ -36,7 +36,7 @@ func Fates(w io.Writer, r Report, asked func(*lifecycle.Pod) bool) error {
 			}
 			switch wait := waitFor(o, p); {
 			case told[p.Key()+p.UID]: // it stayed through an earlier disruption of its node
-			case wait != "":
+			case wait != "" && r.Current[o.TraceID]:
 				waits = append(waits, wait)
 			default:
 				fates = append(fates, fmt.Sprintf("%s %s. Its node %s %s (%s).", p.Key(), fateOf(o, p), o.Name(), nodeFates[o.Outcome], causeOf(o)))

@@ -22,10 +22,16 @@ func TestFatesBeginWithThePresentAndNameEachPodOnce(t *testing.T) {
 		r.Obituaries = append(r.Obituaries, rules.Judge(d, rules.DefaultSettings()))
 	}
 	require.Len(t, r.Obituaries, 2)
+	r.Current = map[string]bool{r.Obituaries[1].TraceID: true}
 	var out strings.Builder
 	require.NoError(t, report.Fates(&out, r, func(*lifecycle.Pod) bool { return true }))
 	text := strings.Join(strings.Fields(out.String()), " ")
 	assert.Regexp(t, `^The node node-1 is being drained \(\w+\), and shop/held .*surge`, text)
 	assert.Equal(t, 1, strings.Count(text, "shop/held"), text)
 	assert.Contains(t, text, "shop/old was evicted")
+
+	r.Current = nil
+	out.Reset()
+	require.NoError(t, report.Fates(&out, r, func(*lifecycle.Pod) bool { return true }))
+	assert.NotContains(t, out.String(), "is being drained", "nobody keeps the record")
 }

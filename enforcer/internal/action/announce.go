@@ -17,26 +17,26 @@ import (
 
 type announce struct {
 	Env
-	owed *owedEvents
+	notices *notices
 }
 
 // Announce returns the action that [rules.Announce] calls for.
 func Announce(env Env) Action {
 	env.Index.Owners = clusterstate.NewOwners()
-	return announce{env, newOwedEvents()}
+	return announce{env, &notices{byNode: map[string][]*notice{}}}
 }
 
 func (announce) Workers() int { return 4 }
 
 func (c announce) Pending() []string {
 	announced := c.Index.Nodes(func(n clusterstate.Node, _ clusterstate.Claim) bool { return n.Announced != "" })
-	return append(announced, c.owed.nodes(c.Ledger.Postpones)...)
+	return append(announced, c.notices.due(c.Ledger.Postpones)...)
 }
 
 func (c announce) Reconcile(ctx context.Context, name string) {
 	node, exists := c.Index.Node(name)
 	open := false
-	var unclosed []string
+	var unclosed []*rules.Obituary
 	for _, verdict := range c.verdicts(name) {
 		due := rules.Announce.Due(verdict.Obituary, c.Settings).Now && exists && verdict.NodeUID == string(node.UID)
 		for _, harm := range verdict.Harms {
@@ -51,8 +51,7 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 		if due {
 			c.Path.Do(ctx, c.setCondition(verdict.Obituary))
 		}
-		c.owed.add(verdict.Obituary)
-		unclosed = append(unclosed, verdict.TraceID)
+		unclosed = append(unclosed, verdict.Obituary)
 	}
 	c.tellWorkloads(ctx, name, unclosed)
 	if exists && node.Announced != "" && (node.Excluded != "" || !open && c.isUndisrupted(name)) {

@@ -6,33 +6,32 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// countedFor is only to save work: the write path and the Events' names keep a workload from being told twice.
-const countedFor = time.Minute
+const (
+	// owedFor is how long Events are still tried once their disruption was last seen open. An overload postpones none for so long.
+	owedFor = 5 * time.Minute
+	// retryEvents is the pause after Events that were refused. Each look at a verdict that rests derives it anew.
+	retryEvents = 10 * time.Second
+)
 
-// owedEvents has the Events that are yet to be posted. In an overload they can outlast their disruptions.
-type owedEvents struct {
-	// counted has, by trace ID, how many displaced pods a disruption had when it was last added.
-	counted *cache.Expiring
-
-	mutex  sync.Mutex
-	byNode map[string][]*notice
-}
-
-// notice is what one disruption has to tell, and to whom.
+// notice is what one disruption has to tell, and to whom. In an overload it can outlast the disruption.
 type notice struct {
 	about                       lifecycle.Subject
 	traceID, eventType, message string
-	targets                     []target
-	since                       time.Time
-	// isBegun is true once an Event was tried.
-	isBegun bool
+	// owed are the targets that are yet to be told, and known has the keys of those and of all that were.
+	owed  []target
+	known map[string]bool
+	// displaced is how many pods that makes.
+	displaced int
+	// since is when it began to owe what it does now.
+	since, lastOpen, notBefore time.Time
+	// isTried is true once an Event was tried, and isReported once one was posted.
+	isTried, isReported bool
 }
 
 // target is a displaced pod's workload, or the pod if it has none that can be found.
@@ -48,63 +47,67 @@ func (t target) key() string {
 	return t.Kind + "/" + t.Key()
 }
 
-func newOwedEvents() *owedEvents {
-	return &owedEvents{counted: cache.NewExpiring(), byNode: map[string][]*notice{}}
-}
-
-// add replaces what the disruption owed, if it has displaced more pods since.
-func (e *owedEvents) add(o *rules.Obituary) {
-	displaced := o.Displaced()
-	if counted, _ := e.counted.Get(o.TraceID); counted == len(displaced) || len(displaced) == 0 {
-		return
+// withNoticeOf adds what an open disruption owes to its node's notices.
+func withNoticeOf(all []*notice, o *rules.Obituary) []*notice {
+	i := slices.IndexFunc(all, func(n *notice) bool { return n.traceID == o.TraceID })
+	if i < 0 {
+		about := lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}
+		i, all = len(all), append(all, &notice{about: about, traceID: o.TraceID, known: map[string]bool{}})
 	}
-	e.counted.Set(o.TraceID, len(displaced), countedFor)
-	n := &notice{
-		about: lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}, traceID: o.TraceID, eventType: corev1.EventTypeWarning,
-		message: o.Announcement(), targets: make([]target, len(displaced)), since: time.Now(),
+	n, displaced := all[i], o.Displaced()
+	if n.lastOpen = time.Now(); len(n.owed) == 0 {
+		n.since = n.lastOpen
 	}
+	if len(displaced) == n.displaced {
+		return all
+	}
+	n.displaced, n.message, n.eventType = len(displaced), o.Announcement(), corev1.EventTypeWarning
 	if o.Planned {
 		n.eventType = corev1.EventTypeNormal
 	}
-	for i, pod := range displaced {
-		n.targets[i] = target{pod.Workload(), pod.Name, pod.UID}
+	for _, pod := range displaced {
+		if t := (target{pod.Workload(), pod.Name, pod.UID}); !n.known[t.key()] {
+			n.known[t.key()], n.owed = true, append(n.owed, t)
+		}
 	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	all := e.byNode[o.Node]
-	if i := slices.IndexFunc(all, func(old *notice) bool { return old.traceID == n.traceID }); i >= 0 {
-		n.since, n.isBegun, all[i] = all[i].since, all[i].isBegun, n
-	} else {
-		e.byNode[o.Node] = append(all, n)
-	}
-}
-
-// take hands the node's notices to the one worker that reconciles it.
-func (e *owedEvents) take(node string) []*notice {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	all := e.byNode[node]
-	delete(e.byNode, node)
 	return all
 }
 
-func (e *owedEvents) putBack(n *notice) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if len(n.targets) > 0 {
-		e.byNode[n.about.Node] = append(e.byNode[n.about.Node], n)
+// notices are by node. They are safe for concurrent use, since only one worker at a time reconciles a node.
+type notices struct {
+	mutex  sync.Mutex
+	byNode map[string][]*notice
+}
+
+func (s *notices) take(node string) []*notice {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	all := s.byNode[node]
+	delete(s.byNode, node)
+	return all
+}
+
+func (s *notices) putBack(node string, all []*notice) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(all) > 0 {
+		s.byNode[node] = all
 	}
 }
 
-// nodes names those that have a notice which need not wait.
-func (e *owedEvents) nodes(mustWait func(since time.Time) bool) (names []string) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.byNode = tight.Map(e.byNode)
-	for name, all := range e.byNode {
-		if !mustWait(all[0].since) {
-			names = append(names, name)
+// due names the nodes that owe an Event which need not wait. It forgets old notices, also on a replica that has lost the lead.
+func (s *notices) due(postpones func(since time.Time) bool) (nodes []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	isDue := func(n *notice) bool { return len(n.owed) > 0 && time.Now().After(n.notBefore) && !postpones(n.since) }
+	for node, all := range s.byNode {
+		all = slices.DeleteFunc(all, func(n *notice) bool { return time.Since(n.lastOpen) > owedFor })
+		if s.byNode[node] = all; len(all) == 0 {
+			delete(s.byNode, node)
+		} else if slices.ContainsFunc(all, isDue) {
+			nodes = append(nodes, node)
 		}
 	}
-	return names
+	s.byNode = tight.Map(s.byNode)
+	return nodes
 }

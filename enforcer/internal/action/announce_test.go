@@ -44,6 +44,8 @@ func TestAnnounce(t *testing.T) {
 			w.paused = "paused"
 			w.play(story.Unmanaged().Pod("solo").At(time.Minute).Cordon(true).Evict("solo"))
 			require.Empty(t, w.writes)
+			require.Empty(t, w.controller.Pending(), "not every second")
+			time.Sleep(retryEvents + time.Second)
 			require.Equal(t, []string{story.Node}, w.controller.Pending())
 			w.paused = ""
 			w.run(10 * time.Second)
@@ -73,8 +75,22 @@ func TestAnnounce(t *testing.T) {
 			require.Empty(t, w.controller.Pending())
 			w.isOverloaded = false
 			require.Equal(t, []string{story.Node}, w.controller.Pending())
+			w.Path.Prune(time.Now())
+			w.status = http.StatusInternalServerError
+			w.run(0)
+			require.Equal(t, 3, events())
+			w.status, w.actions = http.StatusOK, nil
 			w.run(time.Minute)
-			assert.Equal(t, 3, events())
+			assert.Equal(t, 5, events(), "the two that failed are tried again")
+			assert.Empty(t, w.actions, "the Events are recorded as one")
+			assert.Empty(t, w.controller.Pending())
+		},
+		"forgets what it owed once it has lost the lead": func(t *testing.T, w *world) {
+			w.isOverloaded = true
+			w.play(story.New().Pod("a").Pod("b", story.OwnedBy("Job", "b")).At(time.Minute).Delete().Evict("a").Evict("b"))
+			w.isOverloaded = false
+			require.NotEmpty(t, w.controller.Pending())
+			time.Sleep(owedFor + time.Second)
 			assert.Empty(t, w.controller.Pending())
 		},
 		"tells the pod if its owner is another API group's": func(t *testing.T, w *world) {

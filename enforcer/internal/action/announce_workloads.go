@@ -3,35 +3,53 @@ package action
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
+	"github.com/nodeobit/nodeobit/internal/tight"
+	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
 
-// tellWorkloads posts the Events that the node's disruptions owe. One that is refused is tried again until its disruption closes.
-func (c announce) tellWorkloads(ctx context.Context, node string, unclosed []string) {
-	for _, n := range c.owed.take(node) {
-		n.targets = slices.DeleteFunc(n.targets, func(t target) bool {
-			// The first never waits, so that the trace shows the action.
-			if n.isBegun && c.Ledger.Postpones(n.since) {
-				return false
-			}
-			w := c.tellWorkload(n, t)
-			c.Path.Do(ctx, w)
-			n.isBegun = true
-			return c.Path.IsFinal(w) || !slices.Contains(unclosed, n.traceID)
-		})
-		c.owed.putBack(n)
+// tellWorkloads posts the Events that the node's disruptions owe.
+func (c announce) tellWorkloads(ctx context.Context, node string, unclosed []*rules.Obituary) {
+	all := c.notices.take(node)
+	for _, o := range unclosed {
+		all = withNoticeOf(all, o)
 	}
+	c.notices.putBack(node, slices.DeleteFunc(all, func(n *notice) bool {
+		isClosed := !slices.ContainsFunc(unclosed, func(o *rules.Obituary) bool { return o.TraceID == n.traceID })
+		c.post(ctx, n, isClosed)
+		return isClosed && len(n.owed) == 0
+	}))
+}
+
+// post tries again what has failed. What a pause withholds is given up when the disruption has closed.
+func (c announce) post(ctx context.Context, n *notice, isClosed bool) {
+	n.owed = slices.DeleteFunc(n.owed, func(t target) bool {
+		// The first never waits, so that the trace shows the action.
+		if n.isTried && c.Ledger.Postpones(n.since) {
+			return false
+		}
+		w := c.tellWorkload(n, t)
+		result := c.Path.Do(ctx, w)
+		n.isTried, n.isReported = true, n.isReported || result == lifecycle.ActionDone
+		if c.Path.IsFinal(w) || isClosed && result == lifecycle.ActionWithheld {
+			return true
+		}
+		n.notBefore = time.Now().Add(retryEvents)
+		return false
+	})
+	n.owed = tight.Slice(n.owed)
 }
 
 func (c announce) tellWorkload(n *notice, t target) write.Write {
 	return write.Write{
-		Action: rules.Announce, About: n.about, Occasion: n.traceID, Target: t.key(), Once: true,
+		Action: rules.Announce, About: n.about, Occasion: n.traceID, Target: t.key(), Once: true, IsSeen: n.isReported,
 		What: "give the cause in an Event on each displaced workload",
 		Confirm: func(ctx context.Context) (write.Request, error) {
 			about, err := c.referenceTo(ctx, t)

@@ -18,7 +18,7 @@
 //   - All records: 60 writes a second.
 //   - Records of nodes that failed first: 4 a second after a burst of 12, since they fail together when the control plane is
 //     ill.
-//   - In an overload: a record with no serious finding is opened, and then written only once in 2 minutes.
+//   - In an overload: a record with no serious finding is written as it opens and ends, and else once in 2 minutes.
 //   - After a failed write: all writes pause, from 1 second up to 30. After 2 minutes of that, closed disruptions are counted
 //     in the metrics, and up to 16 MiB of them wait in memory. Their spans are sent once they can be stored.
 //

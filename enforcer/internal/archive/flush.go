@@ -25,7 +25,10 @@ func (a *Archive) Flush(ctx context.Context) {
 	defer cancel()
 	var writers errgroup.Group
 	writers.SetLimit(Writers)
-	for _, live := range a.Ledger.All() {
+	// There may be no time for all, and the record of one that has ended lacks the least.
+	all := a.Ledger.All()
+	slices.SortFunc(all, func(a, b ledger.Verdict) int { return a.End.Compare(b.End) })
+	for _, live := range all {
 		writers.Go(func() error {
 			a.flush(writing, live)
 			return nil

@@ -38,7 +38,7 @@ func (a *Archive) Reconciler(asLeader func(context.Context, func(context.Context
 func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
 	a.visit(m, func(live ledger.Verdict, d *disruption) {
 		if live.Closed && !d.state.isClosing() {
-			if a.postpones(live.Obituary, d.wroteAt) {
+			if a.postpones(live.Obituary, d) {
 				return
 			}
 			a.finalize(d, a.withLinks(*live.Obituary))
@@ -53,9 +53,11 @@ func (a *Archive) keep(ctx context.Context, m lifecycle.Machine) {
 	})
 }
 
-// postpones leaves the processor to the watches in an overload, unless an alert may send someone to the record.
-func (a *Archive) postpones(o *rules.Obituary, lastWrite time.Time) bool {
-	return !o.Worst().AtLeast(rules.Warning) && a.Ledger.Postpones(lastWrite)
+// postpones leaves the processor to the watches in an overload. The opening and the end never wait: no later process could
+// find them in the cluster. Nor does a record that an alert may send someone to.
+func (a *Archive) postpones(o *rules.Obituary, d *disruption) bool {
+	lacksEnd := !o.End.IsZero() && d.written.stage != string(o.Outcome)
+	return d.state == open && !lacksEnd && !o.Worst().AtLeast(rules.Warning) && a.Ledger.Postpones(d.wroteAt)
 }
 
 // shadow is what a follower does instead. The record tells it when the leader has closed a disruption. Where
@@ -107,12 +109,15 @@ func (a *Archive) move(d *disruption, e event) {
 }
 
 func (a *Archive) keepOpen(ctx context.Context, o *rules.Obituary, d *disruption) {
+	if a.postpones(o, d) { // with no reminder: a verdict rests only after its end, and its close writes the rest
+		return
+	}
 	now, emitted := time.Now(), d.emitted.snapshot()
 	next := progressOf(o)
 	defer func() { a.Ledger.Remind(o.Machine(), d.owedAt(next, emitted, now)) }()
 	first := d.state == unstored && !a.inMemory(d)
 	forObituary := first || d.due(next, now)
-	if !forObituary && !d.spansDue(emitted, now) || !first && a.postpones(o, d.wroteAt) {
+	if !forObituary && !d.spansDue(emitted, now) {
 		return
 	}
 	if a.inMemory(d) {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/nodeobit/nodeobit/enforcer/api/v1alpha1"
 	"github.com/nodeobit/nodeobit/enforcer/record"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -191,7 +192,7 @@ func TestAnOverload(t *testing.T) {
 			assertHasItsPod(t, c.assertWhole(r))
 		}
 	}
-	simulate(t, "holds up no terminate call, and only opens the records until it is over", func(t *testing.T, c *cluster) {
+	simulate(t, "holds up no terminate call, and writes only the opening and the end until it is over", func(t *testing.T, c *cluster) {
 		c.rotateInMass()
 		p := c.start(overloaded)
 		for i := range massNodes {
@@ -201,7 +202,9 @@ func TestAnOverload(t *testing.T) {
 		c.until(allGone + c.settle + 10*time.Second)
 		require.Len(t, c.api.all(), massNodes)
 		for _, r := range c.api.all() {
-			assert.EqualValues(t, lifecycle.OutcomeInProgress, r.Summary.Outcome, r.Summary.Node)
+			assert.EqualValues(t, lifecycle.OutcomeTerminated, r.Summary.Outcome, r.Summary.Node)
+			assert.Equal(t, v1alpha1.Open, record.StateOf(r), r.Summary.Node)
+			assert.EqualValues(t, 2, r.Generation, r.Summary.Node)
 		}
 		p.overloaded.Store(false)
 		c.until(allGone + c.settle + 20*time.Second)
@@ -210,7 +213,7 @@ func TestAnOverload(t *testing.T) {
 	simulate(t, "that never ends postpones nothing for ever", func(t *testing.T, c *cluster) {
 		c.rotateInMass()
 		c.start(overloaded)
-		c.until(allGone + 2*time.Minute)
+		c.until(allGone + 2*time.Minute + 5*time.Second)
 		assertAllWhole(t, c)
 	})
 	simulate(t, "loses nothing in an orderly stop", func(t *testing.T, c *cluster) {
@@ -220,16 +223,13 @@ func TestAnOverload(t *testing.T) {
 		p.stop()
 		assertAllWhole(t, c)
 	})
-	simulate(t, "leaves every trace complete after a kill", func(t *testing.T, c *cluster) {
+	simulate(t, "loses nothing of the nodes that have gone in a kill", func(t *testing.T, c *cluster) {
 		c.rotateInMass()
 		p := c.start(overloaded)
 		c.until(resting)
 		p.kill()
 		c.start()
 		c.until(resting + c.settle + time.Minute)
-		require.Len(t, c.api.all(), massNodes)
-		for _, r := range c.api.all() {
-			c.assertWhole(r)
-		}
+		assertAllWhole(t, c)
 	})
 }

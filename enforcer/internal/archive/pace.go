@@ -73,6 +73,9 @@ func progressOf(o *rules.Obituary) progress {
 			}
 		}
 		fmt.Fprint(&detail, len(o.Steps), len(o.Pods), stopped, len(o.Outages), len(o.Facts.All(lifecycle.Unobserved)))
+		if o.DrainWait != nil && len(o.DrainWait.Blockers) > 0 { // time alone changes the advice
+			fmt.Fprint(&detail, o.DrainWait.Blockers[0].Next)
+		}
 		for _, s := range o.Shortfalls {
 			fmt.Fprint(&detail, s.Obstacle.Reason)
 		}

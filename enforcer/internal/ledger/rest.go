@@ -50,7 +50,7 @@ func (l *Ledger) Remind(m lifecycle.Machine, at time.Time) {
 func (l *Ledger) isReminded(m lifecycle.Machine, now time.Time) bool {
 	l.mutex.RLock()
 	defer l.mutex.RUnlock()
-	return lifecycle.Precedes(l.reminders[m], now) && !l.Postpones(l.reminders[m])
+	return lifecycle.Precedes(l.reminders[m], now)
 }
 
 // hasLostJobPods picks the outlines that a Job's failure can change. That evidence names no machine.

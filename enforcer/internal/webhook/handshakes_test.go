@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,4 +70,36 @@ func TestNoClientKeepsTheTurnOfAHandshake(t *testing.T) {
 		})
 	}
 	require.NoError(t, clients.Wait())
+}
+
+// pipes accepts the connections that are put in it.
+type pipes struct {
+	net.Listener
+	conns chan net.Conn
+}
+
+func (p pipes) Accept() (net.Conn, error) { return <-p.conns, nil }
+
+func TestAHandshakeWaitsForTheOneBefore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inner := pipes{conns: make(chan net.Conn, 1)}
+		listener := new(Server).Listen(inner)
+		accept := func() (client net.Conn, server *tls.Conn) {
+			client, other := net.Pipe()
+			inner.conns <- other
+			conn, err := listener.Accept()
+			require.NoError(t, err)
+			return client, conn.(*tls.Conn)
+		}
+		_, first := accept()
+		first.NetConn().(*turnConn).takeTurn()
+		client, second := accept()
+		answered := make(chan error, 1)
+		go func() { _ = second.Handshake() }() // it has no certificate, and says so
+		go func() { answered <- tls.Client(client, &tls.Config{ServerName: "nodeobit"}).Handshake() }()
+		synctest.Wait()
+		require.Empty(t, answered)
+		require.NoError(t, first.Close())
+		assert.ErrorContains(t, <-answered, "remote error")
+	})
 }

@@ -147,16 +147,16 @@ func replacementsOf(d *draft) []Launch {
 		return f.Detail != "" && f.Detail != string(d.Cause) || f.Stamp != "" && choice.Stamp != "" && f.Stamp != choice.Stamp
 	}
 	var claims []Launch
-	for second := choice.At.Unix(); second <= choice.At.Add(launchTime).Unix(); second++ {
+	for second, last := choice.At.Unix(), choice.At.Add(launchTime).Unix(); second <= last; second++ {
 		launches, earlier := d.life.in.Cluster.LaunchedAt(second), claims
-		if len(launches) > MostInCommand {
+		if len(earlier)+len(launches) > MostInCommand {
 			break // too many at once to tell which was this node's
 		}
 		for _, launch := range launches {
-			// One command's NodeClaims are created together, but Karpenter can tell of the second one later.
+			// One command's NodeClaims are created together, but Karpenter can tell of each a second after the last.
 			isOfCommand := len(earlier) == 0 || !launch.Created.IsZero() && launch.Created.Equal(earlier[0].Created)
 			if isOfCommand && len(launch.Replacing) > 0 && launch.Claim != d.Claim && !slices.ContainsFunc(launch.Replacing, isForAnother) {
-				claims = append(claims, launch)
+				claims, last = append(claims, launch), min(choice.At.Add(launchTime).Unix(), second+1)
 			}
 		}
 	}
