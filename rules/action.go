@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -53,25 +54,44 @@ func (s Settings) enforces(name ActionName) bool { return slices.Contains(s.Enfo
 
 // allActions adds what the actions that are off would have done, and what only the evidence shows. The rest speak for themselves.
 func allActions(o *Obituary, s Settings) []lifecycle.Action {
-	actions := slices.Clone(o.Actions)
+	// What an earlier process stored of the former is worked out again, since it may have grown.
+	actions := slices.DeleteFunc(slices.Clone(o.Actions), wasOff)
 	for _, a := range Actions() {
-		if slices.ContainsFunc(actions, func(had lifecycle.Action) bool { return had.Name == string(a.Name) }) {
-			continue
+		stored := storedAsOff(o.Actions, a.Name)
+		isReported := slices.ContainsFunc(actions, func(had lifecycle.Action) bool { return had.Name == string(a.Name) })
+		var due Due
+		if !isReported {
+			due = a.Due(o, s)
 		}
-		due := a.Due(o, s)
 		action := lifecycle.Action{Name: string(a.Name), Step: a.Step, At: due.Since, Detail: cmp.Or(due.What, a.What)}
 		switch {
 		case due.Done:
 			action.Result = lifecycle.ActionDone
-		case due.Since.IsZero() || s.enforces(a.Name):
-			continue
+		case !due.Since.IsZero() && (stored != nil || !s.enforces(a.Name)):
+			action.Result, action.Detail = lifecycle.ActionWithheld, action.Detail+isOff
+		case stored != nil:
+			action = *stored
 		default:
-			action.Result, action.Detail = lifecycle.ActionWithheld, action.Detail+" (the action is off)"
+			continue
 		}
 		actions = append(actions, action)
 	}
 	slices.SortStableFunc(actions, func(a, b lifecycle.Action) int { return a.At.Compare(b.At) })
 	return actions
+}
+
+const isOff = " (the action is off)"
+
+func wasOff(a lifecycle.Action) bool { return strings.HasSuffix(a.Detail, isOff) }
+
+// storedAsOff returns the fullest note that the action was off, or nil.
+func storedAsOff(actions []lifecycle.Action, name ActionName) (fullest *lifecycle.Action) {
+	for i := range actions {
+		if a := &actions[i]; a.Name == string(name) && wasOff(*a) && (fullest == nil || len(a.Detail) > len(fullest.Detail)) {
+			fullest = a
+		}
+	}
+	return fullest
 }
 
 // lostLately is how long a lost node counts: a large cluster always has a few that are long dead.

@@ -14,13 +14,15 @@ func gapsOf(d *lifecycle.Disruption) []NotKnown {
 		return nil
 	}
 	clock := func(t time.Time) string { return t.UTC().Format(time.TimeOnly) }
-	when := "from"
-	if len(gaps) > 1 {
-		when = fmt.Sprintf("in %d gaps from", len(gaps))
+	from, until := clock(gaps[0].At), clock(gaps[len(gaps)-1].Until)
+	when := "from " + from + " to " + until
+	if from == until {
+		when = "for a moment at " + from
+	} else if len(gaps) > 1 {
+		when = fmt.Sprintf("in %d gaps %s", len(gaps), when)
 	}
 	return []NotKnown{{
-		Question: fmt.Sprintf("what else happened %s %s to %s, while nodeobit was not watching", when, clock(gaps[0].At),
-			clock(gaps[len(gaps)-1].Until)),
-		Collect: "Karpenter's log, the Events, or the API server's audit log",
+		Question: "what else happened " + when + ", while nodeobit was not watching",
+		Collect:  "Karpenter's log, the Events, or the API server's audit log",
 	}}
 }

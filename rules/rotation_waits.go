@@ -38,7 +38,8 @@ const (
 	// FreshObjection is how old one of Karpenter's objections can be while it is still true: it repeats them every 2 minutes.
 	FreshObjection = 5 * time.Minute
 
-	askKarpenter = "Check that Karpenter is running, and read what it says: `kubectl get events -A --field-selector reason=DisruptionBlocked`"
+	askKarpenter = "If that lasts, check that Karpenter is running, and read what it says: " +
+		"`kubectl get events -A --field-selector reason=DisruptionBlocked`"
 )
 
 // RotationWait is one reason, with the nodes that wait for it.

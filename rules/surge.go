@@ -102,7 +102,7 @@ func (e *evaluation) adviseProtection(i *lifecycle.Impact, l podsTaken) string {
 	if reason := l.whyNoSurge(i, surge.DepartureOf(e.Disruption), e.settings); reason != "" {
 		return "The action surge cannot prevent this: " + reason + "."
 	}
-	if e.settings.enforces(Surge.Name) {
+	if e.settings.enforces(Surge.Name) && storedAsOff(e.Actions, Surge.Name) == nil {
 		return "" // what it withheld has the reason
 	}
 	return "Or " + e.settings.howToProtect(i.Namespace, Surge.Name) + "."

@@ -39,6 +39,26 @@ func TestTheObituarySaysWhatSurgeWouldHavePrevented(t *testing.T) {
 	}
 }
 
+func TestWhatAnEarlierProcessWithheldIsSaidOnceAndBroughtUpToDate(t *testing.T) {
+	s := draining(story.Serving).Pod("db", story.Serving, story.OwnedBy("Deployment", "db")).Evict("db").Finish("db")
+	replacedAt(s, 72*sec)
+	early := obituaryOf(t, s)
+	require.Equal(t, []string{"withheld: prevent the outage of shop/web (12s) (the action is off)"}, detailsOf(early, rules.Surge))
+	late := obituaryOf(t, s.At(90*sec).Pod("db-2", story.Serving, story.OwnedBy("Deployment", "db"), elsewhere))
+
+	on := rules.DefaultSettings()
+	on.Enforced = []rules.ActionName{rules.Surge.Name}
+	for _, stored := range [][]lifecycle.Action{early.Actions, slices.Concat(early.Actions, late.Actions)} {
+		for _, settings := range []rules.Settings{rules.DefaultSettings(), on} {
+			d := s.Disruptions()[0]
+			d.Actions = stored
+			o := rules.Judge(d, settings)
+			assert.Equal(t, []string{"withheld: prevent the outage of shop/db (30s), shop/web (12s) (the action is off)"}, detailsOf(o, rules.Surge))
+			assert.Contains(t, o.Harms[0].Next, "protect its namespace")
+		}
+	}
+}
+
 func TestTheObituarySaysWhySurgeCouldNotHave(t *testing.T) {
 	recreate := func(d *appsv1.DeploymentSpec) { d.Strategy.Type = appsv1.RecreateDeploymentStrategyType }
 	noProbe := func(p *corev1.Pod) { p.Spec.Containers[0].ReadinessProbe = nil }

@@ -125,23 +125,26 @@ func NodeOf(pod *corev1.Pod) string {
 	return ""
 }
 
-// IsPinned reports whether the pod's node selector or required affinity names a single node.
-func IsPinned(pod *corev1.Pod) bool {
-	named := map[string]bool{}
+// PinnedTo returns the one node that the pod's node selector or required affinity allows; empty if they name none, or several.
+func PinnedTo(pod *corev1.Pod) string {
+	if name := pod.Spec.NodeSelector[corev1.LabelHostname]; name != "" {
+		return name
+	}
+	var named []string
 	for _, term := range requiredTerms(pod) { // any one of them is enough for a node
 		requirements := slices.Concat(term.MatchExpressions, term.MatchFields)
 		i := slices.IndexFunc(requirements, func(r corev1.NodeSelectorRequirement) bool {
 			return (r.Key == corev1.LabelHostname || r.Key == metav1.ObjectNameField) && r.Operator == corev1.NodeSelectorOpIn
 		})
 		if i < 0 {
-			clear(named)
-			break
+			return ""
 		}
-		for _, name := range requirements[i].Values {
-			named[name] = true
-		}
+		named = append(named, requirements[i].Values...)
 	}
-	return len(named) == 1 || pod.Spec.NodeSelector[corev1.LabelHostname] != ""
+	if len(slices.Compact(named)) != 1 {
+		return ""
+	}
+	return named[0]
 }
 
 func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {

@@ -19,6 +19,9 @@ func chains(all run) []Series {
 	// replaced holds the earlier disruptions under each name that a successor may know them by.
 	replaced := map[scoped]run{}
 	for _, o := range all {
+		if o.Cause == lifecycle.CauseManual && o.Outcome != lifecycle.OutcomeTerminated { // someone has only drained it
+			continue
+		}
 		chain := len(runs)
 		for _, key := range keysBack(o) {
 			for _, before := range replaced[scoped{o.Cluster, key}] {

@@ -90,6 +90,8 @@ func TestChains(t *testing.T) {
 	check("a withdrawn attempt does not break it", []string{"[a b]"}, taken("a", 0, replacedBy("b")), taken("b", 3, cancelled), taken("b", 9))
 	check("a replacement that lasted", nil, taken("a", 0, replacedBy("b")), taken("b", 62))
 	check("a node that stayed", nil, taken("a", 0, replacedBy("b"), cancelled), taken("b", 5))
+	check("a replacement that someone is draining", nil, taken("a", 0, replacedBy("b")),
+		taken("b", 5, func(o *rules.Obituary) { o.Cause, o.Outcome = lifecycle.CauseManual, lifecycle.OutcomeInProgress }))
 	check("one command", nil, taken("a", 0, link(lifecycle.SameCommand, "b")), taken("b", 0, link(lifecycle.SameCommand, "a")))
 	check("another cluster", nil, taken("a", 0, replacedBy("b")), taken("b", 5, elsewhere))
 	check("a cycle in bad evidence", []string{"[a b]"}, taken("a", 0, replacedBy("a", "b")), taken("b", 5, replacedBy("a")))

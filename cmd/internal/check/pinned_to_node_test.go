@@ -27,6 +27,8 @@ func TestPinnedToNode(t *testing.T) {
 	runForecasts(t, "pinned-to-node", map[string]forecast{
 		"a node selector": {plainPool().Pod("a", ofWeb, selecting(host)), rules.Warning, "can run on only one node", outage},
 		"an affinity":     {requiring(in(host, story.Node)), rules.Warning, "ReplicaSet shop/web", outage},
+		"a pod that waits for it": {plainPool().Pod("a", ofWeb, selecting(host), func(p *corev1.Pod) { p.Spec.NodeName = "" }),
+			rules.Warning, "can run on only one node", outage},
 
 		"another label":        {story: plainPool().Pod("a", ofWeb, selecting(zone))},
 		"two nodes":            {story: requiring(in(host, story.Node), in(host, "other"))},

@@ -23,9 +23,11 @@ type pod struct {
 	returns bool
 	// isDrainedByUs is true if drain-tolerating would evict it.
 	isDrainedByUs bool
-	// isOwn is true for nodeobit's, and isPinned if its spec lets it run on one node only.
-	isOwn, isPinned bool
-	claims          []string
+	// isOwn is true for nodeobit's.
+	isOwn bool
+	// pinnedTo is the only node that its spec lets it run on, if there is one.
+	pinnedTo string
+	claims   []string
 
 	node *node
 	// budgets select it: at most [budgetsKept] of them, in order of name.
@@ -41,7 +43,7 @@ func podOf(p *corev1.Pod, now time.Time) *pod {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		}),
 		returns: slices.ContainsFunc(p.Spec.Tolerations, toleratesNotReady),
-		claims:  kube.ClaimsOf(&p.Spec), isOwn: kube.IsOwn(p), isPinned: kube.IsPinned(p),
+		claims:  kube.ClaimsOf(&p.Spec), isOwn: kube.IsOwn(p), pinnedTo: kube.PinnedTo(p),
 	}
 }
 

@@ -40,6 +40,8 @@ func (s *survey) whyNoSurge(p *pod) string {
 	switch {
 	case traits.WhyNot() != "":
 		return traits.WhyNot()
+	case p.pinnedTo != "":
+		return "it can run on only one node"
 	case isUnknown:
 		return surge.UnknownClaim
 	case slices.ContainsFunc(c.quotas[p.Namespace], func(q *corev1.ResourceQuota) bool { return kube.IsFull(q, use) }):

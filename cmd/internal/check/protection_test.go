@@ -100,6 +100,8 @@ func TestCheckSaysWhySurgeCannotProtect(t *testing.T) {
 	assert.Contains(t, of(serving(func(p *corev1.Pod) { p.Spec.Containers[0].ReadinessProbe = nil })), "no readiness probe")
 	assert.Contains(t, of(serving(story.OwnedBy("StatefulSet", "web"))), "a StatefulSet")
 	assert.Contains(t, of(serving(mounts), claim("ReadWriteOnce")), "a ReadWriteOnce claim")
+	pinned := func(p *corev1.Pod) { p.Spec.NodeSelector = map[string]string{corev1.LabelHostname: story.Node} }
+	assert.Contains(t, of(serving(pinned)), "surge cannot protect it: it can run on only one node")
 	assert.Contains(t, of(serving(mounts)), "only if it is ReadWriteMany")
 	assert.Empty(t, of(serving(mounts), claim("ReadWriteMany")))
 	assert.Contains(t, of(serving(), large, quota("600m")), "a ResourceQuota has no room")

@@ -27,6 +27,8 @@ type survey struct {
 	// nodes are those to check, and pods the active ones on them; allPods has those of other pools too.
 	nodes         []*node
 	pods, allPods []*pod
+	// pinnedAndPending have no node yet, and count as on the one that they wait for.
+	pinnedAndPending []*pod
 	// strays counts the active pods whose Node was not given.
 	strays int
 	// namespace, if set, is the only one to report on.
@@ -62,32 +64,47 @@ func newSurvey(c *Cluster, scope Scope) (*survey, error) {
 			s.nodes = append(s.nodes, n)
 		}
 	}
-	for _, p := range c.pods.present() {
-		if !p.active || p.nodeName == "" || s.namespace != "" && p.Namespace != s.namespace {
-			continue
-		}
-		s.replicas[p.Workload()]++
-		p.isDrainedByUs = rules.CanDrainTolerating(p.Profile) && c.protects(rules.DrainTolerating, p.Namespace)
-		p.node, s.allPods = byName[p.nodeName], append(s.allPods, p)
-		if p.node == nil {
-			s.strays++
-		} else if chosen(p.node) {
-			p.node.pods, s.pods = append(p.node.pods, p), append(s.pods, p)
-		}
-	}
+	s.placePods(byName, chosen)
 	matchBudgets(s.pods, c.budgets.present())
 	s.indexServices()
 	return s, nil
 }
 
-// nodesOfPods stands in for the Nodes that a team may not list. It takes them for Karpenter's, which has the most ways to go wrong.
+func (s *survey) placePods(byName map[string]*node, isChosen func(*node) bool) {
+	for _, p := range s.cluster.pods.present() {
+		if !p.active || s.namespace != "" && p.Namespace != s.namespace {
+			continue
+		}
+		if p.nodeName == "" {
+			if p.node = cmp.Or(byName[p.pinnedTo], assumedNode(p.pinnedTo)); p.pinnedTo != "" && isChosen(p.node) {
+				s.pinnedAndPending = append(s.pinnedAndPending, p)
+			}
+			continue
+		}
+		s.replicas[p.Workload()]++
+		p.isDrainedByUs = rules.CanDrainTolerating(p.Profile) && s.cluster.protects(rules.DrainTolerating, p.Namespace)
+		p.node, s.allPods = byName[p.nodeName], append(s.allPods, p)
+		if p.node == nil {
+			s.strays++
+		} else if isChosen(p.node) {
+			p.node.pods, s.pods = append(p.node.pods, p), append(s.pods, p)
+		}
+	}
+}
+
+// assumedNode is taken for Karpenter's, which has the most ways to go wrong.
+func assumedNode(name string) *node {
+	n := nodeOf(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, nil)
+	n.karpenter = true
+	return n
+}
+
+// nodesOfPods stands in for the Nodes that a team may not list.
 func nodesOfPods(c *Cluster) (nodes []*node) {
 	seen := map[string]bool{"": true}
 	for _, p := range c.pods.present() {
 		if !seen[p.nodeName] {
-			n := nodeOf(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: p.nodeName}}, nil)
-			n.karpenter, seen[p.nodeName] = true, true
-			nodes = append(nodes, n)
+			seen[p.nodeName], nodes = true, append(nodes, assumedNode(p.nodeName))
 		}
 	}
 	return nodes

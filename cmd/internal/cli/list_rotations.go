@@ -64,7 +64,13 @@ func (l *list) rotations(ctx context.Context, s selection) ([]rules.Rotation, er
 	if err != nil { // without the pods, they would read as if nothing blocked them
 		return nil, err
 	}
-	return slices.DeleteFunc(all, func(r rules.Rotation) bool { return l.open && r.IsFinished() }), nil
+	isListed := map[string]bool{}
+	for i := range s.Obituaries {
+		isListed[s.Obituaries[i].TraceID] = true
+	}
+	return slices.DeleteFunc(all, func(r rules.Rotation) bool {
+		return l.open && r.IsFinished() && !slices.ContainsFunc(r.TraceIDs, func(id string) bool { return isListed[id] })
+	}), nil
 }
 
 // listForRotations goes on without the NodePools, which a rotation then says, and without Karpenter's own reasons.

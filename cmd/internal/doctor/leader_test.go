@@ -50,7 +50,8 @@ func TestALeaderIsOneThatRenews(t *testing.T) {
 			began := time.Now()
 			client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: takeover(began.Add(c.after)), QPS: -1})
 			require.NoError(t, err)
-			deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "tools"}, Status: appsv1.DeploymentStatus{ReadyReplicas: c.ready}}
+			deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "tools"}}
+			deployment.Status.ReadyReplicas = c.ready
 			leader, err := (&exam{client: client, installation: &installation{deployment: deployment}}).awaitRenewal(t.Context())
 			require.NoError(t, err)
 			assert.Equal(t, c.leader, leader, name)

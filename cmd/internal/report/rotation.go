@@ -29,7 +29,7 @@ func harmOfRotation(r *rules.Rotation) string {
 		parts = append(parts, "work was lost "+phrase.Count(r.Harm.WorkLost, "time"))
 	}
 	if r.HarmUnknown > 0 {
-		parts = append(parts, "the outages of "+phrase.Count(r.HarmUnknown, "node")+" are not known")
+		parts = append(parts, phrase.Count(r.HarmUnknown, "node")+" may have caused outages that were not seen")
 	}
 	if len(parts) == 0 {
 		parts = []string{"none was seen"}

@@ -120,7 +120,7 @@ func headline(r Report) string {
 	text := phrase.Count(len(r.Obituaries), "disruption") + ": " + joinSet(", ", part(worthPage, "worth a page"),
 		part(worthTicket, "worth a ticket"), part(unproven, "with evidence missing"), part(faultless, "with no fault")) + "."
 	if withOutage > 0 {
-		text += fmt.Sprintf(" %d with no fault still took a workload down.", withOutage)
+		text += fmt.Sprintf(" %d took a workload down, but needed no page.", withOutage)
 	}
 	if open > 0 {
 		text += fmt.Sprintf(" %d still in progress.", open)

@@ -14,7 +14,8 @@ import (
 )
 
 // NoTeamRecord explains why a team finds none.
-const NoTeamRecord = "A workload gets one when it is hurt, but only while the cluster's owner has nodeobit's action announce on."
+const NoTeamRecord = "Either nothing was hurt, or the cluster's owner had nodeobit's action announce off. " +
+	"`nodeobit check` shows what is at risk, and whose eviction is being held."
 
 // TeamWriter writes what a team may read: the WorkloadDisruptions of its namespace, oldest first.
 type TeamWriter func(io.Writer, []v1alpha1.WorkloadDisruption) error

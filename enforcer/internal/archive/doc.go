@@ -11,10 +11,10 @@
 //
 // A consolidation usually takes five writes: opened, terminating, gone, closed and sent. Spans that have settled share those
 // writes. Waiting for a replacement or for volumes, a serious finding, an action, or spans that find no write to share can
-// each add one. An outage adds one as it begins, one a minute while it lasts, and one when it ends. Otherwise the passing of time adds none,
-// and an idle cluster sees only the leader's Lease renewed.
+// each add one. An outage adds one as it begins, one a minute while it lasts, and one when it ends. Otherwise the passing
+// of time adds none, and an idle cluster sees only the leader's Lease renewed.
 //
-//   - One open record: 4 prompt updates, then one a minute.
+//   - One open record: 4 prompt updates, then one a minute. As many again tell that workloads are down or back.
 //   - All records: 60 writes a second.
 //   - Records of nodes that failed first: 4 a second after a burst of 12, since they fail together when the control plane is
 //     ill.

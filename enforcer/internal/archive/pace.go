@@ -25,9 +25,9 @@ const (
 // pace coalesces the writes of one open record.
 type pace struct {
 	// written is the progress that the record holds, as of wroteAt. It is zero if that is not known.
-	written          progress
-	wroteAt, changed time.Time
-	prompt           *rate.Limiter
+	written                       progress
+	wroteAt, changed, harmChanged time.Time
+	prompt, harms                 *rate.Limiter
 	// spans is what had been emitted at the last write, and promptSince when prompt spans began to wait for the next.
 	spans       spanCount
 	promptSince time.Time
@@ -53,9 +53,13 @@ type progress struct {
 	stage, milestone, detail string
 	// awaitsClaim is true while the Node has just gone and its NodeClaim is likely to follow. One write can tell of both.
 	awaitsClaim bool
+	harm        harm
 	// trailing counts the steps that are still open after the end: the instance and the Lease can outlive the Node.
 	trailing int
 }
+
+// harm is what someone who follows a rotation must hear at once. It has prompt writes of its own.
+type harm struct{ isKnown, isDown bool }
 
 func progressOf(o *rules.Obituary) progress {
 	var milestone, detail strings.Builder
@@ -95,13 +99,7 @@ func progressOf(o *rules.Obituary) progress {
 			fmt.Fprint(&detail, f.Rule, f.Objects)
 		}
 	}
-	for i := range o.Impact {
-		// An outage that lasts is written anew each minute, since the totals rank by its length.
-		if impact := &o.Impact[i]; len(impact.Outages) > 0 {
-			fmt.Fprint(&detail, len(impact.Outages), impact.IsDown(), impact.Followed(), impact.Obstacle.Reason, int(impact.Down()/slowWrite))
-		}
-	}
-	fmt.Fprint(&milestone, len(o.Harms) > 0) // also of one replica, or list would read "no harm" for a minute
+	p.harm = harmOf(o, &detail)
 	for _, a := range o.Actions {
 		if a.Result == lifecycle.ActionDone {
 			fmt.Fprint(&milestone, a.Name)
@@ -111,7 +109,30 @@ func progressOf(o *rules.Obituary) progress {
 	return p
 }
 
+// harmOf also adds the outages to the detail.
+func harmOf(o *rules.Obituary, detail *strings.Builder) (h harm) {
+	h.isKnown = len(o.Harms) > 0
+	for i := range o.Impact {
+		// An outage that lasts is written anew each minute, since the totals rank by its length.
+		if impact := &o.Impact[i]; len(impact.Outages) > 0 {
+			fmt.Fprint(detail, len(impact.Outages), impact.IsDown(), impact.Followed(), impact.Obstacle.Reason, int(impact.Down()/slowWrite))
+			h.isDown = h.isDown || h.isKnown && impact.IsDown() && impact.Followed()
+		}
+	}
+	return h
+}
+
+// due reports whether the obituary has come far enough for a write.
 func (p *pace) due(next progress, now time.Time) bool {
+	if next.harm == p.written.harm {
+		p.harmChanged = time.Time{}
+		return p.stepDue(next, now)
+	}
+	p.harmChanged = lifecycle.Earliest(p.harmChanged, now)
+	return p.stepDue(next, now) || now.Sub(p.harmChanged) >= gather && (p.harms == nil || p.harms.TokensAt(now) >= 1)
+}
+
+func (p *pace) stepDue(next progress, now time.Time) bool {
 	waits := next.awaitsClaim && p.written.stage == string(lifecycle.StepTerminate) && p.prompt != nil
 	if next.milestone == p.written.milestone && (next.stage == p.written.stage || waits) {
 		p.changed = time.Time{}
@@ -143,7 +164,7 @@ func (p *pace) spansDue(emitted emissions, now time.Time) bool {
 func (p *pace) owedAt(next progress, emitted emissions, now time.Time) time.Time {
 	n := countOf(emitted)
 	switch {
-	case next.stage != p.written.stage, next.milestone != p.written.milestone, n.prompt > p.spans.prompt:
+	case next.stage != p.written.stage, next.milestone != p.written.milestone, next.harm != p.written.harm, n.prompt > p.spans.prompt:
 		return now
 	case p.prompt == nil && next.trailing < p.written.trailing: // of a record that was taken over
 		return now
@@ -154,12 +175,14 @@ func (p *pace) owedAt(next progress, emitted emissions, now time.Time) time.Time
 }
 
 func (p *pace) wrote(written progress, emitted emissions, now time.Time) {
-	if p.prompt == nil {
-		p.prompt = rate.NewLimiter(rate.Every(slowWrite), promptWrites)
-	} else {
+	switch {
+	case p.prompt == nil:
+		p.prompt, p.harms = rate.NewLimiter(rate.Every(slowWrite), promptWrites), rate.NewLimiter(rate.Every(slowWrite), promptWrites)
+	case !p.harmChanged.IsZero() && p.harms.AllowN(now, 1):
+	default:
 		p.prompt.AllowN(now, 1)
 	}
-	p.written, p.wroteAt, p.changed = written, now, time.Time{}
+	p.written, p.wroteAt, p.changed, p.harmChanged = written, now, time.Time{}, time.Time{}
 	p.sealed(emitted)
 }
 

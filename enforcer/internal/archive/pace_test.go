@@ -49,6 +49,24 @@ func TestOnlyProgressIsWritten(t *testing.T) {
 	assert.LessOrEqual(t, writesOf(flapping, 10*time.Minute), 1+promptWrites+10)
 }
 
+func TestAnOutageAndItsEndAreWrittenAtOnceWhenOtherPromptWritesAreUsedUp(t *testing.T) {
+	s := story.Unmanaged().Pod("web", story.Serving).Pod("other").At(time.Minute).Cordon(true).Evict("other")
+	progressNow := func() progress { return progressOf(new(rules.Judge(s.Disruptions()[0], rules.DefaultSettings()))) }
+	var p pace
+	for range 1 + promptWrites {
+		p.wrote(progressNow(), nil, s.Now())
+	}
+	assertWritten := func(what string) {
+		assert.False(t, p.due(progressNow(), s.Now()), "other changes may follow")
+		assert.True(t, p.due(progressNow(), s.Now().Add(time.Second)), what)
+		p.wrote(progressNow(), nil, s.Now().Add(time.Second))
+	}
+	s.At(65 * time.Second).Evict("web").Finish("web").At(66 * time.Second)
+	assertWritten("the outage")
+	s.At(70*time.Second).Pod("new", story.Serving)
+	assertWritten("its end")
+}
+
 func TestAnEndFoundOnTakingOverIsWrittenAtOnce(t *testing.T) {
 	var o rules.Obituary
 	o.End, o.Steps = story.Start, []lifecycle.Step{{Name: lifecycle.StepTerminate, Open: true}}
