@@ -188,6 +188,7 @@ var (
 	health = Group{"nodeobit itself",
 		"The usual `go_*`, `process_*`, `controller_runtime_*`, `workqueue_*` and `rest_client_*` metrics are served too.",
 		[]Metric{Build, WatchesCurrent, Silences, SilencesOverLimit, AlertmanagerRequests, Pushes,
-			Leader, TracesSent, TraceFailures, TracesDropped, TracesWaiting, Records, RecordsAvailable, RecordWrites, RecordsDropped,
+			Leader, OverloadedSeconds,
+			TracesSent, TraceFailures, TracesDropped, TracesWaiting, Records, RecordsAvailable, RecordWrites, RecordsDropped,
 			EnforcementPaused, EnforcementWrites, WebhookAnswers, WebhookReachable}}
 )

@@ -120,6 +120,9 @@ func daemonSetScenarios() []scenario {
 	for at, life := event, 4; at < soon+minute; at, life = at+life, min(2*life, 40) {
 		failing = append(failing, pod(fmt.Sprint("p", at), "a", span{at, at + life}, always, "Failed")...)
 	}
+	// No scrape misses the time between these two.
+	remade := slices.Concat(node("a", always, never, never), pod("first", "a", span{event, event + 65}, always, "Failed"),
+		pod("second", "a", since(event+97), always, "Failed"))
 	broken := pod("p", "a", since(event), always, "Pending")
 	return []scenario{
 		{name: "a broken pod beside a consolidation", lasts: 4 * minute, fires: by{podBroken: soon, unavailable: soon},
@@ -128,6 +131,10 @@ func daemonSetScenarios() []scenario {
 			series: slices.Concat(pod("p", "a", always, since(event), "Running"), rotation())},
 		{name: "a pod that fails under ever new names", setups: someOffsets(15, 30, 60), lasts: 4 * minute, series: failing,
 			fires: by{podBroken: soon}},
+		{name: "a scrape between a failed pod and the next", setups: someOffsets(15, 30), lasts: 4 * minute, series: remade,
+			fires: by{podBroken: soon}, mayFire: []string{unavailable}},
+		{name: "a failed pod whose successor runs", setups: labelled, lasts: 5 * minute, series: slices.Concat(node("a", always, never, never),
+			pod("first", "a", span{event, event + 70}, always, "Failed"), pod("second", "a", since(event+75), never, "Running"))},
 		{name: "a pod that cannot be scheduled", setups: labelled, lasts: 4 * minute, series: pod("p", "", since(event), always, "Pending"),
 			fires: by{podBroken: soon}},
 		{name: "a pod that cannot be created, during a rotation", setups: labelled, lasts: 4 * minute, fires: by{unavailable: soon},

@@ -2,9 +2,24 @@ package main
 
 import "github.com/nodeobit/nodeobit/alerts/metric"
 
-func daemonSetPods(matchers ...string) string {
-	info := state("kube_pod_info", append([]string{`created_by_kind="DaemonSet"`}, matchers...)...)
+func daemonSetPodInfo(matchers ...string) string {
+	return state("kube_pod_info", append([]string{`created_by_kind="DaemonSet"`}, matchers...)...)
+}
+
+func withDaemonSet(info string) string {
 	return `label_replace(` + info + `, "daemonset", "$1", "created_by_name", "(.+)")`
+}
+
+func daemonSetPods(matchers ...string) string { return withDaemonSet(daemonSetPodInfo(matchers...)) }
+
+// podsBeingRemade picks the pods that lately failed on a healthy node, and whose successors are not on it yet.
+// A scrape can fall in that moment.
+func podsBeingRemade() string {
+	const lately, bound = "1m", `node!=""`
+	return chain(withDaemonSet(atAnyTimeIn(lately, daemonSetPodInfo(bound))),
+		and(perPod, atAnyTimeIn(lately, state("kube_pod_status_phase", `phase="Failed"`))+" == 1"),
+		unless(perDaemonSet+", node", daemonSetPods(bound)),
+		and(perNode, readiness("true")+" == 1"), unless(perNode, plannedNodes()))
 }
 
 func excusedPods() string { return either(ours(metric.PodPlanned), ours(metric.PodJoining)) }
@@ -35,7 +50,7 @@ func daemonSetAlerts() []alert {
 		{
 			name: "NodeobitDaemonSetPodBroken", pending: afterStartUp, severity: "warning",
 			// A pod that fails is made again under a new name, which must not restart the wait.
-			expr: either(aggregate("max", perDaemonSet+", node", unexplainedPods(broken, `node!=""`)),
+			expr: either(aggregate("max", perDaemonSet+", node", either(unexplainedPods(broken, `node!=""`), podsBeingRemade())),
 				aggregate("max", perDaemonSet+", pod", unexplainedPods(broken, `node=""`))),
 			summary: "A DaemonSet's pod is Failed or Pending, and no planned termination explains it.",
 			description: "DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}: " +

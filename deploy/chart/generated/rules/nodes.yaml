@@ -214,19 +214,28 @@ groups:
       - alert: NodeobitDaemonSetPodBroken
         expr: |-
           max by (cluster, namespace, daemonset, node) (
-            label_replace(kube_pod_info{job=~".*kube-state-metrics.*", created_by_kind="DaemonSet", node!=""}, "daemonset", "$1", "created_by_name", "(.+)")
-            and on (cluster, namespace, pod) kube_pod_status_phase{job=~".*kube-state-metrics.*", phase=~"Failed|Pending"} == 1
-            unless on (cluster, namespace, pod) (
-              nodeobit_pod_planned_termination{job=~".*nodeobit.*"}
-              or nodeobit_pod_joining{job=~".*nodeobit.*"}
-            )
-            unless on (cluster, node) (
-              nodeobit_node_planned_termination{job=~".*nodeobit.*", exported_node=""}
-              or kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="unknown"} == 1
-              or (
-                nodeobit_birth_finding{job=~".*nodeobit.*", rule="birth-stalled", severity!="info", exported_node=""}
-                and on (cluster, node) kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="false"} == 1
+            (
+              label_replace(kube_pod_info{job=~".*kube-state-metrics.*", created_by_kind="DaemonSet", node!=""}, "daemonset", "$1", "created_by_name", "(.+)")
+              and on (cluster, namespace, pod) kube_pod_status_phase{job=~".*kube-state-metrics.*", phase=~"Failed|Pending"} == 1
+              unless on (cluster, namespace, pod) (
+                nodeobit_pod_planned_termination{job=~".*nodeobit.*"}
+                or nodeobit_pod_joining{job=~".*nodeobit.*"}
               )
+              unless on (cluster, node) (
+                nodeobit_node_planned_termination{job=~".*nodeobit.*", exported_node=""}
+                or kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="unknown"} == 1
+                or (
+                  nodeobit_birth_finding{job=~".*nodeobit.*", rule="birth-stalled", severity!="info", exported_node=""}
+                  and on (cluster, node) kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="false"} == 1
+                )
+              )
+            )
+            or (
+              label_replace(max_over_time(kube_pod_info{job=~".*kube-state-metrics.*", created_by_kind="DaemonSet", node!=""}[1m]), "daemonset", "$1", "created_by_name", "(.+)")
+              and on (cluster, namespace, pod) max_over_time(kube_pod_status_phase{job=~".*kube-state-metrics.*", phase="Failed"}[1m]) == 1
+              unless on (cluster, namespace, daemonset, node) label_replace(kube_pod_info{job=~".*kube-state-metrics.*", created_by_kind="DaemonSet", node!=""}, "daemonset", "$1", "created_by_name", "(.+)")
+              and on (cluster, node) kube_node_status_condition{job=~".*kube-state-metrics.*", condition="Ready", status="true"} == 1
+              unless on (cluster, node) nodeobit_node_planned_termination{job=~".*nodeobit.*", exported_node=""}
             )
           )
           or max by (cluster, namespace, daemonset, pod) (
