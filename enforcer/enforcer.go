@@ -135,9 +135,6 @@ func (e *Enforcer) Obituaries() ([]*rules.Obituary, error) {
 // Current returns nil while the verdicts are up to date.
 func (e *Enforcer) Current() error { return e.ledger.Current() }
 
-// IsOverloaded reports whether the watches lack processor time.
-func (e *Enforcer) IsOverloaded() bool { return e.watcher.IsOverloaded() }
-
 // OnClosed has each disruption passed to a quick function, once, when it closes. Only the leader
 // calls it. Call it before Run.
 func (e *Enforcer) OnClosed(closed func(*rules.Obituary)) { e.onClosed = append(e.onClosed, closed) }

@@ -16,11 +16,9 @@ const (
 	// At rest the controller needs little processor time, and spends some to save a third of its memory.
 	thriftyGC = 25
 	// With much to do that would be half of its time, so the heap may then double, up to a budget.
-	usualGC  = 100
-	busyHeap = 135 << 20
-	// An overload ends in a new list of every pod, which takes more memory than this does.
-	overloadedHeap = 280 << 20
-	auditHeap      = 80 << 20
+	usualGC   = 100
+	busyHeap  = 135 << 20
+	auditHeap = 80 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20
 )
@@ -30,21 +28,14 @@ func paceRun(e *enforcer.Enforcer) error {
 	const busyFor = 10 * time.Second
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	var before uint64
-	var busyUntil, overloadedUntil time.Time
+	var busyUntil time.Time
 	var wasCurrent bool
 	budget := func() uint64 {
 		metrics.Read(allocated)
 		if wasCurrent && allocated[0].Value.Uint64()-before > busyRate {
 			busyUntil = time.Now().Add(busyFor)
 		}
-		if wasCurrent && e.IsOverloaded() {
-			overloadedUntil = time.Now().Add(busyFor)
-		}
-		before, wasCurrent = allocated[0].Value.Uint64(), e.Current() == nil
-		switch now := time.Now(); {
-		case now.Before(overloadedUntil):
-			return overloadedHeap
-		case now.Before(busyUntil):
+		if before, wasCurrent = allocated[0].Value.Uint64(), e.Current() == nil; time.Now().Before(busyUntil) {
 			return busyHeap
 		}
 		return 0
