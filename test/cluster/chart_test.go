@@ -187,8 +187,10 @@ func provokeEveryAction(t *testing.T, r chartRelease, spans *collector.Collector
 	}
 	unregistered := bootUnregistered(t, c)
 
-	wait.Until(t, "a held pod for both nodes", func() bool {
-		return slices.Contains(gatedPods(c), ended.Name) && slices.Contains(gatedPods(c), held.Name)
+	// While the DaemonSet controller still makes pods, it would delete those of a Node that goes before nodeobit does.
+	wait.Until(t, "a held pod of both DaemonSets for both nodes", func() bool {
+		isOther := func(node string) bool { return node != ended.Name && node != held.Name }
+		return len(slices.DeleteFunc(gatedPods(c), isOther)) == 4
 	})
 	boards.waitFor(`nodeobit_workload_work_lost_total == 0 and on () nodeobit_workload_outage_seconds_total{workload="slow"} == 0`)
 	ended.Update(func(n *corev1.Node) { n.Finalizers = nil })
