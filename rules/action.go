@@ -54,7 +54,7 @@ func (s Settings) enforces(name ActionName) bool { return slices.Contains(s.Enfo
 
 // allActions adds what the actions that are off would have done, and what only the evidence shows. The rest speak for themselves.
 func allActions(o *Obituary, s Settings) []lifecycle.Action {
-	// What an earlier process stored of the former is worked out again, since it may have grown.
+	// A stored note that an action was off is worked out again, since there may be more to say by now.
 	actions := slices.DeleteFunc(slices.Clone(o.Actions), wasOff)
 	for _, a := range Actions() {
 		stored := storedAsOff(o.Actions, a.Name)

@@ -4,7 +4,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -79,7 +78,7 @@ func Judge(d lifecycle.Disruption, s Settings) Obituary {
 	}
 	o.NotKnown = append(o.NotKnown, gapsOf(&d)...)
 	o.Actions = allActions(&o, s)
-	slices.SortStableFunc(o.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
+	slices.SortStableFunc(o.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
 	return o
 }
 

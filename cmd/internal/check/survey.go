@@ -75,10 +75,13 @@ func (s *survey) placePods(byName map[string]*node, isChosen func(*node) bool) {
 		if !p.active || s.namespace != "" && p.Namespace != s.namespace {
 			continue
 		}
-		if p.nodeName == "" {
-			if p.node = cmp.Or(byName[p.pinnedTo], assumedNode(p.pinnedTo)); p.pinnedTo != "" && isChosen(p.node) {
+		if p.nodeName == "" && p.pinnedTo != "" {
+			p.node = cmp.Or(byName[p.pinnedTo], assumedNode(p.pinnedTo))
+			if isChosen(p.node) {
 				s.pinnedAndPending = append(s.pinnedAndPending, p)
 			}
+		}
+		if p.nodeName == "" {
 			continue
 		}
 		s.replicas[p.Workload()]++

@@ -131,7 +131,7 @@ func (in *input) skip(cmd *cobra.Command, all ...omission) {
 
 // failed tells what was left to a report that will not be written.
 func (in *input) failed(cmd *cobra.Command, err error) error {
-	if err != nil && in.isQuiet {
+	if in.isQuiet {
 		warnOf(cmd, in.skipped)
 	}
 	return err

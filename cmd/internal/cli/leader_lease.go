@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -38,14 +39,15 @@ func (c *cluster) leaderLeases(ctx context.Context) ([]coordinationv1.Lease, tim
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	return leases.Items, clock.now, nil
+	// A node can be named nodeobit too.
+	isOfNode := func(lease coordinationv1.Lease) bool { return lease.Namespace == corev1.NamespaceNodeLease }
+	return slices.DeleteFunc(leases.Items, isOfNode), clock.now, nil
 }
 
 // latestOf returns the Lease that was renewed last, or the zero one.
 func latestOf(leases []coordinationv1.Lease) (latest coordinationv1.Lease) {
 	for _, lease := range leases {
-		// A node can be named nodeobit too.
-		if lease.Namespace == corev1.NamespaceNodeLease || lease.Spec.RenewTime == nil {
+		if lease.Spec.RenewTime == nil {
 			continue
 		}
 		if latest.Spec.RenewTime == nil || latest.Spec.RenewTime.Before(lease.Spec.RenewTime) {

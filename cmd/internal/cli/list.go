@@ -77,7 +77,7 @@ func (l *list) run(cmd *cobra.Command, _ []string) error {
 		}
 	}
 	s.IsOfRecords = true
-	if s.oldest.IsZero() && len(s.Skipped)+len(s.Rotations) == 0 && l.isForPeople() {
+	if s.oldest.IsZero() && len(s.Skipped)+len(s.Rotations) == 0 && isForTerminal(l.output) {
 		warn(cmd.ErrOrStderr(), "the cluster has no record of a disruption")
 		return nil
 	}
@@ -99,7 +99,7 @@ func (l *list) runForTeam(cmd *cobra.Command) error {
 		return err
 	}
 	switch {
-	case len(found) > 0 || !l.isForPeople():
+	case len(found) > 0 || !isForTerminal(l.output):
 		return l.writeTeam(cmd.OutOrStdout(), found)
 	case all > 0:
 		warn(cmd.ErrOrStderr(), "nothing matches: the filters left out %s", phrase.Count(all, "WorkloadDisruption"))
@@ -107,8 +107,4 @@ func (l *list) runForTeam(cmd *cobra.Command) error {
 		warn(cmd.ErrOrStderr(), "no WorkloadDisruption was found. %s", report.NoTeamRecord)
 	}
 	return nil
-}
-
-func (l *list) isForPeople() bool {
-	return slices.Contains([]string{"table", "text", "workloads"}, l.output)
 }

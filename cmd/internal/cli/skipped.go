@@ -15,5 +15,10 @@ func isToldByReport(cmd *cobra.Command, output string) bool {
 		info, _ := file.Stat() // nil for anything else, which is then the same as nothing
 		return info
 	}
-	return slices.Contains([]string{"text", "table", "workloads"}, output) && os.SameFile(infoOf(cmd.OutOrStdout()), infoOf(cmd.ErrOrStderr()))
+	return isForTerminal(output) && os.SameFile(infoOf(cmd.OutOrStdout()), infoOf(cmd.ErrOrStderr()))
+}
+
+// isForTerminal picks the formats that are plain text for people.
+func isForTerminal(output string) bool {
+	return slices.Contains([]string{"text", "table", "workloads"}, output)
 }

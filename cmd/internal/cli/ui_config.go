@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/pflag"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,7 +30,8 @@ func (u *uiCommand) adoptInstalledConfig(ctx context.Context, flags *pflag.FlagS
 	}
 	switch {
 	case err != nil:
-		return fmt.Sprintf("the page may judge open disruptions unlike an installed nodeobit, so give it that one's --config: %v", err)
+		return fmt.Sprintf("cannot use the installed configuration: %v. The page may judge open disruptions differently; "+
+			"pass the same file with --config", err)
 	case found != nil:
 		return fmt.Sprintf("the page uses the installed configuration, from the ConfigMap %s/%s", found.Namespace, found.Name)
 	}
@@ -42,7 +41,6 @@ func (u *uiCommand) adoptInstalledConfig(ctx context.Context, flags *pflag.FlagS
 // installedConfig is nil if there is no installation, or it has no configuration.
 func (c *cluster) installedConfig(ctx context.Context) (*corev1.ConfigMap, error) {
 	leases, _, err := c.leaderLeases(ctx)
-	leases = slices.DeleteFunc(leases, func(l coordinationv1.Lease) bool { return l.Namespace == corev1.NamespaceNodeLease })
 	if err != nil || len(leases) == 0 {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (e *exam) checkLeader(context.Context) Result {
 		return cannot("read the leader's Lease", err)
 	case leader == "":
 		return failed("No replica is the leader, so there are no records, traces, silences or actions.").
-			fix("If its pods are not ready yet, fix that or wait. If they are, check the permissions, and read the log with %s.",
+			fix("First get nodeobit's pods ready. If they are ready, check the permissions, and read the log with %s.",
 				e.logsCommand())
 	default:
 		return passed("The leader is %s.", leader)

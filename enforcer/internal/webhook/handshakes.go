@@ -9,7 +9,7 @@ import (
 // Listen serves TLS, and computes one handshake at a time.
 //
 // The API server speaks HTTP/1.1 to a webhook and keeps 25 idle connections, so each further call of a burst opens a new one.
-// A handshake costs five times what an answer does. Hundreds at once would starve the watches and slow the answers, which
+// A handshake costs far more than an answer. Hundreds at once would starve the watches and slow the answers, which
 // brings yet more of them. A call does not wait for its handshake if another connection comes free.
 func (s *Server) Listen(inner net.Listener) net.Listener {
 	config := s.tlsConfig()
