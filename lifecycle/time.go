@@ -49,6 +49,14 @@ func Precedes(a, b time.Time) bool {
 	return a.Before(b)
 }
 
+// LastMomentOf returns the latest time that t can stand for. A whole second stands for any moment during it.
+func LastMomentOf(t time.Time) time.Time {
+	if isWhole(t) {
+		return t.Add(time.Second - time.Nanosecond)
+	}
+	return t
+}
+
 func isWhole(t time.Time) bool { return t.Nanosecond() == 0 }
 
 // Undated is the moment that ages count back from when nothing gives them a date. It lies before any cluster's

@@ -2,6 +2,7 @@ package disruptor_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -122,4 +123,28 @@ func TestARebootOutlastsARestart(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Equal(t, lifecycle.OutcomeRecovered, found[0].Outcome)
 	assert.Equal(t, stored.TraceID, found[0].TraceID)
+}
+
+// Karpenter can choose a node within the second in which it marked it. The stamp of that choice then reads as the earlier one.
+func TestAMarkInTheSecondOfTheChoice(t *testing.T) {
+	const ms = time.Millisecond
+	for mark, c := range map[string]struct {
+		reason string
+		step   lifecycle.StepName
+	}{
+		"Drifted":        {"Drifted", lifecycle.StepMarkDrifted},
+		"Consolidatable": {"Underutilized", lifecycle.StepMarkConsolidatable},
+	} {
+		s := story.New().Pod("web").At(mnt+300*ms).Condition(mark, metav1.ConditionTrue, "")
+		marked := s.Now()
+		tainted := s.At(mnt + 900*ms).Taint().Now()
+		stamp := metav1.NewTime(marked.Truncate(sec))
+		s.At(mnt + sec + 100*ms).EditClaim(func(claim *kube.NodeClaim) {
+			claim.Status.Conditions = append(claim.Status.Conditions,
+				metav1.Condition{Type: "DisruptionReason", Status: metav1.ConditionTrue, Message: c.reason, LastTransitionTime: stamp})
+		})
+		found := s.Disruptions()
+		require.Len(t, found, 1, mark)
+		assert.Equal(t, lifecycle.Step{Name: c.step, Start: marked, End: tainted}, found[0].Steps[0], mark)
+	}
 }

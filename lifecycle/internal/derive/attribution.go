@@ -193,7 +193,10 @@ func causeOfMarks(d *lifecycle.Disruption) lifecycle.Cause {
 
 // markOf returns the mark of that kind that the node had when the disruption opened.
 func markOf(d *lifecycle.Disruption, kind lifecycle.FactKind) lifecycle.Fact {
-	return cmp.Or(d.Facts.LevelAt(d.Start, kind), d.Facts.LevelAt(d.Start.Add(-lifecycle.Tolerance), kind))
+	return cmp.Or(
+		d.Facts.LevelAt(d.Start, kind),
+		d.Facts.LevelAt(d.Start.Add(-lifecycle.Tolerance), kind),
+		d.Facts.LevelAt(lifecycle.LastMomentOf(d.Start), kind))
 }
 
 // seenReady needs the Node's own state: that no Event said otherwise proves nothing.

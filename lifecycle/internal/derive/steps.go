@@ -66,15 +66,23 @@ func (l *stepList) addMarkAndTaint() {
 	taint := l.Facts.First(lifecycle.Tainted, lifecycle.Chosen)
 	switch l.Cause {
 	case lifecycle.CauseDrifted:
-		l.add(lifecycle.StepMarkDrifted, markOf(l.Disruption, lifecycle.Drifted), moment(l.Start))
+		l.addMark(lifecycle.StepMarkDrifted, lifecycle.Drifted, taint)
 	case lifecycle.CauseUnderutilized, lifecycle.CauseEmpty:
-		l.add(lifecycle.StepMarkConsolidatable, markOf(l.Disruption, lifecycle.Consolidatable), moment(l.Start))
+		l.addMark(lifecycle.StepMarkConsolidatable, lifecycle.Consolidatable, taint)
 	}
 	end := l.outcome()
 	if next := lifecycle.Earliest(l.Drain.Start, l.Terminated().At); !next.IsZero() {
 		end = moment(next)
 	}
 	l.add(lifecycle.StepTaint, taint, end)
+}
+
+func (l *stepList) addMark(name lifecycle.StepName, kind lifecycle.FactKind, taint lifecycle.Fact) {
+	mark, end := markOf(l.Disruption, kind), l.Start
+	if mark.At.After(end) { // the start is known only to the second
+		end = taint.At
+	}
+	l.add(name, mark, moment(end))
 }
 
 func (l *stepList) addDrain() {
