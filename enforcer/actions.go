@@ -3,14 +3,12 @@ package enforcer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/webhook"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/enforcer/record"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
 )
@@ -70,8 +69,8 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	}
 	var routes []webhook.Route
 	for _, name := range e.options.Settings.Enforced {
-		// Each has a rate limit of its own, so that a flood of Events cannot delay a release.
-		if env.Client, err = actionClient(e.options.Config); err != nil {
+		if env.Client, err = actionClient(e.configFor(name)); err != nil { // each with a rate limit of its own
+
 			return err
 		}
 		env.Claim = action.ClaimReader(env.Client)
@@ -110,14 +109,19 @@ func (e *Enforcer) report(about lifecycle.Subject, a lifecycle.Action) {
 	e.ledger.Observe(lifecycle.Observation{Seen: a.At, About: about, Action: &a})
 }
 
-func actionClient(config *rest.Config) (kubernetes.Interface, error) {
+// configFor keeps a rotation's flood of Events off the connection that a release needs. HTTP/1.1 also takes less work for each.
+func (e *Enforcer) configFor(name rules.ActionName) *rest.Config {
+	config := rest.CopyConfig(e.options.Config)
+	if name == rules.Announce.Name {
+		config.NextProtos = []string{"http/1.1"}
+	}
+	return config
+}
+
+func actionClient(config *rest.Config) (apiclient.Interface, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType, config.QPS, config.Burst = runtime.ContentTypeProtobuf, config.QPS*requestsPerWrite, config.Burst*requestsPerWrite
-	client, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("making the API client: %w", err)
-	}
-	return client, nil
+	return apiclient.New(config)
 }
 
 func (e *Enforcer) addPause(ctx context.Context, whenLost int) (*write.Pause, error) {

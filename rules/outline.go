@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 )
@@ -29,11 +30,12 @@ func (o *Obituary) Outline() *Obituary {
 			displaced = displaced[1:]
 		}
 		if p.Role == lifecycle.RoleWorkload && p.Owner != "" && !p.Rejected && !p.Left().IsZero() && o.DrainWait == nil {
-			outline.GonePods = append(outline.GonePods, GonePod{p.Workload(), p.Name, wasDisplaced})
+			outline.GonePods = append(outline.GonePods, GonePod{p.Workload(), strings.Clone(p.Name), wasDisplaced}) // apart from its UID
 		} else {
 			outline.Pods = append(outline.Pods, *p)
 		}
 	}
+	outline.Pods = slices.Clone(outline.Pods)
 	outline.Impact = only(o.Impact, func(i *lifecycle.Impact) bool { return len(i.Outages) > 0 })
 	outline.Steps = only(o.Steps, func(s *lifecycle.Step) bool { return s.Name != lifecycle.StepEvict || s.Open })
 	outline.Facts, outline.Links = slices.Clone(o.Facts), nil

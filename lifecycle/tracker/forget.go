@@ -7,6 +7,7 @@ import (
 	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/derive"
+	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/podstore"
 )
 
@@ -35,7 +36,7 @@ func (t *Tracker) Retire(d *lifecycle.Disruption) {
 	if h == nil {
 		return
 	}
-	h.Retired = lifecycle.Latest(h.Retired, d.End)
+	h.Retired = max(h.Retired, period.ToMillis(d.End))
 	if d.Outcome == lifecycle.OutcomeDrained {
 		h.Add(lifecycle.Fact{Kind: lifecycle.LeftDrained, At: d.End})
 	}

@@ -18,7 +18,7 @@ type machines struct {
 	byUID  map[nodeID]*history.History
 	claims map[string]*history.History
 	// histories counts those that were made.
-	histories int
+	histories int32
 
 	claimsOfNode map[string][]string
 	ofInstance   map[string]lifecycle.Machine // by provider ID
@@ -133,7 +133,7 @@ func (m *machines) markChanged(machine lifecycle.Machine, change Change) {
 func (m *machines) all() []lifecycle.Machine {
 	type numbered struct {
 		lifecycle.Machine
-		number int
+		number int32
 	}
 	found := make([]numbered, 0, len(m.nodes))
 	for node, histories := range m.nodes {
@@ -146,7 +146,7 @@ func (m *machines) all() []lifecycle.Machine {
 			found = append(found, numbered{machine, claim.Number})
 		}
 	}
-	slices.SortFunc(found, func(a, b numbered) int { return a.number - b.number })
+	slices.SortFunc(found, func(a, b numbered) int { return cmp.Compare(a.number, b.number) })
 	all := make([]lifecycle.Machine, len(found))
 	for i := range found {
 		all[i] = found[i].Machine
@@ -238,7 +238,7 @@ func (m *machines) pruneQuiet(machine lifecycle.Machine, before time.Time) {
 	m.dropNodes(machine.Node, func(h *history.History) bool {
 		isOver := !h.Watched || h.First(lifecycle.NodeGone).Kind != ""
 		isOld := h.Span().Until.Before(before)
-		if h.Retired.IsZero() {
+		if h.Retired == 0 {
 			h.ForgetBefore(before)
 		} else { // its next outage may be one of several
 			h.ForgetBefore(before.Add(-lifecycle.FlapWindow))

@@ -86,7 +86,7 @@ func (t *Tracker) observeArrival(o *lifecycle.Observation) {
 
 func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 	h, news := t.machines.identify(o.About, o.StateOf)
-	h.Traits = h.Traits.JoinedWith(o.Traits)
+	h.LearnTraits(o.Traits)
 	corrector := t.clocks.CorrectorFor(o.About.Node, o.Seen)
 	switch o.StateOf {
 	case lifecycle.ObjectNode, lifecycle.ObjectClaim:

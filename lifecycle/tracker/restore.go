@@ -71,7 +71,7 @@ func (t *Tracker) restoreMachine(d *lifecycle.Disruption) {
 		t.observeMachine(&lifecycle.Observation{Seen: seen, Source: lifecycle.WatchedState, StateOf: lifecycle.ObjectClaim, About: d.Subject})
 	}
 	own, claim := t.machines.ownHistory(d.Subject), t.machines.claims[d.Claim]
-	own.Traits = own.Traits.JoinedWith(d.Traits)
+	own.LearnTraits(d.Traits)
 	own.ClockOffset = cmp.Or(own.ClockOffset, time.Duration(d.ClockOffsetSeconds)*time.Second)
 	if d.Coverage.Node {
 		own.Seen, own.Watched = lifecycle.Latest(own.Seen, t.watch.seenBy(lifecycle.ObjectNode, d.AsOf)), true

@@ -8,14 +8,14 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
 // examine finds out whether the installed nodeobit would act now. What cannot be read stays not known.
-func (c *cluster) examine(ctx context.Context, client kubernetes.Interface, installed *check.Installation) {
+func (c *cluster) examine(ctx context.Context, client apiclient.Interface, installed *check.Installation) {
 	namespace := installed.Namespace
 	if namespace == "" {
 		return

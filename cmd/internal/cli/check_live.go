@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/check"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -32,7 +32,7 @@ type checked interface {
 
 // lister lists what the checks read, a page at a time. It tells skip of what it goes on without.
 type lister struct {
-	builtIn kubernetes.Interface
+	builtIn apiclient.Interface
 	custom  dynamic.Interface
 	to      checked
 	skip    func(omission)
@@ -44,7 +44,7 @@ func newLister(config *rest.Config, to checked, skip func(omission)) (l lister, 
 		return l, err
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	l.builtIn, err = kubernetes.NewForConfig(config)
+	l.builtIn, err = apiclient.New(config)
 	return l, err
 }
 

@@ -14,10 +14,10 @@ import (
 
 const (
 	// At rest the controller needs little processor time, and spends some to save a third of its memory.
-	thriftyGC = 25
+	thriftyGC = 15
 	// With much to do that would be half of its time, so the heap may then double, up to a budget.
 	usualGC   = 100
-	busyHeap  = 135 << 20
+	busyHeap  = 110 << 20
 	auditHeap = 80 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20

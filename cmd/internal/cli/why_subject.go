@@ -11,9 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/filter"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
@@ -77,7 +77,7 @@ func (s subject) withServiceResolved(ctx context.Context, c cluster) (subject, e
 		return s, err
 	}
 	config.Timeout = pageTimeout
-	client, err := kubernetes.NewForConfig(config)
+	client, err := apiclient.New(config)
 	if err != nil {
 		return s, err
 	}
@@ -85,7 +85,7 @@ func (s subject) withServiceResolved(ctx context.Context, c cluster) (subject, e
 	return s, err
 }
 
-func workloadsBehind(ctx context.Context, client kubernetes.Interface, namespace, name string) (names []filter.Name, err error) {
+func workloadsBehind(ctx context.Context, client apiclient.Interface, namespace, name string) (names []filter.Name, err error) {
 	service, err := client.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):

@@ -13,8 +13,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 )
 
 const secret = "hunter2"
@@ -22,7 +23,7 @@ const secret = "hunter2"
 // examOf has an installation whose container has those variables, in a cluster that the handler serves.
 func examOf(t *testing.T, api http.HandlerFunc, env ...corev1.EnvVar) *exam {
 	config := &rest.Config{Host: serve(t, api)}
-	client, err := kubernetes.NewForConfig(config)
+	client, err := apiclient.New(config)
 	require.NoError(t, err)
 	return &exam{
 		Options: Options{Cluster: config}, client: client, leader: func() metrics { return nil },

@@ -25,7 +25,7 @@ func (e *exam) checkCRDs(ctx context.Context) Result {
 	var kinds []string
 	for _, wanted := range crds {
 		var found apiextensionsv1.CustomResourceDefinition
-		text, err := e.client.RESTClient().Get().
+		text, err := e.client.Discovery().RESTClient().Get().
 			AbsPath("apis", apiextensionsv1.SchemeGroupVersion.String(), "customresourcedefinitions", wanted.Name).DoRaw(ctx)
 		if err == nil {
 			err = json.Unmarshal(text, &found)

@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeobit/nodeobit/deploy"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 )
 
 // requestTimeout is for each request. A firewall that drops packets makes one take all of it.
@@ -66,7 +66,7 @@ type Options struct {
 type exam struct {
 	Options
 	*installation
-	client *kubernetes.Clientset
+	client apiclient.Interface
 
 	livingLeader func() (string, error)
 	leader       func() metrics
@@ -81,9 +81,9 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	}
 	options.Cluster = rest.CopyConfig(options.Cluster)
 	options.Cluster.Timeout, options.Cluster.WarningHandler = requestTimeout, rest.NoWarnings{}
-	client, err := kubernetes.NewForConfig(options.Cluster)
+	client, err := apiclient.New(options.Cluster)
 	if err != nil {
-		return Report{}, fmt.Errorf("making the API client: %w", err)
+		return Report{}, err
 	}
 	e := &exam{Options: options, client: client}
 	var report Report

@@ -14,8 +14,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 )
 
 // takeover serves a Lease that its holder has just renewed for the last time. Another takes it at that time.
@@ -48,7 +49,7 @@ func TestALeaderIsOneThatRenews(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: takeover(began.Add(c.after)), QPS: -1})
+			client, err := apiclient.New(&rest.Config{Host: "http://cluster.test", Transport: takeover(began.Add(c.after)), QPS: -1})
 			require.NoError(t, err)
 			deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "tools"}}
 			deployment.Status.ReadyReplicas = c.ready

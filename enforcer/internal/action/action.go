@@ -14,12 +14,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fieldselector "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
@@ -70,7 +70,7 @@ type Lookups interface {
 
 // Env is what every action works with.
 type Env struct {
-	Client kubernetes.Interface
+	Client apiclient.Interface
 	// Claim reads a NodeClaim afresh.
 	Claim   func(ctx context.Context, name string) (*kube.NodeClaim, error)
 	Ledger  Ledger
@@ -87,7 +87,7 @@ type Env struct {
 }
 
 // ClaimReader returns a function for [Env.Claim].
-func ClaimReader(client kubernetes.Interface) func(context.Context, string) (*kube.NodeClaim, error) {
+func ClaimReader(client apiclient.Interface) func(context.Context, string) (*kube.NodeClaim, error) {
 	return func(ctx context.Context, name string) (claim *kube.NodeClaim, err error) {
 		var body []byte
 		for _, version := range kube.KarpenterVersions() {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeobit/nodeobit/internal/tight"
@@ -23,9 +24,9 @@ const (
 type notice struct {
 	about                       lifecycle.Subject
 	traceID, eventType, message string
-	// owed are the targets that are yet to be told, and known has the keys of those and of all that were.
+	// owed are the targets that are yet to be told, and known has the hashes of the keys of those and of all that were.
 	owed  []target
-	known map[string]bool
+	known []uint64
 	// displaced is how many pods that makes.
 	displaced int
 	// since is when it began to owe what it does now.
@@ -52,7 +53,7 @@ func withNoticeOf(all []*notice, o *rules.Obituary) []*notice {
 	i := slices.IndexFunc(all, func(n *notice) bool { return n.traceID == o.TraceID })
 	if i < 0 {
 		about := lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}
-		i, all = len(all), append(all, &notice{about: about, traceID: o.TraceID, known: map[string]bool{}})
+		i, all = len(all), append(all, &notice{about: about, traceID: o.TraceID})
 	}
 	n, displaced := all[i], o.Displaced()
 	if n.lastOpen = time.Now(); len(n.owed) == 0 {
@@ -66,8 +67,9 @@ func withNoticeOf(all []*notice, o *rules.Obituary) []*notice {
 		n.eventType = corev1.EventTypeNormal
 	}
 	for _, pod := range displaced {
-		if t := (target{pod.Workload(), pod.Name, pod.UID}); !n.known[t.key()] {
-			n.known[t.key()], n.owed = true, append(n.owed, t)
+		t := target{pod.Workload(), pod.Name, pod.UID}
+		if hash := xxhash.Sum64String(t.key()); !slices.Contains(n.known, hash) {
+			n.known, n.owed = append(n.known, hash), append(n.owed, t)
 		}
 	}
 	return all

@@ -38,7 +38,7 @@ func (c announce) post(ctx context.Context, n *notice, isClosed bool) {
 		w := c.tellWorkload(n, t)
 		result := c.Path.Do(ctx, w)
 		n.isTried, n.isReported = true, n.isReported || result == lifecycle.ActionDone
-		if c.Path.IsFinal(w) || isClosed && result == lifecycle.ActionWithheld {
+		if c.Path.Finish(w) || isClosed && result == lifecycle.ActionWithheld {
 			return true
 		}
 		n.notBefore = time.Now().Add(retryEvents)

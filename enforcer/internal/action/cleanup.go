@@ -12,12 +12,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/paged"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules"
@@ -54,7 +54,7 @@ func LeavesMarks(name rules.ActionName) bool {
 
 // Cleanup removes the marks of some actions. It reads only the cluster, and needs no controller.
 type Cleanup struct {
-	Client  kubernetes.Interface
+	Client  apiclient.Interface
 	Actions []rules.ActionName
 	DryRun  bool
 	// Report takes what became of each mark.

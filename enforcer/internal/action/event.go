@@ -26,7 +26,9 @@ func (e Env) postEvent(about corev1.ObjectReference, occasion, kind, reason, mes
 		Source: corev1.EventSource{Component: kube.FieldManager}, ReportingController: kube.FieldManager,
 	}
 	return func(ctx context.Context) error {
-		_, err := e.Client.CoreV1().Events(event.Namespace).Create(ctx, event, metav1.CreateOptions{FieldManager: kube.FieldManager})
+		// The typed client would decode each answer, which is a third of its work.
+		request := e.Client.CoreV1().RESTClient().Post().Namespace(event.Namespace).Resource("events")
+		err := request.Param("fieldManager", kube.FieldManager).Body(event).Do(ctx).Error()
 		if isTerminating(err) {
 			return write.Refusal("its namespace is being deleted")
 		}

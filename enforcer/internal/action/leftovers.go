@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules/surge"
@@ -30,7 +30,7 @@ type Leftovers struct {
 }
 
 // NewLeftovers returns one that has seen nothing.
-func NewLeftovers(client kubernetes.Interface, log *slog.Logger, report func(lifecycle.Subject, lifecycle.Action)) *Leftovers {
+func NewLeftovers(client apiclient.Interface, log *slog.Logger, report func(lifecycle.Subject, lifecycle.Action)) *Leftovers {
 	return &Leftovers{env: Env{Client: client, Path: undoPath(log, report)}, pods: map[types.UID]clusterstate.HeldPod{}}
 }
 

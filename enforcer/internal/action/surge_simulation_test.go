@@ -17,11 +17,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/internal/delay"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -38,7 +38,7 @@ type simulation struct {
 	*simulatedCluster
 	t       *testing.T
 	ctx     context.Context
-	client  kubernetes.Interface
+	client  apiclient.Interface
 	running sync.WaitGroup
 	// servers has nil for a replica that is down. The first that is up leads.
 	servers [2]*simulatedReplica
@@ -63,7 +63,7 @@ func simulate(t *testing.T, play func(*simulation)) {
 				s := &simulation{simulatedCluster: newSimulatedCluster(random, 1+random.Int32N(3), simulatedNodes), t: t, ctx: ctx}
 				s.isLocked = random.IntN(4) == 0
 				var err error
-				s.client, err = kubernetes.NewForConfig(&rest.Config{
+				s.client, err = apiclient.New(&rest.Config{
 					Host: "http://cluster.test", Transport: s.simulatedCluster, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"},
 				})
 				require.NoError(t, err)

@@ -20,7 +20,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeobit/nodeobit/alerts/metric"
@@ -28,6 +27,7 @@ import (
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
@@ -66,7 +66,7 @@ func inWorld(t *testing.T, a func(Env) Action, cases map[string]func(*testing.T,
 
 func newWorld(t *testing.T, a func(Env) Action) *world {
 	w := &world{t: t, tracker: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
-	client, err := kubernetes.NewForConfig(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
+	client, err := apiclient.New(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
 	require.NoError(t, err)
 	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: clusterstate.New(clusterstate.Scope{}), Settings: rules.DefaultSettings()}
 	w.Lookups, w.Paused, w.Keeper = &w.lookups, func() string { return w.paused }, KeeperPod{Namespace: "nodeobit", Image: "waits"}

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	restEvery = time.Second
 	tidyEvery = 5 * time.Second
 	// orphanAfter is how long the ledger can lack a disruption before its open record counts as left behind.
 	orphanAfter = 20 * time.Second
@@ -21,33 +22,51 @@ const (
 // Tidy forgets the disruptions that the ledger has let go, until the context ends. On the leader it also
 // closes the records that those left open.
 func (a *Archive) Tidy(ctx context.Context) {
-	for delay.For(ctx, tidyEvery) {
-		known := map[string]bool{}
-		for _, live := range a.Ledger.Outlines() {
-			known[live.TraceID] = true
+	for turn := 1; delay.For(ctx, restEvery); turn++ {
+		outlines := a.Ledger.Outlines()
+		for _, live := range outlines {
 			if d := a.lookUp(live.TraceID); d != nil && live.IsOutline {
-				a.rest(live, d)
+				d.rest()
 			}
 		}
-		for traceID, d := range a.all() {
-			if known[traceID] || a.Ledger.Current() != nil {
-				d.inLedger.Store(time.Now().Unix())
-			} else if time.Since(time.Unix(d.inLedger.Load(), 0)) > orphanAfter {
-				a.tidy(ctx, traceID, d)
-			}
+		if turn%int(tidyEvery/restEvery) == 0 {
+			a.tidyAll(ctx, outlines)
+		}
+	}
+}
+
+func (a *Archive) tidyAll(ctx context.Context, outlines []*rules.Obituary) {
+	known := make(map[string]bool, len(outlines))
+	for _, live := range outlines {
+		known[live.TraceID] = true
+		if d := a.lookUp(live.TraceID); d != nil && live.IsOutline {
+			a.rouse(live, d)
+		}
+	}
+	for traceID, d := range a.all() {
+		if known[traceID] || a.Ledger.Current() != nil {
+			d.inLedger.Store(time.Now().Unix())
+		} else if time.Since(time.Unix(d.inLedger.Load(), 0)) > orphanAfter {
+			a.tidy(ctx, traceID, d)
 		}
 	}
 }
 
 // rest frees what a resting verdict's disruption holds, unless it waits for a write.
-func (a *Archive) rest(outline *rules.Obituary, d *disruption) {
+func (d *disruption) rest() {
 	d.Lock()
 	defer d.Unlock()
-	switch {
-	case d.parked > 0: // the ledger has let it go, and wakes nobody
-		a.Ledger.Wake(outline.Machine())
-	case d.promptSince.IsZero():
+	if d.promptSince.IsZero() {
 		d.emitted.dropEarly()
+	}
+}
+
+// rouse has a resting verdict looked at if its record needs a write that nothing else would bring.
+func (a *Archive) rouse(outline *rules.Obituary, d *disruption) {
+	d.Lock()
+	defer d.Unlock()
+	if d.parked > 0 { // the ledger has let it go, and wakes nobody
+		a.Ledger.Wake(outline.Machine())
 	}
 	if d.state == unstored && !a.inMemory(d) { // as after someone has deleted its record
 		a.Ledger.Remind(outline.Machine(), time.Now())

@@ -3,6 +3,7 @@ package clusterstate
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,13 +52,15 @@ type Room interface {
 func (w *Workloads) caseOf(d *deployment, pod surge.Pod, podLabels string, s Surroundings) *surge.Case {
 	c, namespace := s.Case, d.name.Namespace
 	pod.Hold = w.holdOf(namespace, &pod, s)
-	c.Pod, c.Deployment, c.Budgets = &pod, d.Deployment, w.budgetsOf(namespace, podLabels)
-	c.Deployment.ExclusiveClaim = s.Room.HasExclusive(namespace, d.claims)
-	c.Deployment.IsQuotaFull = s.Room.IsQuotaFull(namespace, d.use)
+	c.Pod, c.Budgets = &pod, w.budgetsOf(namespace, podLabels)
+	spec := d.specOrNone()
+	c.Deployment = surge.Deployment{Traits: spec.Traits, Replicas: d.replicas, MinReady: spec.minReady, QuotaRefused: w.quotaRefused[d.name]}
+	c.Deployment.ExclusiveClaim = s.Room.HasExclusive(namespace, strings.Fields(spec.claims))
+	c.Deployment.IsQuotaFull = s.Room.IsQuotaFull(namespace, spec.use)
 	c.Siblings = func(yield func(*surge.Pod) bool) {
 		var sibling surge.Pod
 		for i := range d.pods {
-			sibling = d.pods[i].unpack()
+			sibling = w.unpack(&d.pods[i])
 			sibling.Hold = w.holdOf(namespace, &sibling, s)
 			if sibling.Name != pod.Name && !yield(&sibling) {
 				return
@@ -112,11 +115,11 @@ func (w *Workloads) Evict(name types.NamespacedName, uid types.UID, isDryRun boo
 	if r == nil {
 		return surge.Pass, time.Time{}
 	}
-	_, known := r.nameAndUID()
+	_, known := w.nameAndUID(r)
 	if uid != "" && uid != known {
 		return surge.Pass, time.Time{}
 	}
-	c := w.caseOf(d, r.unpack(), r.template.Value().labels, s)
+	c := w.caseOf(d, w.unpack(r), w.templates.At(r.template).labels, s)
 	answer, until := c.Evict(), c.Limit().At
 	refused, wasRefused := w.refusals[name]
 	if isDryRun || !wasRefused && answer != surge.Hold && answer != surge.Retry {
@@ -174,8 +177,8 @@ func (w *Workloads) dueFor(node string, name types.NamespacedName, s Surrounding
 		return Due{}, false
 	}
 	d, r := w.find(name)
-	_, uid := r.nameAndUID()
-	c := w.caseOf(d, r.unpack(), r.template.Value().labels, s)
+	_, uid := w.nameAndUID(r)
+	c := w.caseOf(d, w.unpack(r), w.templates.At(r.template).labels, s)
 	step, reason := c.Next()
 	return Due{HeldPod{name, uid, node, *c.Pod.Hold}, step, reason, c.Limit().At}, true
 }
@@ -185,7 +188,7 @@ func (w *Workloads) WhyUnprotected(deployment types.NamespacedName, pod surge.Po
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	d := w.deployments[deployment]
-	if d == nil || d.seen.IsZero() {
+	if d == nil || d.seen == 0 {
 		return "its Deployment is not known"
 	}
 	return w.caseOf(d, pod, "", s).WhyUnprotected()

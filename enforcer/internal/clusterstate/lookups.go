@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 )
 
@@ -23,7 +23,7 @@ const checkTime = 15 * time.Second
 // Lookups has the kinds that only some actions read, and whose history does not matter. An action asks for a kind as it is
 // built. Until a kind is listed, it has no objects.
 type Lookups struct {
-	client                               kubernetes.Interface
+	client                               apiclient.Interface
 	namespaces, services, claims, quotas *lookup
 }
 
@@ -34,7 +34,7 @@ type lookup struct {
 }
 
 // NewLookups watches nothing yet.
-func NewLookups(client kubernetes.Interface) *Lookups { return &Lookups{client: client} }
+func NewLookups(client apiclient.Interface) *Lookups { return &Lookups{client: client} }
 
 // follow keeps of each object its name, and what keep copies.
 func follow[T any, P interface {

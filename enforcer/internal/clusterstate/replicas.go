@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,11 +17,11 @@ import (
 	"github.com/nodeobit/nodeobit/rules/surge"
 )
 
-// replica is a Deployment's pod in 64 bytes. Its times are in Unix microseconds.
+// replica is a Deployment's pod in 56 bytes with no pointer. Its times are in Unix microseconds.
 type replica struct {
 	tail                      podkey.Tail
-	template                  unique.Handle[template]
-	node                      unique.Handle[string]
+	template                  tight.Ref[template]
+	node                      tight.Ref[string]
 	created, readySince, seen int64
 }
 
@@ -44,26 +43,26 @@ type refusal struct {
 	asked time.Time
 }
 
-func (r *replica) nameAndUID() (string, types.UID) {
-	name, uid := r.template.Value().stem.Join(r.tail)
+func (w *Workloads) nameAndUID(r *replica) (string, types.UID) {
+	name, uid := w.templates.At(r.template).stem.Join(r.tail)
 	return name, types.UID(uid)
 }
 
 // unpack leaves out the hold.
-func (r *replica) unpack() surge.Pod {
-	t := r.template.Value()
+func (w *Workloads) unpack(r *replica) surge.Pod {
+	t := w.templates.At(r.template)
 	return surge.Pod{
-		Name: t.stem.Name(r.tail), Node: r.node.Value(), Revision: t.revision, Grace: t.grace, OptedOut: t.optedOut,
+		Name: t.stem.Name(r.tail), Node: *w.nodes.At(r.node), Revision: t.revision, Grace: t.grace, OptedOut: t.optedOut,
 		Created: time.UnixMicro(r.created), ReadySince: time.UnixMicro(r.readySince),
 	}
 }
 
-// search returns where the pod of that name is, or would be.
-func (d *deployment) search(name string) (int, bool) {
+// search returns where the Deployment's pod of that name is, or would be.
+func (w *Workloads) search(d *deployment, name string) (int, bool) {
 	stem, tail := podkey.Split(name, "")
 	i, _ := slices.BinarySearchFunc(d.pods, tail, func(r replica, tail podkey.Tail) int { return r.tail.CompareNames(tail) })
 	for ; i < len(d.pods) && d.pods[i].tail.CompareNames(tail) == 0; i++ {
-		if d.pods[i].template.Value().stem.SameName(stem) {
+		if w.templates.At(d.pods[i].template).stem.SameName(stem) {
 			return i, true
 		}
 	}
@@ -85,7 +84,7 @@ func (w *Workloads) find(pod types.NamespacedName) (*deployment, *replica) {
 		d = w.deployments[usualOwner(pod)]
 	}
 	if d != nil {
-		if i, found := d.search(pod.Name); found {
+		if i, found := w.search(d, pod.Name); found {
 			return d, &d.pods[i]
 		}
 	}
@@ -97,7 +96,7 @@ func (w *Workloads) seePod(c kube.Change, object *corev1.Pod, o lifecycle.Observ
 	var wasReady time.Time
 	var refused refusal
 	if _, old := w.find(name); old != nil {
-		if _, uid := old.nameAndUID(); uid == object.UID {
+		if _, uid := w.nameAndUID(old); uid == object.UID {
 			wasReady, refused = time.UnixMicro(old.readySince), w.refusals[name]
 		}
 		w.dropPod(name)
@@ -120,8 +119,8 @@ func (w *Workloads) seePod(c kube.Change, object *corev1.Pod, o lifecycle.Observ
 	}
 	stem, tail := podkey.Split(object.Name, string(object.UID))
 	w.addPod(name, owner, replica{
-		tail: tail, node: unique.Make(object.Spec.NodeName),
-		template: unique.Make(template{
+		tail: tail, node: w.nodes.Add(object.Spec.NodeName),
+		template: w.templates.Add(template{
 			stem, object.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels, pod.GracePeriod(), pod.OptedOut,
 		}),
 		created: object.CreationTimestamp.UnixMicro(), readySince: ready.UnixMicro(), seen: c.Seen.UnixMicro(),
@@ -153,7 +152,7 @@ func readySince(c kube.Change, known, stamp time.Time) time.Time {
 
 func (w *Workloads) addPod(name, owner types.NamespacedName, r replica) {
 	d := w.deployment(owner)
-	i, _ := d.search(name.Name)
+	i, _ := w.search(d, name.Name)
 	if d.pods = tight.Insert(d.pods, i, r); owner != usualOwner(name) {
 		w.unusualOwners[name] = d
 	}
@@ -161,9 +160,11 @@ func (w *Workloads) addPod(name, owner types.NamespacedName, r replica) {
 
 func (w *Workloads) dropPod(name types.NamespacedName) {
 	d, r := w.find(name)
-	node := r.node.Value()
-	i, _ := d.search(name.Name)
-	if d.pods = slices.Delete(d.pods, i, i+1); d.seen.IsZero() {
+	i, _ := w.search(d, name.Name)
+	node := *w.nodes.At(r.node)
+	w.nodes.Drop(r.node)
+	w.templates.Drop(r.template)
+	if d.pods = slices.Delete(d.pods, i, i+1); d.seen == 0 {
 		w.dropDeployment(d)
 	}
 	delete(w.unusualOwners, name)
@@ -179,7 +180,7 @@ func (w *Workloads) dropPodsUnseenSince(at time.Time) {
 	for _, d := range w.deployments {
 		for i := range d.pods {
 			if d.pods[i].seen < at.UnixMicro() {
-				name, _ := d.pods[i].nameAndUID()
+				name, _ := w.nameAndUID(&d.pods[i])
 				unseen = append(unseen, types.NamespacedName{Namespace: d.name.Namespace, Name: name})
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/nodeobit/nodeobit/internal/tight"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
 	"github.com/nodeobit/nodeobit/rules/surge"
@@ -35,17 +37,37 @@ type Workloads struct {
 	// stamped has the pods that carry a hold and are not being deleted, by node.
 	stamped map[string]map[types.NamespacedName]bool
 	budgets map[string]map[string]budget // by namespace and name
+	// quotaRefused is when a quota last refused a Deployment a pod.
+	quotaRefused map[types.NamespacedName]time.Time
+
+	templates tight.Table[template]
+	nodes     tight.Table[string]
 }
 
 type deployment struct {
-	name types.NamespacedName
-	surge.Deployment
-	claims []string
-	use    QuotaUse
+	name     types.NamespacedName
+	spec     unique.Handle[spec]
+	replicas int32
 	// pods are in the order of the ends of their names.
 	pods []replica
-	// seen is zero while only its pods are known.
-	seen time.Time
+	// seen is in Unix microseconds. It is zero while only its pods are known.
+	seen int64
+}
+
+// spec is what many Deployments have alike.
+type spec struct {
+	surge.Traits
+	minReady time.Duration
+	// claims are separated by spaces.
+	claims string
+	use    QuotaUse
+}
+
+func (d *deployment) specOrNone() spec {
+	if d.seen == 0 {
+		return spec{}
+	}
+	return d.spec.Value()
 }
 
 type budget struct {
@@ -60,6 +82,7 @@ func NewWorkloads() *Workloads {
 		Unstamped: make(chan HeldPod, waitingStamps), deployments: map[types.NamespacedName]*deployment{},
 		unusualOwners: map[types.NamespacedName]*deployment{}, refusals: map[types.NamespacedName]refusal{},
 		stamped: map[string]map[types.NamespacedName]bool{}, budgets: map[string]map[string]budget{},
+		quotaRefused: map[types.NamespacedName]time.Time{},
 	}
 }
 
@@ -100,15 +123,17 @@ func (w *Workloads) seeDeployment(c kube.Change, object *appsv1.Deployment) {
 		return
 	}
 	pod := &object.Spec.Template.Spec
-	d.Traits = surge.Traits{
+	traits := surge.Traits{
 		Kind: string(lifecycle.ObjectDeployment), Strategy: kube.StrategyOf(object), NoReadinessProbe: !kube.TellsReadiness(pod),
 	}
-	d.Replicas, d.MinReady = *object.Spec.Replicas, time.Duration(object.Spec.MinReadySeconds)*time.Second
-	d.claims, d.use, d.seen = kube.ClaimsOf(pod), quotaUseOf(pod), c.Seen
+	minReady := time.Duration(object.Spec.MinReadySeconds) * time.Second
+	d.spec = unique.Make(spec{traits, minReady, strings.Join(kube.ClaimsOf(pod), " "), quotaUseOf(pod)})
+	d.replicas, d.seen = *object.Spec.Replicas, c.Seen.UnixMicro()
 }
 
 func (w *Workloads) dropDeployment(d *deployment) {
 	*d = deployment{name: d.name, pods: d.pods}
+	delete(w.quotaRefused, d.name)
 	if len(d.pods) == 0 {
 		delete(w.deployments, d.name)
 	}
@@ -141,8 +166,8 @@ func (w *Workloads) seeComplaint(c kube.Change, complaint *lifecycle.Complaint) 
 	}
 	replicaSet := complaint.About.Name
 	name := types.NamespacedName{Namespace: complaint.About.Namespace, Name: replicaSet[:max(strings.LastIndex(replicaSet, "-"), 0)]}
-	if d := w.deployments[name]; d != nil {
-		d.QuotaRefused = c.Seen
+	if w.deployments[name] != nil {
+		w.quotaRefused[name] = c.Seen
 	}
 }
 
@@ -152,7 +177,7 @@ func (w *Workloads) dropUnlisted(list lifecycle.CompleteList) {
 		w.dropPodsUnseenSince(list.Began)
 	case lifecycle.ObjectDeployment:
 		for _, d := range w.deployments {
-			if d.seen.Before(list.Began) {
+			if d.seen < list.Began.UnixMicro() {
 				w.dropDeployment(d)
 			}
 		}

@@ -56,7 +56,7 @@ func TestAPodIsFoundWhateverItsNameAndLeavesNothingBehind(t *testing.T) {
 		for name, owner := range owners {
 			d, r := x.Workloads.find(types.NamespacedName{Namespace: "shop", Name: name})
 			require.NotNil(t, r, name)
-			found, foundUID := r.nameAndUID()
+			found, foundUID := x.Workloads.nameAndUID(r)
 			assert.Equal(t, []string{owner, name, uid}, []string{d.name.Name, found, string(foundUID)})
 			if isDeleted {
 				see(t, x, kube.Change{Seen: start, Type: watch.Deleted, Object: podOf(owner, name)})
@@ -67,6 +67,7 @@ func TestAPodIsFoundWhateverItsNameAndLeavesNothingBehind(t *testing.T) {
 		}
 		assert.Empty(t, x.Workloads.deployments)
 		assert.Empty(t, x.Workloads.unusualOwners)
+		assert.Zero(t, x.Workloads.templates.Len()+x.Workloads.nodes.Len())
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. They rest: only their
 // outlines are kept between judgements. One is judged again to close, on new evidence about its machine, for a reminder,
-// or while a Job that lost a pod there may still fail.
+// and while it awaits something.
 
 const (
 	// restAfter is for how long the controllers are still woken each second, as the record's next write is due by then.
@@ -23,7 +23,6 @@ const (
 // restsUntil is when time alone can next change the verdict. It is zero if that can be at any moment.
 func (l *Ledger) restsUntil(v Verdict) time.Time {
 	isOver := v.Pinned && v.Outcome == lifecycle.OutcomeTerminated && len(v.Findings) == 0 && len(v.Harms) == 0 &&
-		!slices.ContainsFunc(v.Steps, func(s lifecycle.Step) bool { return s.Open }) &&
 		!slices.ContainsFunc(v.Actions, func(a lifecycle.Action) bool { return a.Result == lifecycle.ActionFailed }) // it is tried again
 	for i := range v.Impact {
 		isOver = isOver && !v.Impact[i].Followed()
@@ -53,9 +52,11 @@ func (l *Ledger) isReminded(m lifecycle.Machine, now time.Time) bool {
 	return lifecycle.Precedes(l.reminders[m], now)
 }
 
-// hasLostJobPods picks the outlines that a Job's failure can change. That evidence names no machine.
-func hasLostJobPods(outline Verdict) bool {
-	return slices.ContainsFunc(outline.GonePods, func(p rules.GonePod) bool { return p.Kind == "Job" }) ||
+// awaitsMore picks the outlines that can change with no evidence about their machine: a step can stall, and a Job that
+// lost a pod there can fail.
+func awaitsMore(outline Verdict) bool {
+	return slices.ContainsFunc(outline.Steps, func(s lifecycle.Step) bool { return s.Open }) ||
+		slices.ContainsFunc(outline.GonePods, func(p rules.GonePod) bool { return p.Kind == "Job" }) ||
 		slices.ContainsFunc(outline.Pods, func(p lifecycle.Pod) bool { return p.OwnerKind == "Job" })
 }
 
@@ -67,7 +68,7 @@ func (l *Ledger) rest(m lifecycle.Machine, v Verdict) {
 		return
 	case !v.IsOutline:
 		v.Obituary = v.Outline()
-	case now.Sub(v.AsOf) >= redateEvery && !v.Closed && (l.isReminded(m, now) || hasLostJobPods(v)):
+	case now.Sub(v.AsOf) >= redateEvery && !v.Closed && (l.isReminded(m, now) || awaitsMore(v)):
 		l.rejudge(m, now)
 		return
 	case now.Sub(v.AsOf) >= redateEvery:

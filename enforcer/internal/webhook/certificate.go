@@ -17,9 +17,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeobit/nodeobit/internal/apiclient"
 	"github.com/nodeobit/nodeobit/internal/delay"
 )
 
@@ -32,7 +32,7 @@ const (
 
 // Server is one replica's end of the webhook.
 type Server struct {
-	Client kubernetes.Interface
+	Client apiclient.Interface
 	Log    *slog.Logger
 	// Name is that of the MutatingWebhookConfiguration, and of the Secret in Namespace.
 	Namespace, Name string

@@ -83,7 +83,7 @@ type Path struct {
 	DryRun bool
 
 	mu sync.Mutex
-	// These go by a [key]'s hash, since a mass rotation has tens of thousands.
+	// These go by a [key]'s hash, since a mass rotation has thousands.
 	attempts map[uint64]attempt
 	reported map[uint64]time.Time
 }
@@ -128,11 +128,17 @@ func (p *Path) Do(ctx context.Context, w Write) lifecycle.ActionResult {
 	return result
 }
 
-// IsFinal reports whether a write that is made only once needs no further attempt.
-func (p *Path) IsFinal(w Write) bool {
+// Finish reports whether a write that is made only once needs no further attempt. If so it forgets the write, which the caller
+// must not ask for again.
+func (p *Path) Finish(w Write) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.attempts[attemptKey(&w)].final
+	k := attemptKey(&w)
+	isFinal := p.attempts[k].final
+	if isFinal {
+		delete(p.attempts, k)
+	}
+	return isFinal
 }
 
 // Note reports, once, a write that was made elsewhere: the webhook answers on every replica.

@@ -20,7 +20,7 @@ func addActions(d *draft) {
 		}
 		from = lifecycle.Earliest(from, lead)
 	}
-	from = lifecycle.Latest(from, l.node.Retired)
+	from = lifecycle.Latest(from, l.node.Retired.Time())
 	actions := slices.DeleteFunc(slices.Clone(l.actions), func(a lifecycle.Action) bool {
 		isOfNext := !d.next.IsZero() && !a.At.Before(d.next.Add(-lifecycle.Tolerance))
 		return a.At.Before(from) || isOfNext || d.OverBy(a.At.Add(-l.in.Options.Settle))

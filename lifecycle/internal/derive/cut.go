@@ -42,7 +42,7 @@ func (l *life) cut() []*draft {
 		w.done = append(w.done, w.open)
 	}
 	l.applyPins(w.done)
-	retired := lifecycle.Latest(l.node.Retired, l.claim.Retired)
+	retired := max(l.node.Retired, l.claim.Retired).Time()
 	drafts := slices.DeleteFunc(w.done, func(d *draft) bool { return d.Start.Before(retired) || endsWithItsPod(d) })
 	for i, d := range drafts {
 		d.Facts = withoutRedundant(d.Facts)

@@ -57,7 +57,7 @@ func livesOf(in *Input) []*life {
 		l.in, l.podsOfName, l.isFirst = in, podsOfName, i == 0
 		l.Subject = l.node.JoinedWith(l.claim.Subject)
 		l.Node, l.NodeUID = in.Machine.Node, l.node.NodeUID
-		l.traits = l.node.Traits.JoinedWith(l.claim.Traits)
+		l.traits = l.node.Traits().JoinedWith(l.claim.Traits())
 		room := len(l.node.Facts) + len(l.claim.Facts) + len(nameOnly.Facts)/len(lives)
 		l.facts = append(append(in.Scratch.Facts(room), l.node.Facts...), l.claim.Facts...)
 		l.actions = slices.Concat(l.node.Actions, l.claim.Actions)
@@ -168,7 +168,7 @@ func share(nameOnly *Evidence, lives []*life) {
 		l.actions = append(l.actions, a)
 	}
 	last := lives[len(lives)-1]
-	last.traits = last.traits.JoinedWith(nameOnly.Traits)
+	last.traits = last.traits.JoinedWith(nameOnly.Traits())
 	last.ProviderID = cmp.Or(last.ProviderID, nameOnly.ProviderID)
 }
 

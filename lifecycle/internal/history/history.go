@@ -4,6 +4,7 @@ package history
 import (
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
@@ -13,9 +14,9 @@ import (
 type History struct {
 	Summary
 	// Number is its place among all that were made.
-	Number int
+	Number int32
 	// Joined counts the Nodes that a NodeClaim was joined with, and FirstJoined names the first.
-	Joined      int
+	Joined      int32
 	FirstJoined string
 	moments     factStore // by second
 	samples     factStore // by level, then by time; of each run only the first and the last
@@ -24,7 +25,7 @@ type History struct {
 // Summary is all of a [History] but its facts.
 type Summary struct {
 	lifecycle.Subject
-	Traits  lifecycle.Traits
+	traits  unique.Handle[lifecycle.Traits]
 	Actions []lifecycle.Action
 	Pins    []Pin
 	// Seen is when the object's own state was last observed.
@@ -33,7 +34,23 @@ type Summary struct {
 	// ClockOffset is that of the kubelet when the Node was last seen.
 	ClockOffset time.Duration
 	// Retired is the end of the last disruption that was handed over for good.
-	Retired time.Time
+	Retired period.Millis
+}
+
+// Traits are all that were learnt.
+func (s *Summary) Traits() lifecycle.Traits {
+	if s.traits == (unique.Handle[lifecycle.Traits]{}) {
+		return lifecycle.Traits{}
+	}
+	return s.traits.Value()
+}
+
+// LearnTraits joins them with those that are known.
+func (s *Summary) LearnTraits(traits lifecycle.Traits) {
+	known := s.Traits()
+	if joined := known.JoinedWith(traits); joined != known {
+		s.traits = unique.Make(joined)
+	}
 }
 
 // Pin fixes the trace ID of the disruption that was open at that time.

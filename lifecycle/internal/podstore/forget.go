@@ -25,8 +25,8 @@ func (s *Store) Nodes() iter.Seq[string] { return maps.Keys(s.byNode) }
 // Workloads yields the workload of each pod on the node.
 func (s *Store) Workloads(node string) iter.Seq[lifecycle.Workload] {
 	return func(yield func(lifecycle.Workload) bool) {
-		for _, stored := range s.byNode[node] {
-			if profile := stored.shared.Value().Profile; !yield(profile.Workload()) {
+		for i := range s.byNode[node] {
+			if !yield(s.workloadOf(&s.byNode[node][i])) {
 				return
 			}
 		}
@@ -38,12 +38,12 @@ func (s *Store) EndMissing(node string, list period.Period) (missing []lifecycle
 	pods := s.byNode[node]
 	for i := range pods {
 		stored := &pods[i]
-		if !stored.shared.Value().watched || stored.seen >= period.ToMillis(list.From) || stored.removed() {
+		if stored.seen >= period.ToMillis(list.From) || !s.isWatched(stored) || s.isRemoved(stored) {
 			continue
 		}
-		p := stored.unpack(node)
+		p := s.unpack(stored, node)
 		p.Gone, p.Removed = cmp.Or(p.Gone, list.Until), true
-		*stored = pack(&p, *stored)
+		*stored = s.pack(&p, *stored)
 		missing = append(missing, p)
 	}
 	return missing
@@ -59,9 +59,12 @@ func (s *Store) Prune(now time.Time, oldestOpen func(node string) time.Time) {
 		}
 		s.forget(node, lifecycle.Earliest(now, start).Add(-memory))
 	}
-	maps.DeleteFunc(s.unplaced, func(_ podName, pods []storedPod) bool {
-		return !slices.ContainsFunc(pods, func(p storedPod) bool { return !p.obsolete(now.Add(-memory)) })
-	})
+	isRecent := func(p storedPod) bool { return !s.isObsolete(&p, now.Add(-memory)) }
+	for name, pods := range s.unplaced {
+		if !slices.ContainsFunc(pods, isRecent) {
+			s.dropUnplaced(name, func(*storedPod) bool { return true })
+		}
+	}
 	s.byNode, s.unplaced = tight.Map(s.byNode), tight.Map(s.unplaced)
 }
 
@@ -70,7 +73,7 @@ func (s *Store) LastSeenBefore(limit time.Time) time.Time {
 	last, before := period.Millis(0), period.ToMillis(limit)
 	for _, pods := range s.byNode {
 		for i := range pods {
-			if stored := &pods[i]; stored.seen < before && stored.shared.Value().watched {
+			if stored := &pods[i]; stored.seen < before && s.isWatched(stored) {
 				last = max(last, stored.seen)
 			}
 		}
@@ -81,7 +84,7 @@ func (s *Store) LastSeenBefore(limit time.Time) time.Time {
 // forget drops the node's pods that were removed before that time, and what Events and logs said that long ago.
 func (s *Store) forget(node string, before time.Time) {
 	delete(s.positions, node)
-	if pods := slices.DeleteFunc(s.byNode[node], func(p storedPod) bool { return p.obsolete(before) }); len(pods) > 0 {
+	if pods := s.drop(s.byNode[node], func(p *storedPod) bool { return s.isObsolete(p, before) }); len(pods) > 0 {
 		s.byNode[node] = tight.Slice(pods)
 	} else {
 		delete(s.byNode, node)
@@ -90,10 +93,7 @@ func (s *Store) forget(node string, before time.Time) {
 
 // place moves loose evidence onto the node's pods, so that it can expire without being lost.
 func (s *Store) place(node string) {
-	hasLoose := func(p storedPod) bool {
-		id := p.podID()
-		return len(s.unplaced[podName{id.namespace, id.stem.Name(id.tail)}]) > 0
-	}
+	hasLoose := func(p storedPod) bool { return len(s.unplaced[s.idOf(&p).podName()]) > 0 }
 	if !slices.ContainsFunc(s.byNode[node], hasLoose) {
 		return
 	}
@@ -109,7 +109,8 @@ func (s *Store) limit(node string, most int) {
 	delete(s.positions, node)
 	pods := s.byNode[node]
 	for i := len(pods) - 1; i >= 0 && len(pods) > most; i-- {
-		if pods[i].removed() {
+		if s.isRemoved(&pods[i]) {
+			s.release(&pods[i])
 			pods = slices.Delete(pods, i, i+1)
 			s.byNode[node] = pods
 		}

@@ -18,6 +18,7 @@ const manyPods = 256
 
 // Store holds pods by node. A node has few, so a slice serves where a map would double the memory.
 type Store struct {
+	parts
 	byNode map[string][]storedPod
 	// positions indexes the nodes that have many pods. It is made again after any is dropped.
 	positions map[string]map[podID]int
@@ -32,10 +33,10 @@ func New() *Store {
 	return &Store{byNode: map[string][]storedPod{}, positions: map[string]map[podID]int{}, unplaced: map[podName][]storedPod{}}
 }
 
-func indexOf(pods []storedPod, p *lifecycle.Pod) int {
+func (s *Store) indexOf(pods []storedPod, p *lifecycle.Pod) int {
 	id := idOf(p)
 	for i := range pods {
-		if known := &pods[i]; known.tail == id.tail && known.podID() == id {
+		if known := &pods[i]; known.tail == id.tail && s.idOf(known) == id {
 			return i
 		}
 	}
@@ -46,14 +47,14 @@ func indexOf(pods []storedPod, p *lifecycle.Pod) int {
 func (s *Store) find(p *lifecycle.Pod) int {
 	pods := s.byNode[p.Node]
 	if len(pods) < manyPods {
-		return indexOf(pods, p)
+		return s.indexOf(pods, p)
 	}
 	if s.positions[p.Node] == nil {
 		s.positions[p.Node] = map[podID]int{}
 	}
 	positions := s.positions[p.Node]
 	for i := len(positions); i < len(pods); i++ {
-		positions[pods[i].podID()] = i
+		positions[s.idOf(&pods[i])] = i
 	}
 	if i, known := positions[idOf(p)]; known {
 		return i
@@ -68,7 +69,7 @@ func (s *Store) Add(p *lifecycle.Pod) { s.Amend(p, func(*lifecycle.Pod) {}) }
 func (s *Store) Amend(p *lifecycle.Pod, correct func(known *lifecycle.Pod)) {
 	if p.Node == "" {
 		key := podName{p.Namespace, p.Name}
-		s.unplaced[key] = s.upsert(s.unplaced[key], indexOf(s.unplaced[key], p), p, correct)
+		s.unplaced[key] = s.upsert(s.unplaced[key], s.indexOf(s.unplaced[key], p), p, correct)
 		return
 	}
 	s.byNode[p.Node] = s.upsert(s.byNode[p.Node], s.find(p), p, correct)
@@ -79,12 +80,12 @@ func (s *Store) upsert(pods []storedPod, i int, p *lifecycle.Pod, correct func(k
 	if i < 0 {
 		*known = lifecycle.Pod{}
 		correct(known)
-		return tight.Insert(pods, len(pods), pack(p, storedPod{}))
+		return tight.Insert(pods, len(pods), s.pack(p, storedPod{}))
 	}
-	*known = pods[i].unpack(p.Node)
+	*known = s.unpack(&pods[i], p.Node)
 	correct(known)
 	*known = merge(*known, *p)
-	pods[i] = pack(known, pods[i])
+	pods[i] = s.pack(known, pods[i])
 	return pods
 }
 
@@ -96,7 +97,7 @@ func (s *Store) OnInto(buffer []lifecycle.Pod, node string) []lifecycle.Pod {
 	stored := s.byNode[node]
 	all := slices.Grow(buffer[:0], len(stored))[:len(stored)]
 	for i := range stored {
-		all[i] = stored[i].unpack(node)
+		all[i] = s.unpack(&stored[i], node)
 	}
 	// Among namesakes the oldest comes first, and evidence without a UID last.
 	sort.Slice(all, func(i, j int) bool { // by index, since a Pod is too large to pass by value
@@ -121,10 +122,10 @@ func (s *Store) OnInto(buffer []lifecycle.Pod, node string) []lifecycle.Pod {
 // joinUnplaced adds the loose evidence about the pod.
 func (s *Store) joinUnplaced(pod *lifecycle.Pod) {
 	for _, stored := range s.unplaced[podName{pod.Namespace, pod.Name}] {
-		if _, uid := stored.nameAndUID(); pod.UID != "" && uid != "" && uid != pod.UID {
+		if _, uid := s.idOf(&stored).nameAndUID(); pod.UID != "" && uid != "" && uid != pod.UID {
 			continue
 		}
-		if loose := stored.unpack(pod.Node); samePod(pod, &loose) {
+		if loose := s.unpack(&stored, pod.Node); samePod(pod, &loose) {
 			*pod = merge(*pod, loose)
 		}
 	}
@@ -132,17 +133,27 @@ func (s *Store) joinUnplaced(pod *lifecycle.Pod) {
 
 // Adopt moves the loose evidence that has the UID of one of the node's watched pods onto it. It can be no other's.
 func (s *Store) Adopt(node string) {
-	for _, pod := range s.byNode[node] {
-		id := pod.podID()
-		key := podName{id.namespace, id.stem.Name(id.tail)}
-		i := slices.IndexFunc(s.unplaced[key], func(loose storedPod) bool { return loose.podID() == id })
-		if i < 0 || !pod.shared.Value().watched {
+	for i := 0; i < len(s.byNode[node]) && len(s.unplaced) > 0; i++ {
+		pod := &s.byNode[node][i]
+		if !s.isWatched(pod) {
 			continue
 		}
-		s.Add(new(s.unplaced[key][i].unpack(node)))
-		if s.unplaced[key] = slices.Delete(s.unplaced[key], i, i+1); len(s.unplaced[key]) == 0 {
-			delete(s.unplaced, key)
-		}
+		id := s.idOf(pod)
+		s.dropUnplaced(id.podName(), func(loose *storedPod) bool {
+			isSame := s.idOf(loose) == id
+			if isSame {
+				s.Add(new(s.unpack(loose, node)))
+			}
+			return isSame
+		})
+	}
+}
+
+func (s *Store) dropUnplaced(name podName, isUnwanted func(*storedPod) bool) {
+	if kept := s.drop(s.unplaced[name], isUnwanted); len(kept) > 0 {
+		s.unplaced[name] = kept
+	} else {
+		delete(s.unplaced, name)
 	}
 }
 
