@@ -12,7 +12,7 @@ import (
 )
 
 // Watch passes every change that the model reads to deliver, from several goroutines, until the
-// context ends. It writes nothing.
+// context ends. It writes nothing. A pod is only lent.
 func Watch(ctx context.Context, config *rest.Config, log *slog.Logger, deliver func(kube.Change)) error {
 	watcher, err := checkedWatcher(ctx, config, log)
 	if err == nil {

@@ -1,12 +1,14 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
-	json "github.com/go-json-experiment/json/v1"
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/rules"
@@ -22,17 +24,27 @@ const (
 
 // Fit returns the obituary and its JSON, with the long lists shortened if that is over the size.
 func Fit(whole *rules.Obituary, size int) (*rules.Obituary, []byte, error) {
+	text := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(text)
+	o, err := fit(whole, size, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	return o, bytes.Clone(text.Bytes()), nil
+}
+
+func fit(whole *rules.Obituary, size int, text *bytes.Buffer) (*rules.Obituary, error) {
 	if whole.IsOutline {
-		return nil, nil, errors.New("only the outline of its obituary is at hand")
+		return nil, errors.New("only the outline of its obituary is at hand")
 	}
 	o, most := whole, max(len(whole.Pods), len(whole.Facts), len(whole.Steps), 64)
 	for {
-		text, err := json.Marshal(o)
-		switch {
-		case err != nil, len(text) <= size:
-			return o, text, err
+		text.Reset()
+		switch err := json.MarshalWrite(text, o, jsonv1.DefaultOptionsV1()); {
+		case err != nil, text.Len() <= size:
+			return o, err
 		case most == 0:
-			return nil, nil, fmt.Errorf("the obituary of %.64q takes %d bytes at its shortest", o.Name(), len(text))
+			return nil, fmt.Errorf("the obituary of %.64q takes %d bytes at its shortest", o.Name(), text.Len())
 		}
 		most = most * 3 / 4
 		o = new(shortened(*whole, most))

@@ -40,11 +40,12 @@ var (
 
 // New returns the record of an obituary, cut down to [MaxSize].
 func New(o *rules.Obituary, state v1alpha1.State) (*v1alpha1.NodeDisruption, error) {
-	_, text, err := Fit(o, MaxSize)
-	if err != nil {
+	text := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(text)
+	if _, err := fit(o, MaxSize, text); err != nil {
 		return nil, err
 	}
-	return Pack(o, text, state), nil
+	return Pack(o, text.Bytes(), state), nil
 }
 
 // Pack returns the record of an obituary and its JSON, as [Fit] gave them.

@@ -13,12 +13,13 @@ import (
 )
 
 const (
-	// At rest the controller needs little processor time, and spends some to save a third of its memory.
-	thriftyGC = 15
-	// With much to do that would be half of its time, so the heap may then double, up to a budget.
-	usualGC   = 100
-	busyHeap  = 110 << 20
-	auditHeap = 80 << 20
+	// At rest the controller needs little processor time, and spends some to save memory.
+	restingGC = 10
+	// With much to do that would be most of its time. The heap may then double as far as a budget allows, and always grow by a quarter.
+	leastBusyGC = 25
+	usualGC     = 100
+	busyHeap    = 125 << 20
+	auditHeap   = 80 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20
 )
@@ -66,5 +67,8 @@ func paceGarbageCollection(ctx context.Context, every time.Duration, budget func
 }
 
 func gcPercent(budget, liveHeap uint64) int {
-	return min(max(int(100*budget/max(liveHeap, 1))-100, thriftyGC), usualGC)
+	if budget == 0 {
+		return restingGC
+	}
+	return min(max(int(100*budget/max(liveHeap, 1))-100, leastBusyGC), usualGC)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheHeapGetsRoomOnlyWithinItsBudget(t *testing.T) {
-	assert.Equal(t, 25, gcPercent(0, 10<<20))
+	assert.Equal(t, 10, gcPercent(0, 10<<20))
 	assert.Equal(t, 100, gcPercent(135<<20, 0))
 	assert.Equal(t, 100, gcPercent(135<<20, 60<<20))
 	assert.Equal(t, 50, gcPercent(135<<20, 90<<20))

@@ -16,7 +16,8 @@ type negotiated struct {
 
 func (n negotiated) SupportedMediaTypes() []runtime.SerializerInfo { return n.types }
 
-// New returns the serializers for a client's configuration. From protobuf, a kind that has a mask gets only those fields.
+// New returns the serializers for a client's configuration. From protobuf, a kind that has a mask gets only those fields,
+// and such a pod is an [EncodedPod].
 func New(scheme *runtime.Scheme, masks map[string]Mask) runtime.NegotiatedSerializer {
 	usual := serializer.NewCodecFactory(scheme).WithoutConversion()
 	types := slices.Clone(usual.SupportedMediaTypes())

@@ -56,13 +56,6 @@ func (s protoObjects) Decode(data []byte, _ *schema.GroupVersionKind, into runti
 		return nil, nil, errMalformed
 	}
 	kind := schema.FromAPIVersionAndKind(string(version), string(name))
-	if into, err = runtime.UseOrCreateObject(s.scheme, s.scheme, kind, into); err != nil {
-		return nil, &kind, err
-	}
-	object, hasProtobuf := into.(interface{ Unmarshal([]byte) error })
-	if !hasProtobuf {
-		return nil, &kind, fmt.Errorf("a %s has no protobuf", kind.Kind)
-	}
 	if mask, isMasked := s.masks[kind.Kind]; isMasked {
 		kept := scratch.Get().(*[]byte)
 		defer scratch.Put(kept)
@@ -70,6 +63,20 @@ func (s protoObjects) Decode(data []byte, _ *schema.GroupVersionKind, into runti
 			return nil, &kind, err
 		}
 		message = *kept
+		switch {
+		case into == nil && kind.Kind == "Pod":
+			return encodedPod(message), &kind, nil
+		case into == nil && kind.Kind == "PodList":
+			into, err = encodedPods(message)
+			return into, &kind, err
+		}
+	}
+	if into, err = runtime.UseOrCreateObject(s.scheme, s.scheme, kind, into); err != nil {
+		return nil, &kind, err
+	}
+	object, hasProtobuf := into.(interface{ Unmarshal([]byte) error })
+	if !hasProtobuf {
+		return nil, &kind, fmt.Errorf("a %s has no protobuf", kind.Kind)
 	}
 	return into, &kind, object.Unmarshal(message)
 }

@@ -63,7 +63,9 @@ func decoded(t *testing.T, object kube.Object, masks map[string]codec.Mask) kube
 	require.NoError(t, err)
 	read, err := runtime.Decode(info.Serializer, encoded)
 	require.NoError(t, err)
-	return read.(kube.Object)
+	object, err = new(stream).decoded(read)
+	require.NoError(t, err)
+	return object
 }
 
 // readByActions is what the index reads beside the model.

@@ -1,12 +1,15 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
+	"github.com/nodeobit/nodeobit/enforcer/internal/codec"
 	"github.com/nodeobit/nodeobit/enforcer/internal/paged"
 	"github.com/nodeobit/nodeobit/internal/delay"
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -62,6 +66,7 @@ type List struct {
 
 // Receiver takes what is seen: in order within a kind, and concurrently across kinds.
 type Receiver struct {
+	// Changed must not keep a pod, or its lists and maps: the next one is decoded into them.
 	Changed func(kube.Change)
 	Listed  func(List)
 	// Lagged, if set, is told of a time in which changes came too late to be dated by their arrival.
@@ -94,6 +99,8 @@ type stream struct {
 	behind bool
 	// written is the latest version that a list showed when the last watch ended, if the resource has heartbeats.
 	written string
+	// pod is where each pod is decoded.
+	pod corev1.Pod
 }
 
 func (s *stream) run(ctx context.Context, to Receiver) {
@@ -164,10 +171,15 @@ func (s *stream) endList(to Receiver, began time.Time, absent error) {
 
 func (s *stream) list(ctx context.Context, to Receiver) error {
 	began := time.Now() // every page shows the cluster as it was then
-	version, err := paged.Each(ctx, s.ListWithContext, metav1.ListOptions{}, func(object runtime.Object) {
-		s.pass(to.Changed, apiwatch.Added, object, began)
+	var malformed error
+	version, err := paged.Each(ctx, s.ListWithContext, metav1.ListOptions{}, func(item runtime.Object) {
+		if object, err := s.decoded(item); err != nil {
+			malformed = err
+		} else {
+			to.Changed(changeOf(apiwatch.Added, object, began))
+		}
 	})
-	switch {
+	switch err = cmp.Or(err, malformed); {
 	case err == nil:
 		s.version, s.written = version, ""
 		s.endList(to, began, nil)
@@ -199,14 +211,16 @@ func (s *stream) watch(ctx context.Context, to Receiver) error {
 		if event.Type == apiwatch.Error {
 			return apierrors.FromObject(event.Object)
 		}
-		if object, err := meta.Accessor(event.Object); err == nil {
-			s.version = object.GetResourceVersion()
+		object, err := s.decoded(event.Object)
+		if err != nil {
+			return err
 		}
+		s.version = object.GetResourceVersion()
 		if seen := s.hear(); event.Type == apiwatch.Bookmark {
 			bookmarked = true
 			s.server.bookmarks.Store(true)
 		} else {
-			s.pass(to.Changed, event.Type, event.Object, seen)
+			to.Changed(changeOf(event.Type, object, seen))
 			changes, lastChange = changes+1, time.Now()
 		}
 	}
@@ -251,8 +265,16 @@ func isOlder(version, other string) bool {
 	return err == nil && order < 0
 }
 
-func (s *stream) pass(deliver func(kube.Change), kind apiwatch.EventType, object runtime.Object, seen time.Time) {
-	if typed, ok := object.(kube.Object); ok {
-		deliver(kube.Change{Seen: seen, Type: kind, Object: typed, Source: lifecycle.Source{Watched: true}})
+func (s *stream) decoded(object runtime.Object) (kube.Object, error) {
+	switch object := object.(type) {
+	case *codec.EncodedPod:
+		return &s.pod, object.DecodeInto(&s.pod)
+	case kube.Object:
+		return object, nil
 	}
+	return nil, fmt.Errorf("the server sent a %T among the %s", object, s.name)
+}
+
+func changeOf(kind apiwatch.EventType, object kube.Object, seen time.Time) kube.Change {
+	return kube.Change{Seen: seen, Type: kind, Object: object, Source: lifecycle.Source{Watched: true}}
 }

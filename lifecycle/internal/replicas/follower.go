@@ -65,10 +65,10 @@ func (f *follower) resume(r *Resumption, losses []stop) []stop {
 	for ; f.Followed() && f.ready() < f.Ready; f.extra++ {
 		if !r.Listed.IsZero() {
 			f.extraDoubtful++
-			stops = append(stops, stop{transition: transition{edge: edge{at: period.ToMillis(r.Listed), kind: vanished}}, isExtra: true})
+			stops = append(stops, stop{transition: momentOf(vanished, period.ToMillis(r.Listed)), isExtra: true})
 		}
 	}
-	stops = append(stops, stop{transition: transition{edge: edge{at: asOf, kind: resumed}}, isExtra: true})
+	stops = append(stops, stop{transition: momentOf(resumed, asOf), isExtra: true})
 	return append(stops, slices.DeleteFunc(losses, func(s stop) bool { return s.at <= asOf })...)
 }
 

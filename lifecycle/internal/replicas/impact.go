@@ -67,7 +67,7 @@ func (s Store) ImpactOf(q Question) (lifecycle.Impact, bool) {
 	f.next = f.all.from(from)
 	taken := make(map[uint64]bool, len(stops))
 	for _, s := range stops {
-		taken[s.pod] = true
+		taken[s.pod()] = true
 	}
 	if q.Resumed != nil {
 		stops = f.resume(q.Resumed, stops)

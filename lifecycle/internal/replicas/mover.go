@@ -2,7 +2,7 @@ package replicas
 
 import (
 	"cmp"
-	"maps"
+	"slices"
 	"time"
 	"unique"
 
@@ -13,15 +13,10 @@ import (
 // mover is what is known of a pod that is starting or leaving, beside its edges. Each time is the earliest at
 // which the state was seen, so no kubelet's clock is in it, or zero.
 type mover struct {
-	id uint64
-	// name is only that of a pod that was seen starting.
-	name, node string
-
-	created, unschedulable, bound, running period.Millis
-	// seen is the last time that it was seen with no node.
-	seen period.Millis
-	// scheduling and starting are the last obstacles on either side of its binding.
-	scheduling, starting *datedObstacle
+	id   uint64
+	node string
+	// startup is never changed, only replaced.
+	*startup
 
 	// born is its creation, even if it was not seen starting.
 	born period.Millis
@@ -33,6 +28,20 @@ type mover struct {
 	// isTaken is true if it was evicted or lost with its node. Otherwise its own controller may have deleted it.
 	isTaken bool
 }
+
+// startup is a pod's way to being Ready.
+type startup struct {
+	name string
+
+	created, unschedulable, bound, running period.Millis
+	// seen is the last time that it was seen with no node.
+	seen period.Millis
+	// scheduling and starting are the last obstacles on either side of its binding.
+	scheduling, starting *datedObstacle
+}
+
+// unseenStartup is that of each pod that was not seen starting.
+var unseenStartup startup
 
 type datedObstacle struct {
 	lifecycle.Obstacle
@@ -62,16 +71,40 @@ func earliest(a, b period.Millis) period.Millis {
 	return a
 }
 
+func (s *shard) search(pod uint64) (int, bool) {
+	return slices.BinarySearchFunc(s.movers, pod, func(m *mover, pod uint64) int { return cmp.Compare(m.id, pod) })
+}
+
+// moverOf is nil for a pod that just runs.
+func (r *replicas) moverOf(pod uint64) *mover {
+	part := r.shardOf(pod)
+	if i, found := part.search(pod); found {
+		return part.movers[i]
+	}
+	return nil
+}
+
+func (r *replicas) movers(yield func(*mover) bool) {
+	for i := range r.shards {
+		for _, m := range r.shards[i].movers {
+			if !yield(m) {
+				return
+			}
+		}
+	}
+}
+
 // change lets edit add to what is known of the pod.
 func (r *replicas) change(name, uid string, edit func(*mover)) {
 	id := idOfName(name, uid)
-	if r.movers[id] == nil {
-		if r.movers == nil {
-			r.movers = map[uint64]*mover{}
-		}
-		r.movers[id] = &mover{id: id}
+	m := r.moverOf(id)
+	if m == nil {
+		m = &mover{id: id, startup: &unseenStartup}
+		part := r.shardOf(id)
+		i, _ := part.search(id)
+		part.movers = slices.Insert(part.movers, i, m)
+		r.added()
 	}
-	m := r.movers[id]
 	before := *m
 	edit(m)
 	if *m != before {
@@ -80,33 +113,42 @@ func (r *replicas) change(name, uid string, edit func(*mover)) {
 }
 
 // ObserveStartup adds a state of a pod that is not Ready.
-func (s Store) ObserveStartup(startup *lifecycle.Startup, seen time.Time) {
+func (s Store) ObserveStartup(state *lifecycle.Startup, seen time.Time) {
 	at := period.ToMillis(seen)
-	s.of(startup.Workload).change(startup.Pod, startup.UID, func(m *mover) {
-		m.name, m.created = cmp.Or(m.name, startup.Pod), earliest(m.created, period.ToMillis(cmp.Or(startup.Created, seen)))
-		if startup.Unschedulable {
-			m.unschedulable = earliest(m.unschedulable, at)
+	s.of(state.Workload).change(state.Pod, state.UID, func(m *mover) {
+		if next := m.with(state, seen); next != *m.startup {
+			m.startup = &next
 		}
-		if startup.Running {
-			m.running = earliest(m.running, at)
-		}
-		if startup.Dropped {
+		if state.Dropped {
 			m.deleted, m.left = earliest(m.deleted, at), earliest(m.left, at)
 		}
-		if !startup.Bound {
-			m.seen = max(m.seen, at)
-			m.scheduling = m.scheduling.updated(startup.Obstacle, at)
-			return
-		}
-		m.bound = earliest(m.bound, at)
-		m.starting = m.starting.updated(startup.Obstacle, at)
 	})
+}
+
+func (s startup) with(state *lifecycle.Startup, seen time.Time) startup {
+	at := period.ToMillis(seen)
+	s.name, s.created = cmp.Or(s.name, state.Pod), earliest(s.created, period.ToMillis(cmp.Or(state.Created, seen)))
+	if state.Unschedulable {
+		s.unschedulable = earliest(s.unschedulable, at)
+	}
+	if state.Running {
+		s.running = earliest(s.running, at)
+	}
+	if state.Bound {
+		s.bound, s.starting = earliest(s.bound, at), s.starting.updated(state.Obstacle, at)
+	} else {
+		s.seen, s.scheduling = max(s.seen, at), s.scheduling.updated(state.Obstacle, at)
+	}
+	return s
 }
 
 func (s Store) observeSurge(p *lifecycle.Pod) {
 	if p.Surged.IsZero() {
 		r := s.workloads[p.Workload()]
-		if r == nil || len(r.movers) == 0 || r.movers[idOf(p)] == nil || r.movers[idOf(p)].surgeSeen == 0 {
+		if r == nil {
+			return
+		}
+		if m := r.moverOf(idOf(p)); m == nil || m.surgeSeen == 0 {
 			return
 		}
 	}
@@ -136,7 +178,7 @@ func (s Store) observeFate(p *lifecycle.Pod) {
 func (s Store) EndUnbound(list period.Period) {
 	from, until := period.ToMillis(list.From), period.ToMillis(list.Until)
 	for _, r := range s.workloads {
-		for _, m := range r.movers {
+		for m := range r.movers {
 			if m.bound == 0 && m.node == "" && m.left == 0 && m.seen < from && len(r.edgesOf(m.id)) == 0 {
 				m.left = until
 				r.summary.Store(nil)
@@ -145,24 +187,19 @@ func (s Store) EndUnbound(list period.Period) {
 	}
 }
 
-// forgetMovers drops those that had settled by then, either way.
-func (r *replicas) forgetMovers(cut period.Millis) {
-	maps.DeleteFunc(r.movers, func(id uint64, m *mover) bool {
-		if m.left != 0 {
-			return m.left < cut
-		}
-		edges := r.edgesOf(id)
-		if endedBefore(edges, cut) {
-			return true
-		}
-		if m.surged != 0 {
-			return false
-		}
-		transitions := appendTransitions(nil, edges)
-		last := len(transitions) - 1
-		return last >= 0 && transitions[last].ready && transitions[last].at < cut
-	})
-	if len(r.movers) == 0 {
-		r.movers = nil
+// hasSettled reports whether the pod had left by then, or was ready.
+func (r *replicas) hasSettled(m *mover, cut period.Millis) bool {
+	if m.left != 0 {
+		return m.left < cut
 	}
+	edges := r.edgesOf(m.id)
+	if endedBefore(edges, cut) {
+		return true
+	}
+	if m.surged != 0 {
+		return false
+	}
+	transitions := appendTransitions(nil, edges)
+	last := len(transitions) - 1
+	return last >= 0 && transitions[last].ready && transitions[last].at < cut
 }

@@ -126,9 +126,9 @@ func blameFor(start time.Time, all *readiness, q *Question, taken map[uint64]boo
 		}
 		wasLast := isLast && start.Sub(t.at.Time()) <= lifecycle.Tolerance
 		isLast = false
-		m := all.movers[t.pod]
+		m := all.of.moverOf(t.pod())
 		switch {
-		case taken[t.pod] || m == nil:
+		case taken[t.pod()] || m == nil:
 		case m.node != q.Pods[0].Node && q.IsDisrupted(m.node, t.at.Time()) && !all.isWithdrawal(t):
 			if wasLast {
 				o.LastPodOn = m.node
@@ -151,7 +151,7 @@ func splitOf(outage period.Period, all *readiness) lifecycle.Split {
 	until := period.ToMillis(outage.Until)
 	pod := all.waitingAt(until)
 	if i := all.from(until); i < len(all.transitions) && all.transitions[i].ready && all.transitions[i].at == until {
-		pod = all.startOf[all.transitions[i].pod]
+		pod = all.startOf[all.transitions[i].pod()]
 	}
 	if pod == nil || pod.ready < until { // one that came back was not new
 		return lifecycle.Split{}

@@ -18,7 +18,7 @@ type transition struct {
 
 func (t transition) change() int {
 	switch {
-	case t.kind >= doubted:
+	case t.kind() >= doubted:
 		return 0
 	case t.ready:
 		return 1
@@ -28,7 +28,7 @@ func (t transition) change() int {
 
 // doubt is the change in the number of pods that a list is going to lack.
 func (t transition) doubt() int {
-	switch t.kind {
+	switch t.kind() {
 	case doubted:
 		return 1
 	case vanished:
@@ -39,7 +39,7 @@ func (t transition) doubt() int {
 
 // compareTransitions puts the gain first at a tie, so that a handover is no outage.
 func compareTransitions(a, b transition) int {
-	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(b.change(), a.change()), cmp.Compare(a.pod, b.pod), cmp.Compare(a.kind, b.kind))
+	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(b.change(), a.change()), cmp.Compare(a.podAndKind, b.podAndKind))
 }
 
 // appendTransitions reads one pod's edges.
@@ -47,20 +47,20 @@ func appendTransitions(list []transition, ofPod []edge) []transition {
 	if len(ofPod) > 1 {
 		ofPod = append(make([]edge, 0, 4), ofPod...)
 		slices.SortFunc(ofPod, func(a, b edge) int {
-			return cmp.Or(cmp.Compare(a.second(), b.second()), cmp.Compare(a.seen, b.seen), cmp.Compare(a.kind, b.kind))
+			return cmp.Or(cmp.Compare(a.second(), b.second()), cmp.Compare(a.seen, b.seen), cmp.Compare(a.kind(), b.kind()))
 		})
 	}
 	ready, floor := false, period.Millis(0)
 	for _, e := range ofPod {
-		if ready != (e.kind == turnedReady) {
+		if ready != (e.kind() == turnedReady) {
 			e.at = max(e.at, floor+1)
-			if e.kind == vanished {
+			if e.kind() == vanished {
 				e.seen = min(max(e.seen-period.Millis(LagAtBreak.Milliseconds()), floor), e.at-1)
 			}
 			ready, floor = !ready, e.at
 			list = append(list, transition{e, ready})
 		}
-		if e.kind >= ended {
+		if e.kind() >= ended {
 			break
 		}
 	}
@@ -96,9 +96,10 @@ type readiness struct {
 	// starts are in the order of their creation.
 	starts  []start
 	startOf map[uint64]*start
-	movers  map[uint64]*mover
-	// existence is only room for the making of the next summary.
+	of      *replicas
+	// These are only room for the making of the next summary.
 	existence []existence
+	served    []period.Period
 }
 
 // order takes over the transitions.
@@ -106,12 +107,12 @@ func (r *readiness) order(stamped []transition, wants []want) {
 	r.most, r.transitions = mostAtOnce(stamped), stamped
 	for i, t := range stamped {
 		r.transitions[i] = t.promptly()
-		if t.kind == vanished {
-			r.transitions = append(r.transitions, transition{edge: edge{at: t.seen, kind: doubted}})
+		if t.kind() == vanished {
+			r.transitions = append(r.transitions, momentOf(doubted, t.seen))
 		}
 	}
 	for _, w := range wants {
-		r.transitions = append(r.transitions, transition{edge: edge{at: w.at, kind: scaled}})
+		r.transitions = append(r.transitions, momentOf(scaled, w.at))
 	}
 	slices.SortFunc(r.transitions, compareTransitions)
 	r.count(wants)
@@ -129,7 +130,7 @@ func (r *readiness) count(wants []want) {
 	leaves, before := zeroed(r.tree.leaves(), count), int32(0)
 	for i, t := range r.transitions {
 		ready, doubtful, wanted := r.ready[i]+int32(t.change()), r.doubtful[i]+int32(t.doubt()), r.wanted[i]
-		if t.kind == scaled {
+		if t.kind() == scaled {
 			wanted, wants = wants[0], wants[1:]
 		}
 		r.before[i] = before
@@ -144,23 +145,27 @@ func (r *readiness) count(wants []want) {
 
 // isWithdrawal picks the loss of a pod that was deleted and not evicted, as in a rollout or a scale-down.
 func (r *readiness) isWithdrawal(t transition) bool {
-	m := r.movers[t.pod]
-	return t.kind == ended && m != nil && m.deleted != 0 && !m.isTaken
+	if t.kind() != ended {
+		return false
+	}
+	m := r.of.moverOf(t.pod())
+	return m != nil && m.deleted != 0 && !m.isTaken
 }
 
 func (r *readiness) findStalls() {
-	var last time.Time
+	const endless = 3000 * 365 * 24 * 3600 * 1000
+	var last period.Millis
 	r.stalls = r.stalls[:0]
 	for _, t := range r.transitions {
 		if !t.ready {
 			continue
 		}
-		if at := t.at.Time(); at.Sub(last) >= lifecycle.UsualRestart {
-			r.stalls = append(r.stalls, period.Of(last, at))
+		if last == 0 || t.at-last >= period.Millis(lifecycle.UsualRestart.Milliseconds()) {
+			r.stalls = append(r.stalls, period.Of(last.Time(), t.at.Time()))
 		}
-		last = t.at.Time()
+		last = t.at
 	}
-	r.stalls = append(r.stalls, period.Of(last, last.AddDate(3000, 0, 0)))
+	r.stalls = append(r.stalls, period.Of(last.Time(), (last+endless).Time()))
 }
 
 // from returns the index of the first transition at or after that time.
@@ -182,7 +187,7 @@ func mostAtOnce(stamped []transition) int {
 		switch {
 		case t.ready:
 			gains = append(gains, t.second())
-		case t.kind == vanished:
+		case t.kind() == vanished:
 			losses = append(losses, t.seen/1000)
 		default:
 			losses = append(losses, t.second())

@@ -31,16 +31,26 @@ const (
 // LagAtBreak is how far behind a watch is taken to have been when it broke off.
 const LagAtBreak = 10 * time.Second
 
-// edge is one change of one pod's readiness. An undisturbed pod has one, of 32 bytes.
+// edge is one change of one pod's readiness. An undisturbed pod has one, of 24 bytes.
 type edge struct {
-	pod uint64
+	// podAndKind has the kind in the bits that a pod's ID leaves free.
+	podAndKind uint64
 	// seen orders the changes of one second, which their stamps cannot.
 	at, seen period.Millis
-	kind     edgeKind
 }
 
-// edgesPerShard keeps an insertion cheap however many pods a workload has.
-const edgesPerShard = 256
+const kindBits = 0b111
+
+func (e edge) pod() uint64    { return e.podAndKind &^ kindBits }
+func (e edge) kind() edgeKind { return edgeKind(e.podAndKind & kindBits) }
+
+// momentOf returns a transition that is no pod's.
+func momentOf(kind edgeKind, at period.Millis) transition {
+	return transition{edge: edge{podAndKind: uint64(kind), at: at}}
+}
+
+// perShard is a number of edges and movers. It keeps an insertion cheap however many pods a workload has.
+const perShard = 256
 
 // Store holds the readiness of each workload's pods, wherever they run.
 type Store struct {
@@ -58,18 +68,16 @@ func (s Store) IsEmpty() bool { return len(s.workloads) == 0 }
 func (s Store) of(w lifecycle.Workload) *replicas {
 	r := s.workloads[w]
 	if r == nil {
-		r = &replicas{shards: make([][]edge, 1)}
+		r = &replicas{shards: make([]shard, 1)}
 		s.workloads[w] = r
 	}
 	return r
 }
 
 type replicas struct {
-	// shards divide the edges by pod. Each is sorted by pod.
-	shards [][]edge
-	count  int
-	// movers are the pods that are starting or leaving. One that just runs has only its edge.
-	movers map[uint64]*mover
+	shards []shard
+	// count is that of the edges and the movers.
+	count int
 	// scales has each change of the workload's spec, oldest first.
 	scales    []want
 	scaleSeen period.Millis
@@ -79,15 +87,32 @@ type replicas struct {
 	isUsed  atomic.Bool
 }
 
-func (r *replicas) shardOf(pod uint64) *[]edge { return &r.shards[pod%uint64(len(r.shards))] }
+// shard has a part of a workload's pods, in the order of their IDs.
+type shard struct {
+	edges []edge
+	// movers are the pods that are starting or leaving. One that just runs has only its edge.
+	movers []*mover
+}
 
-// grow keeps the order within each shard, since a new one takes its edges from only one of the old.
-func (r *replicas) grow() {
+func (r *replicas) shardOf(pod uint64) *shard {
+	return &r.shards[pod/(kindBits+1)%uint64(len(r.shards))]
+}
+
+// added keeps the order within each shard, since a new one takes its pods from only one of the old.
+func (r *replicas) added() {
+	if r.count++; r.count <= perShard*len(r.shards) {
+		return
+	}
 	old := r.shards
-	r.shards = make([][]edge, 4*len(old))
-	for _, edges := range old {
-		for _, e := range edges {
-			*r.shardOf(e.pod) = append(*r.shardOf(e.pod), e)
+	r.shards = make([]shard, 4*len(old))
+	for _, from := range old {
+		for _, e := range from.edges {
+			to := r.shardOf(e.pod())
+			to.edges = append(to.edges, e)
+		}
+		for _, m := range from.movers {
+			to := r.shardOf(m.id)
+			to.movers = append(to.movers, m)
 		}
 	}
 }
@@ -99,7 +124,7 @@ func idOfName(name, uid string) uint64 {
 	for _, part := range [...]string{name, "/", uid} {
 		_, _ = h.Write([]byte(part))
 	}
-	return h.Sum64()
+	return h.Sum64() &^ kindBits
 }
 
 // Observe adds a state of a pod.
@@ -132,13 +157,13 @@ func (s Store) add(p *lifecycle.Pod, kind edgeKind, at time.Time) {
 	if at.IsZero() || !p.IsReplica() {
 		return
 	}
-	s.of(p.Workload()).add(edge{idOf(p), period.ToMillis(at), period.ToMillis(p.Seen), kind})
+	s.of(p.Workload()).add(edge{idOf(p) | uint64(kind), period.ToMillis(at), period.ToMillis(p.Seen)})
 }
 
 func (r *replicas) add(e edge) {
-	shard := r.shardOf(e.pod)
+	shard := &r.shardOf(e.pod()).edges
 	i, known := slices.BinarySearchFunc(*shard, e, func(a, b edge) int {
-		if byKind := cmp.Or(cmp.Compare(a.pod, b.pod), cmp.Compare(a.kind, b.kind)); byKind != 0 || a.kind >= ended {
+		if byKind := cmp.Compare(a.podAndKind, b.podAndKind); byKind != 0 || a.kind() >= ended {
 			return byKind // a pod ends once
 		}
 		return cmp.Compare(a.second(), b.second())
@@ -152,12 +177,9 @@ func (r *replicas) add(e edge) {
 		(*shard)[i] = e
 	} else {
 		*shard = tight.Insert(*shard, i, e)
-		r.count++
+		r.added()
 	}
 	r.summary.Store(nil)
-	if r.count > edgesPerShard*len(r.shards) {
-		r.grow()
-	}
 }
 
 func (e edge) second() period.Millis { return e.at / 1000 }
@@ -166,7 +188,7 @@ func (e edge) second() period.Millis { return e.at / 1000 }
 func eachPod(edges []edge, visit func([]edge)) {
 	for len(edges) > 0 {
 		n := 1
-		for n < len(edges) && edges[n].pod == edges[0].pod {
+		for n < len(edges) && edges[n].pod() == edges[0].pod() {
 			n++
 		}
 		visit(edges[:n])
@@ -175,9 +197,9 @@ func eachPod(edges []edge, visit func([]edge)) {
 }
 
 func (r *replicas) edgesOf(pod uint64) []edge {
-	shard := *r.shardOf(pod)
-	from := sort.Search(len(shard), func(i int) bool { return shard[i].pod >= pod })
-	end := sort.Search(len(shard), func(i int) bool { return shard[i].pod > pod })
+	shard := r.shardOf(pod).edges
+	from := sort.Search(len(shard), func(i int) bool { return shard[i].pod() >= pod })
+	end := sort.Search(len(shard), func(i int) bool { return shard[i].pod() > pod })
 	return shard[from:end]
 }
 
@@ -204,9 +226,9 @@ var spareSummaries = sync.Pool{New: func() any { return new(readiness) }}
 func (s Store) readinessOf(w lifecycle.Workload) (summary *readiness, done func(*readiness)) {
 	r := s.workloads[w]
 	if r == nil {
-		r = &replicas{}
+		r = &replicas{shards: make([]shard, 1)}
 	}
-	if r.count+len(r.movers)+len(r.scales) <= fewEdges {
+	if r.count+len(r.scales) <= fewEdges {
 		summary, _ = spareSummaries.Get().(*readiness)
 		summary.summarize(w, r)
 		return summary, func(summary *readiness) { spareSummaries.Put(summary) }
@@ -215,7 +237,7 @@ func (s Store) readinessOf(w lifecycle.Workload) (summary *readiness, done func(
 	if summary = r.summary.Load(); summary == nil {
 		summary = &readiness{}
 		summary.summarize(w, r)
-		summary.existence = nil
+		summary.existence, summary.served = nil, nil
 		r.summary.Store(summary)
 	}
 	return summary, func(*readiness) {}
@@ -234,22 +256,23 @@ func (s Store) DropUnusedSummaries() {
 func (s Store) Forget(before func(lifecycle.Workload) time.Time) {
 	for w, r := range s.workloads {
 		cut := period.ToMillis(before(w).Truncate(time.Second))
-		r.forgetMovers(cut)
 		r.forgetScales(cut)
 		r.count = 0
-		for i, shard := range r.shards {
-			r.shards[i] = forgetEdges(shard, cut)
-			r.count += len(r.shards[i])
+		for i := range r.shards {
+			part := &r.shards[i]
+			part.movers = tight.Slice(slices.DeleteFunc(part.movers, func(m *mover) bool { return r.hasSettled(m, cut) }))
+			part.edges = forgetEdges(part.edges, cut)
+			r.count += len(part.edges) + len(part.movers)
 		}
 		r.summary.Store(nil)
-		if r.count == 0 && len(r.movers) == 0 && len(r.scales) == 0 {
+		if r.count == 0 && len(r.scales) == 0 {
 			delete(s.workloads, w)
 		}
 	}
 }
 
 func endedBefore(ofPod []edge, cut period.Millis) bool {
-	return slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind >= ended && e.at < cut })
+	return slices.ContainsFunc(ofPod, func(e edge) bool { return e.kind() >= ended && e.at < cut })
 }
 
 func forgetEdges(edges []edge, cut period.Millis) []edge {
@@ -262,7 +285,7 @@ func forgetEdges(edges []edge, cut period.Millis) []edge {
 		past := slices.DeleteFunc(appendTransitions(buffer[:0], ofPod), func(t transition) bool { return t.at >= cut })
 		last := len(past) - 1
 		for _, e := range ofPod {
-			if e.at >= cut || last >= 0 && past[last].ready && e.kind == turnedReady && e.seen == past[last].seen {
+			if e.at >= cut || last >= 0 && past[last].ready && e.kind() == turnedReady && e.seen == past[last].seen {
 				kept = append(kept, e)
 			}
 		}

@@ -36,16 +36,17 @@ func (summary *readiness) summarize(w lifecycle.Workload, r *replicas) {
 	s := summarizer{
 		replacesLate: w.Kind == string(lifecycle.ObjectStatefulSet), starts: summary.starts[:0],
 		stamped: slices.Grow(summary.transitions[:0], r.count+len(r.scales)), existence: summary.existence[:0],
+		terminating: summary.served[:0],
 	}
 	for _, shard := range r.shards {
-		eachPod(shard, func(edges []edge) { s.read(edges, r.movers[edges[0].pod]) })
+		eachPod(shard.edges, func(edges []edge) { s.read(edges, r.moverOf(edges[0].pod())) })
 	}
-	for id, m := range r.movers {
-		if len(r.edgesOf(id)) == 0 {
+	for m := range r.movers {
+		if len(r.edgesOf(m.id)) == 0 {
 			s.read(nil, m)
 		}
 	}
-	summary.movers, summary.existence = r.movers, s.existence
+	summary.of, summary.existence, summary.served = r, s.existence, s.terminating
 	inferred := inferWants(s.existence)
 	summary.order(s.stamped, mergeWants(withDeletions(r.scales, s.existence), inferred))
 
@@ -55,7 +56,10 @@ func (summary *readiness) summarize(w lifecycle.Workload, r *replicas) {
 		summary.terminating.Add(during, 0)
 	}
 	slices.SortFunc(s.starts, func(a, b start) int { return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name)) })
-	summary.starts, summary.startOf = s.starts, make(map[uint64]*start, len(s.starts))
+	summary.starts, summary.startOf = s.starts, nil
+	if len(s.starts) > 0 {
+		summary.startOf = make(map[uint64]*start, len(s.starts))
+	}
 	var lastEnd period.Millis
 	for i := range s.starts {
 		lastEnd = max(lastEnd, s.starts[i].end)
@@ -71,7 +75,7 @@ func (s *summarizer) read(edges []edge, m *mover) {
 	began, end := never, never
 	for _, e := range edges {
 		began = min(began, e.at)
-		if e.kind >= ended {
+		if e.kind() >= ended {
 			end = min(end, e.at)
 		}
 	}
@@ -88,7 +92,7 @@ func (s *summarizer) read(edges []edge, m *mover) {
 	switch {
 	case isOver && len(own) == 0:
 		s.servedUnseen(end, edges, m)
-	case isOver && own[len(own)-1].kind == ended:
+	case isOver && own[len(own)-1].kind() == ended:
 		s.servesOn(own[len(own)-1], edges, m)
 	}
 	if s.replacesLate && m.deleted != 0 {
@@ -130,7 +134,7 @@ func startOf(m *mover, own []transition, end period.Millis) start {
 func (s *summarizer) servesOn(deleted transition, edges []edge, m *mover) {
 	until := min(cmp.Or(m.killedBy, never), cmp.Or(m.left, never))
 	for _, e := range edges {
-		if e.kind == turnedUnready && e.seen >= deleted.seen {
+		if e.kind() == turnedUnready && e.seen >= deleted.seen {
 			until = min(until, transition{edge: e}.promptly().at)
 		}
 	}
@@ -144,7 +148,7 @@ func (s *summarizer) servesOn(deleted transition, edges []edge, m *mover) {
 func (s *summarizer) servedUnseen(end period.Millis, edges []edge, m *mover) {
 	from := cmp.Or(m.running, m.bound, m.born)
 	for _, e := range edges {
-		if e.kind == turnedUnready && e.second() >= end/1000 && from != 0 && from < e.at {
+		if e.kind() == turnedUnready && e.second() >= end/1000 && from != 0 && from < e.at {
 			s.terminating = append(s.terminating, period.Of(from.Time(), e.at.Time()))
 		}
 	}
