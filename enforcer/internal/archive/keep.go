@@ -117,7 +117,7 @@ func (a *Archive) keepOpen(ctx context.Context, o *rules.Obituary, d *disruption
 	defer func() { a.Ledger.Remind(o.Machine(), d.owedAt(next, emitted, now)) }()
 	first := d.state == unstored && !a.inMemory(d)
 	forObituary := first || d.due(next, now)
-	if !forObituary && !d.spansDue(emitted, now) {
+	if !forObituary && !d.spansDue(emitted, now) || emitted.isHollow() {
 		return
 	}
 	if a.inMemory(d) {

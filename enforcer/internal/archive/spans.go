@@ -27,6 +27,9 @@ type Emission struct {
 	Prompt bool
 	// Last is true if they are all of the controller's spans, from the obituary that [Archive.Final] gave.
 	Last bool
+
+	// isHollow is true if its spans were dropped, and only their numbers are left.
+	isHollow bool
 }
 
 // emitted is what passes between a disruption and the controllers.
@@ -55,16 +58,16 @@ func (a *Archive) Emit(o *rules.Obituary, from lifecycle.Controller, e Emission)
 	if a.Sender == nil {
 		return
 	}
-	switch hasGrown, isComplete := a.track(o.TraceID).emitted.add(from, e); {
-	case isComplete:
+	switch hasGrown, wasAwaited := a.track(o.TraceID).emitted.add(from, e); {
+	case wasAwaited:
 		a.Ledger.Wake(o.Machine())
 	case hasGrown: // the archive may have had its turn already
 		a.Ledger.Remind(o.Machine(), time.Now())
 	}
 }
 
-// add reports whether a step is new, and whether it completed the trace.
-func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, isComplete bool) {
+// add reports whether a step is new, and whether a write may have waited for this emission.
+func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, wasAwaited bool) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.by[from].Last || e.Last && m.final == nil {
@@ -73,10 +76,11 @@ func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, isComple
 	if m.by == nil {
 		m.by = emissions{}
 	}
+	wasHollow := m.by.isHollow()
 	m.by[from] = e
 	steps := countOf(m.by).steps
 	hasGrown, m.mostSteps = steps > m.mostSteps, max(steps, m.mostSteps)
-	return hasGrown, m.by.complete()
+	return hasGrown, m.by.complete() || wasHollow && !m.by.isHollow()
 }
 
 func (m *emitted) obituary() *rules.Obituary {
@@ -91,12 +95,16 @@ func (m *emitted) snapshot() emissions {
 	return maps.Clone(m.by)
 }
 
-// dropEarly frees the obituary that the emissions were made from. The controllers emit them again at the next change.
-func (m *emitted) dropEarly() {
+// hollowOut frees the obituary that the emissions were made from. The controllers emit them again when they are next woken.
+func (m *emitted) hollowOut() {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.final == nil {
-		m.by = nil
+	for from, e := range m.by {
+		if m.final == nil && e.Steps > 0 {
+			m.by[from] = Emission{Steps: e.Steps, Prompt: e.Prompt, isHollow: true}
+		} else if m.final == nil {
+			delete(m.by, from)
+		}
 	}
 }
 
@@ -106,6 +114,10 @@ func (m *emitted) swapFinal(final *rules.Obituary) (before *rules.Obituary) {
 	defer m.mutex.Unlock()
 	before, m.final, m.by = m.final, final, nil
 	return before
+}
+
+func (all emissions) isHollow() bool {
+	return slices.ContainsFunc(lifecycle.Controllers(), func(c lifecycle.Controller) bool { return all[c].isHollow })
 }
 
 func (all emissions) complete() bool {

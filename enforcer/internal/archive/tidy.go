@@ -19,14 +19,14 @@ const (
 	orphanAfter = 20 * time.Second
 )
 
-// Tidy forgets the disruptions that the ledger has let go, until the context ends. On the leader it also
-// closes the records that those left open.
+// Tidy frees what resting verdicts hold, and forgets the disruptions that the ledger has let go, until the context ends. On the
+// leader it also closes the records that those left open.
 func (a *Archive) Tidy(ctx context.Context) {
 	for turn := 1; delay.For(ctx, restEvery); turn++ {
 		outlines := a.Ledger.Outlines()
 		for _, live := range outlines {
 			if d := a.lookUp(live.TraceID); d != nil && live.IsOutline {
-				d.rest()
+				d.emitted.hollowOut()
 			}
 		}
 		if turn%int(tidyEvery/restEvery) == 0 {
@@ -49,15 +49,6 @@ func (a *Archive) tidyAll(ctx context.Context, outlines []*rules.Obituary) {
 		} else if time.Since(time.Unix(d.inLedger.Load(), 0)) > orphanAfter {
 			a.tidy(ctx, traceID, d)
 		}
-	}
-}
-
-// rest frees what a resting verdict's disruption holds, unless it waits for a write.
-func (d *disruption) rest() {
-	d.Lock()
-	defer d.Unlock()
-	if d.promptSince.IsZero() {
-		d.emitted.dropEarly()
 	}
 }
 

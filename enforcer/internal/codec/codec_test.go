@@ -7,10 +7,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -120,4 +122,34 @@ func TestReadRefusesWhatFollowsTheValue(t *testing.T) {
 	require.NoError(t, codec.Read(strings.NewReader(`{"metadata": {"name": "a", "name": "b"}}`), &pod))
 	assert.Equal(t, "b", pod.Name)
 	assert.Error(t, codec.Read(io.MultiReader(strings.NewReader(`{}`), strings.NewReader(`x`)), &pod))
+}
+
+func TestPodsAreReadOneByOneAndLeaveNothingInTheNext(t *testing.T) {
+	first, second := bigPod("a"), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "b"}}
+	first.Labels, first.Status.Conditions = map[string]string{"app": "web"}, []corev1.PodCondition{{Type: corev1.PodReady}}
+	sent := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"}, Items: []corev1.Pod{*first, *second}}
+	mask := codec.MaskOf[corev1.Pod](codec.Fields{"ObjectMeta": nil, "Spec": {"NodeName": nil}, "Status": nil})
+	body := encode(t, runtime.ContentTypeProtobuf, sent)
+
+	read, err := codec.ReadPods(iotest.OneByteReader(bytes.NewReader(body)), mask)
+	require.NoError(t, err)
+	list := read.(*metav1.List)
+	assert.Equal(t, sent.ListMeta, list.ListMeta)
+	require.Len(t, list.Items, 2)
+	var pod corev1.Pod
+	first.Spec.Containers = nil
+	for i, want := range []*corev1.Pod{first, second} {
+		require.NoError(t, list.Items[i].Object.(*codec.EncodedPod).DecodeInto(&pod))
+		assert.True(t, equality.Semantic.DeepEqual(want, &pod), want.Name)
+	}
+
+	const emptyFields = 4 // of the envelope, after the list
+	for length := range len(body) - emptyFields {
+		_, err := codec.ReadPods(bytes.NewReader(body[:length]), mask)
+		require.Error(t, err, "cut after %d bytes", length)
+	}
+
+	read, err = codec.ReadPods(bytes.NewReader(encode(t, runtime.ContentTypeJSON, sent)), mask)
+	require.NoError(t, err)
+	assert.Equal(t, sent.Items, read.(*corev1.PodList).Items)
 }

@@ -1,6 +1,13 @@
 package codec
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -32,24 +39,62 @@ func (p *EncodedPod) DecodeInto(pod *corev1.Pod) error {
 
 func encodedPod(message []byte) *EncodedPod { return &EncodedPod{message: slices.Clone(message)} }
 
-// encodedPods takes a PodList.
-func encodedPods(message []byte) (*metav1.List, error) {
-	const metaField, itemField = 1, 2
-	list := &metav1.List{}
-	for len(message) > 0 {
-		number, kind, length := protowire.ConsumeField(message)
-		if length < 0 || kind != protowire.BytesType {
-			return nil, errMalformed
-		}
-		switch number {
-		case itemField:
-			list.Items = append(list.Items, runtime.RawExtension{Object: encodedPod(contentOf(message))})
-		case metaField:
-			if err := list.ListMeta.Unmarshal(contentOf(message)); err != nil {
-				return nil, err
-			}
-		}
-		message = message[length:]
+// ReadPods masks each pod of a PodList as it arrives. client-go would first read the whole list into memory, twice over.
+func ReadPods(body io.Reader, mask Mask) (runtime.Object, error) {
+	const objectField, metaField, itemField = 2, 1, 2
+	envelope := bufio.NewReader(body)
+	if start, _ := envelope.Peek(len(magic)); !bytes.Equal(start, magic) { // a proxy may answer only in JSON
+		list := &corev1.PodList{}
+		return list, Read(envelope, list)
 	}
-	return list, nil
+	_, _ = envelope.Discard(len(magic)) // it is in the buffer
+	var list *metav1.List
+	var message bytes.Buffer
+	var kept []byte
+	readPart := func(number protowire.Number, content io.Reader) error {
+		message.Reset()
+		_, err := message.ReadFrom(content)
+		switch {
+		case err != nil:
+		case number == metaField:
+			err = list.ListMeta.Unmarshal(message.Bytes())
+		case number == itemField:
+			kept, err = mask.appendKept(kept[:0], message.Bytes())
+			list.Items = append(list.Items, runtime.RawExtension{Object: encodedPod(kept)})
+		}
+		return err
+	}
+	err := readFields(envelope, func(number protowire.Number, content io.Reader) error {
+		if number != objectField {
+			return nil
+		}
+		list = &metav1.List{}
+		return readFields(bufio.NewReader(content), readPart)
+	})
+	if err == nil && list == nil {
+		err = io.ErrUnexpectedEOF
+	}
+	return list, err
+}
+
+// readFields takes a message whose fields all have a length.
+func readFields(message *bufio.Reader, visit func(protowire.Number, io.Reader) error) error {
+	for {
+		tag, err := binary.ReadUvarint(message)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		length, lengthErr := binary.ReadUvarint(message)
+		number, kind := protowire.DecodeTag(tag)
+		if err := cmp.Or(err, lengthErr); err != nil || kind != protowire.BytesType || length > math.MaxInt32 {
+			return errors.Join(errMalformed, err)
+		}
+		content := &io.LimitedReader{R: message, N: int64(length)}
+		if err := visit(number, content); err != nil {
+			return err
+		}
+		if _, err := message.Discard(int(content.N)); err != nil {
+			return errors.Join(errMalformed, err)
+		}
+	}
 }

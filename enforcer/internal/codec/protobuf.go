@@ -63,12 +63,8 @@ func (s protoObjects) Decode(data []byte, _ *schema.GroupVersionKind, into runti
 			return nil, &kind, err
 		}
 		message = *kept
-		switch {
-		case into == nil && kind.Kind == "Pod":
+		if into == nil && kind.Kind == "Pod" {
 			return encodedPod(message), &kind, nil
-		case into == nil && kind.Kind == "PodList":
-			into, err = encodedPods(message)
-			return into, &kind, err
 		}
 	}
 	if into, err = runtime.UseOrCreateObject(s.scheme, s.scheme, kind, into); err != nil {

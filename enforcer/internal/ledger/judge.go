@@ -26,7 +26,7 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 		v := Verdict{Obituary: new(l.judge.Disruption(*d)), opened: now, awakeSince: now}
 		if i := slices.IndexFunc(before, func(old Verdict) bool { return old.TraceID == d.TraceID }); i >= 0 {
 			v.opened = before[i].opened
-			if before[i].IsOutline {
+			if before[i].IsOutline && !before[i].takesTurns {
 				v.awakeSince = before[i].awakeSince
 			}
 		}

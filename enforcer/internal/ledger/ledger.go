@@ -36,6 +36,8 @@ type Verdict struct {
 
 	// awakeSince is when it was last derived while it did not rest.
 	opened, awakeSince time.Time
+	// takesTurns is true for an outline that is still judged in its turn.
+	takesTurns bool
 }
 
 // Judge gives the verdicts of one cluster.

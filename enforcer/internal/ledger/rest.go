@@ -10,8 +10,8 @@ import (
 )
 
 // Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. They rest: only their
-// outlines are kept between judgements. One is judged again to close, on new evidence about its machine, for a reminder,
-// and while it awaits something.
+// outlines are kept between judgements. One is judged again to close, on new evidence about its machine, for a reminder, and in
+// its turn while it awaits something.
 
 const (
 	// restAfter is for how long the controllers are still woken each second, as the record's next write is due by then.
@@ -20,13 +20,10 @@ const (
 	redateEvery = 10 * time.Second
 )
 
-// restsUntil is when time alone can next change the verdict. It is zero if that can be at any moment.
+// restsUntil is when the verdict closes or stops suppressing. It is zero for one that must stay whole.
 func (l *Ledger) restsUntil(v Verdict) time.Time {
 	isOver := v.Pinned && v.Outcome == lifecycle.OutcomeTerminated && len(v.Findings) == 0 && len(v.Harms) == 0 &&
 		!slices.ContainsFunc(v.Actions, func(a lifecycle.Action) bool { return a.Result == lifecycle.ActionFailed }) // it is tried again
-	for i := range v.Impact {
-		isOver = isOver && !v.Impact[i].Followed()
-	}
 	var until time.Time
 	if isOver && v.Symptoms.Expected {
 		until = v.Symptoms.Until
@@ -52,26 +49,36 @@ func (l *Ledger) isReminded(m lifecycle.Machine, now time.Time) bool {
 	return lifecycle.Precedes(l.reminders[m], now)
 }
 
-// awaitsMore picks the outlines that can change with no evidence about their machine: a step can stall, and a Job that
-// lost a pod there can fail.
-func awaitsMore(outline Verdict) bool {
-	return slices.ContainsFunc(outline.Steps, func(s lifecycle.Step) bool { return s.Open }) ||
-		slices.ContainsFunc(outline.GonePods, func(p rules.GonePod) bool { return p.Kind == "Job" }) ||
+// awaitsMore picks the verdicts that can change with no evidence about their machine: a step can stall, and a workload come back.
+func awaitsMore(o *rules.Obituary) bool {
+	return slices.ContainsFunc(o.Steps, func(s lifecycle.Step) bool { return s.Open }) ||
+		slices.ContainsFunc(o.Impact, func(i lifecycle.Impact) bool { return i.Followed() })
+}
+
+// hasLostJobPods picks the outlines that a Job's failure can change. That evidence names no machine.
+func hasLostJobPods(outline Verdict) bool {
+	return slices.ContainsFunc(outline.GonePods, func(p rules.GonePod) bool { return p.Kind == "Job" }) ||
 		slices.ContainsFunc(outline.Pods, func(p lifecycle.Pod) bool { return p.OwnerKind == "Job" })
 }
 
-func (l *Ledger) rest(m lifecycle.Machine, v Verdict) {
+func (l *Ledger) rest(m lifecycle.Machine, v Verdict, turn time.Duration) {
 	now := time.Now().UTC()
+	if !v.IsOutline {
+		v.takesTurns = awaitsMore(v.Obituary)
+	}
+	isOld := now.Sub(v.AsOf) >= redateEvery && !v.takesTurns
 	switch {
-	case now.Sub(v.awakeSince) < restAfter:
+	case v.takesTurns && isDue(v, turn), v.IsOutline && isOld && !v.Closed && (l.isReminded(m, now) || hasLostJobPods(v)):
+		l.rejudge(m, now)
+		return
+	case v.takesTurns && now.Sub(v.AsOf) < tick/2: // the controllers may not have had it yet
+		return
+	case !v.takesTurns && now.Sub(v.awakeSince) < restAfter:
 		l.Wake(m)
 		return
 	case !v.IsOutline:
 		v.Obituary = v.Outline()
-	case now.Sub(v.AsOf) >= redateEvery && !v.Closed && (l.isReminded(m, now) || awaitsMore(v)):
-		l.rejudge(m, now)
-		return
-	case now.Sub(v.AsOf) >= redateEvery:
+	case isOld:
 		v.Obituary = new(*v.Obituary)
 		v.AsOf = now
 	default:

@@ -110,7 +110,7 @@ func (l *Ledger) renewOne(m lifecycle.Machine, turn time.Duration) {
 	case awaitsRelease && !latest.Symptoms.Expected:
 		l.publish(m, verdicts)
 	case turn > 0 && l.KeepsOutlines && len(verdicts) == 1 && !awaitsRelease && time.Now().Before(l.restsUntil(latest)):
-		l.rest(m, latest)
+		l.rest(m, latest, turn)
 	case latest.IsOutline || isDue(latest, turn):
 		l.rejudge(m, time.Now().UTC())
 	case awaitsRelease:

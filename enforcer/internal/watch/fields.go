@@ -40,7 +40,7 @@ func masks() map[string]codec.Mask {
 	statefulSet := fields{"ObjectMeta": meta, "Spec": {"Replicas": nil}}
 	listOf := func(item fields) fields { return fields{"ListMeta": nil, "Items": item} }
 	return map[string]codec.Mask{
-		"Pod": codec.MaskOf[corev1.Pod](pod), "PodList": codec.MaskOf[corev1.PodList](listOf(pod)),
+		"Pod":  codec.MaskOf[corev1.Pod](pod),
 		"Node": codec.MaskOf[corev1.Node](node), "NodeList": codec.MaskOf[corev1.NodeList](listOf(node)),
 		"Deployment": codec.MaskOf[appsv1.Deployment](deployment), "DeploymentList": codec.MaskOf[appsv1.DeploymentList](listOf(deployment)),
 		"StatefulSet":     codec.MaskOf[appsv1.StatefulSet](statefulSet),

@@ -59,6 +59,8 @@ func resourcesOf(config *rest.Config, overload *overload) ([]resource, error) {
 	events.lossy = true
 	leases := selected(leaseTransport, "leases", "Lease", corev1.NamespaceNodeLease, fields.Everything())
 	leases.heartbeats = true
+	podClient, failure := clientFor(config, transport, corev1.SchemeGroupVersion)
+	err = errors.Join(err, failure)
 	scalable := func(name, kind string) resource {
 		r := all(name, kind)
 		r.absentIf, r.without = apierrors.IsForbidden, "scale-downs are inferred from the pods instead"
@@ -70,7 +72,7 @@ func resourcesOf(config *rest.Config, overload *overload) ([]resource, error) {
 		// No verdict on a disruption rests on these, so their watch must never hold the others up.
 		{ListerWatcherWithContext: pools, name: "nodepools", kind: "NodePool", absentIf: isMissingOrForbidden, lossy: true,
 			without: "a rotation's budgets and limits are not known"},
-		all("pods", "Pod"),
+		{ListerWatcherWithContext: newPods(podClient), name: "pods", kind: "Pod"},
 		leases,
 		all("poddisruptionbudgets", "PodDisruptionBudget"),
 		all("volumeattachments", "VolumeAttachment"),
