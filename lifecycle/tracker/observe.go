@@ -85,19 +85,22 @@ func (t *Tracker) observeArrival(o *lifecycle.Observation) {
 }
 
 func (t *Tracker) observeMachine(o *lifecycle.Observation) {
-	h, news := t.machines.identify(o.About, o.StateOf)
-	h.LearnTraits(o.Traits)
 	corrector := t.clocks.CorrectorFor(o.About.Node, o.Seen)
-	switch o.StateOf {
-	case lifecycle.ObjectNode, lifecycle.ObjectClaim:
-		h.Seen, h.Watched, news = lifecycle.Latest(h.Seen, o.Seen), h.Watched || o.Source.Watched, true
-		if offset := t.clocks.OffsetOf(o.About.Node); offset.Measured || offset.Guessed {
-			h.ClockOffset = offset.Ahead
-		}
-	case lifecycle.ObjectLease:
+	if o.StateOf == lifecycle.ObjectLease {
 		t.leases.observe(o, corrector)
 		if o.Renewal != nil && o.Renewal.Fresh && o.Source.Watched {
 			t.watch.hear(o.About.Node, o.Renewal, o.Seen)
+		}
+		if t.onlyRenews(o) {
+			return
+		}
+	}
+	h, news := t.machines.identify(o.About, o.StateOf)
+	h.LearnTraits(o.Traits)
+	if o.StateOf == lifecycle.ObjectNode || o.StateOf == lifecycle.ObjectClaim {
+		h.Seen, h.Watched, news = lifecycle.Latest(h.Seen, o.Seen), h.Watched || o.Source.Watched, true
+		if offset := t.clocks.OffsetOf(o.About.Node); offset.Measured || offset.Guessed {
+			h.ClockOffset = offset.Ahead
 		}
 	}
 	for _, f := range o.Facts {
@@ -116,6 +119,13 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 	if news {
 		t.machines.touchOwnerOf(h.Subject, AnyChange)
 	}
+}
+
+// onlyRenews spares each node a history for its Lease alone. That a Lease has an owner matters only once it has had none,
+// and a live watch shows those states in their order.
+func (t *Tracker) onlyRenews(lease *lifecycle.Observation) bool {
+	isLive, isOwned := lease.Source == lifecycle.WatchedState, len(lease.Facts) == 1 && lease.Facts[0].Off
+	return isLive && isOwned && t.machines.byUID[nodeID{name: lease.About.Node}] == nil
 }
 
 // addFact reports whether the fact was news. What a watch shows of a Node is put on the API server's clock.
