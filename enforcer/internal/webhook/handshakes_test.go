@@ -7,6 +7,7 @@ import (
 	"net"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -78,22 +79,33 @@ type pipes struct {
 	conns chan net.Conn
 }
 
-func (p pipes) Accept() (net.Conn, error) { return <-p.conns, nil }
+func (p pipes) Accept() (net.Conn, error) {
+	if conn, isOpen := <-p.conns; isOpen {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (p pipes) dial() net.Conn {
+	client, server := net.Pipe()
+	p.conns <- server
+	return client
+}
 
 func TestAHandshakeWaitsForTheOneBefore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		inner := pipes{conns: make(chan net.Conn, 1)}
+		inner := pipes{conns: make(chan net.Conn)}
+		defer close(inner.conns)
 		listener := new(Server).Listen(inner)
 		accept := func() (client net.Conn, server *tls.Conn) {
-			client, other := net.Pipe()
-			inner.conns <- other
+			client = inner.dial()
 			conn, err := listener.Accept()
 			require.NoError(t, err)
 			return client, conn.(*tls.Conn)
 		}
 		_, first := accept()
-		first.NetConn().(*turnConn).takeTurn()
 		client, second := accept()
+		first.NetConn().(*turnConn).takeTurn()
 		answered := make(chan error, 1)
 		go func() { _ = second.Handshake() }() // it has no certificate, and says so
 		go func() { answered <- tls.Client(client, &tls.Config{ServerName: "nodeobit"}).Handshake() }()
@@ -101,5 +113,39 @@ func TestAHandshakeWaitsForTheOneBefore(t *testing.T) {
 		require.Empty(t, answered)
 		require.NoError(t, first.Close())
 		assert.ErrorContains(t, <-answered, "remote error")
+	})
+}
+
+func TestAConnectionIsServedOnlyInItsTurnAndWhileItsCallLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inner := pipes{conns: make(chan net.Conn)}
+		listener := new(Server).Listen(inner)
+		inner.dial()
+		slow, err := listener.Accept()
+		require.NoError(t, err)
+		slow.(*tls.Conn).NetConn().(*turnConn).takeTurn()
+		accepted := make(chan net.Conn, 3)
+		go func() {
+			defer close(accepted)
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				accepted <- conn
+			}
+		}()
+
+		late := inner.dial()
+		time.Sleep(time.Second)
+		inner.dial()
+		time.Sleep(time.Second + time.Millisecond)
+		require.Empty(t, accepted)
+		require.NoError(t, slow.Close())
+		synctest.Wait()
+		assert.Len(t, accepted, 1)
+		_, err = late.Read(make([]byte, 1))
+		require.ErrorIs(t, err, io.EOF)
+
+		close(inner.conns)
+		<-accepted
+		_, isOpen := <-accepted
+		assert.False(t, isOpen, "the listener has ended")
 	})
 }
