@@ -21,8 +21,9 @@ race: chromium ## Every test, with the race detector
 	go test -race ./...
 	go -C test test -race -count=1 -timeout 60m ./...
 
+# A release is built without cgo too.
 bench: ## The figures of docs/performance.md. BENCH picks some, and FLAGS changes their sizes
-	go -C test test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./scale $(FLAGS)
+	CGO_ENABLED=0 go -C test test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./scale $(FLAGS)
 
 bench-page: chromium ## The page's figures in docs/performance.md
 	go -C test test -run '^$$' -bench . -benchtime 1x ./report

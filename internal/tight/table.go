@@ -2,8 +2,8 @@ package tight
 
 import "hash/maphash"
 
-// Table lets equal values share their memory, as package unique does. It takes a fifth of that package's memory for each, and
-// names them by numbers, which the garbage collector need not follow. For that, each [Table.Add] needs its [Table.Drop].
+// Table lets equal values share their memory, as package unique does. But it takes less room for each, and names them by
+// numbers, which the garbage collector need not follow. For that, each [Table.Add] needs its [Table.Drop].
 // The zero Table is ready.
 type Table[T comparable] struct {
 	entries []*entry[T]

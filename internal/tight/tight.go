@@ -1,4 +1,4 @@
-// Package tight keeps slices and maps from holding on to room that they do not use.
+// Package tight keeps slices and maps from holding on to room that they do not use, and equal values from being stored twice.
 package tight
 
 import (

@@ -117,6 +117,34 @@ func TestVerdictsThatRest(t *testing.T) {
 		step, _ := woken.Waiting()
 		assert.Equal(t, lifecycle.StepLeaseGC, step.Name)
 	})
+	simulate(t, "are judged in their turn while an instance outlives its Node, and lose no span", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		node := story.Named("slow").At(-time.Minute).Pod("web-slow", story.OwnedBy("StatefulSet", "web"))
+		node.At(12 * time.Second).Choose("Drifted").Delete().Evict("web-slow").At(15 * time.Second).Finish("web-slow").Terminate().NodeGone()
+		node.At(time.Minute).ClaimGone()
+		c.playAll([]*story.Story{node})
+		p := c.start()
+		slow := func() *rules.Obituary {
+			kept := p.ledger.Outlines()
+			return kept[slices.IndexFunc(kept, func(o *rules.Obituary) bool { return o.Node == "slow" })]
+		}
+		c.until(20 * time.Second)
+		require.True(t, slow().IsOutline)
+
+		c.until(50 * time.Second)
+		step, _ := slow().Waiting()
+		assert.Equal(t, lifecycle.StepTerminate, step.Name)
+		assert.WithinDuration(t, time.Now(), step.End, 13*time.Second)
+		records := c.api.all()
+		r := records[slices.IndexFunc(records, func(r *v1alpha1.NodeDisruption) bool { return r.Summary.Node == "slow" })]
+		assert.EqualValues(t, lifecycle.OutcomeTerminated, r.Summary.Outcome)
+		assert.NotNil(t, r.Spans, "those of the drain")
+
+		c.until(time.Hour)
+		for _, r := range c.api.all() {
+			assertHasItsPod(t, c.assertWhole(r))
+		}
+	})
 	simulate(t, "tell of a Job that fails after its node has gone", func(t *testing.T, c *cluster) {
 		c.rotateInMass()
 		c.kinds = append(c.kinds, "Event")

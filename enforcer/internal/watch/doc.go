@@ -8,10 +8,11 @@
 //
 // NodeClaims and NodePools are picked up within 5 seconds of their CRD. Lists are read 250 objects at a time, and each object
 // is reduced to a few fields and dropped. Built-in kinds come as protobuf, of which only the fields in fields.go are decoded.
-// Pods are decoded one at a time, into the same memory, and then live in a compact store in which siblings share their profile. Each watch has an HTTP/1.1 connection of its own, and
-// queues its changes while a disruption is judged. A busy one is read every 10 ms, or 100 ms for Leases, so that one read
-// takes many changes. If every read of one connection fills its buffer for a quarter of a second, nodeobit is overloaded, and
-// puts off what can wait.
+// Pods are decoded one after another into the same memory.
+//
+// Each watch has an HTTP/1.1 connection of its own, and queues its changes while a disruption is judged. A busy one is read
+// every 10 ms, or 100 ms for Leases, so that one read takes many changes. If every read of one connection fills its buffer for
+// a quarter of a second, nodeobit is overloaded, and puts off what can wait.
 //
 // # When a watch is current
 //

@@ -63,7 +63,7 @@ func (h *History) addMoment(moment storedFact, f lifecycle.Fact) bool {
 	if f.Source == (lifecycle.Source{Kind: lifecycle.FromEvent, Watched: true}) {
 		h.thinOut(moment)
 	}
-	h.moments = tight.Insert(h.moments, h.moments.from(second.Add(time.Second)), moment)
+	h.moments = slices.Insert(h.moments, h.moments.from(second.Add(time.Second)), moment)
 	return true
 }
 
