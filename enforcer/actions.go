@@ -70,7 +70,6 @@ func (e *Enforcer) Enforce(ctx context.Context, options Enforcement) error {
 	var routes []webhook.Route
 	for _, name := range e.options.Settings.Enforced {
 		if env.Client, err = actionClient(e.configFor(name)); err != nil { // each with a rate limit of its own
-
 			return err
 		}
 		env.Claim = action.ClaimReader(env.Client)

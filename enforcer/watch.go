@@ -12,7 +12,7 @@ import (
 )
 
 // Watch passes every change that the model reads to deliver, from several goroutines, until the
-// context ends. It writes nothing. A pod is only lent.
+// context ends. It writes nothing. Deliver must not keep a pod, or its lists and maps.
 func Watch(ctx context.Context, config *rest.Config, log *slog.Logger, deliver func(kube.Change)) error {
 	watcher, err := checkedWatcher(ctx, config, log)
 	if err == nil {

@@ -16,6 +16,12 @@ type leases map[string]*lease
 type lease struct {
 	derive.Lease
 	seen, gone time.Time
+	// owned is when it last had an owner, if its node's history lacks that.
+	owned period.Millis
+}
+
+func ownedAt(at time.Time) lifecycle.Fact {
+	return lifecycle.Fact{Kind: lifecycle.LeaseOwnerless, Off: true, At: at, Source: lifecycle.WatchedState}
 }
 
 func (l *lease) isGone() bool { return !l.gone.Before(l.seen) }

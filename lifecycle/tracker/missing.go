@@ -90,8 +90,7 @@ func (t *Tracker) endMissingLease(node string) {
 	}
 	l.gone = list.Until
 	// As when its deletion is seen, it stops being ownerless. That may have been before its Node went.
-	owned := lifecycle.Fact{Kind: lifecycle.LeaseOwnerless, Off: true, At: l.seen.Add(time.Millisecond), Source: lifecycle.WatchedState}
-	facts := []lifecycle.Fact{owned, missing(lifecycle.LeaseGone, list.Until)}
+	facts := []lifecycle.Fact{ownedAt(l.seen.Add(time.Millisecond)), missing(lifecycle.LeaseGone, list.Until)}
 	t.observeMachine(&lifecycle.Observation{About: lifecycle.Subject{Node: node}, Facts: facts})
 }
 

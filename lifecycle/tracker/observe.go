@@ -121,11 +121,19 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 	}
 }
 
-// onlyRenews spares each node a history for its Lease alone. That a Lease has an owner matters only once it has had none,
-// and a live watch shows those states in their order.
-func (t *Tracker) onlyRenews(lease *lifecycle.Observation) bool {
-	isLive, isOwned := lease.Source == lifecycle.WatchedState, len(lease.Facts) == 1 && lease.Facts[0].Off
-	return isLive && isOwned && t.machines.byUID[nodeID{name: lease.About.Node}] == nil
+// onlyRenews spares each node of a live cluster a history for its Lease alone. That a Lease has an owner matters only once it
+// is known to have had none, so until then the last such fact is put aside.
+func (t *Tracker) onlyRenews(o *lifecycle.Observation) bool {
+	l := t.leases[o.About.Node]
+	isLive, isOwned := o.Source == lifecycle.WatchedState, len(o.Facts) == 1 && o.Facts[0].Off
+	if isLive && isOwned && t.machines.byUID[nodeID{name: o.About.Node}] == nil {
+		l.owned = max(l.owned, period.ToMillis(o.Facts[0].At))
+		return true
+	}
+	if l.owned != 0 {
+		o.Facts, l.owned = append(slices.Clip(o.Facts), ownedAt(l.owned.Time())), 0
+	}
+	return false
 }
 
 // addFact reports whether the fact was news. What a watch shows of a Node is put on the API server's clock.

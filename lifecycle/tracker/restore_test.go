@@ -234,3 +234,15 @@ func TestAnOutageThatBeganUnseenIsNotSplit(t *testing.T) {
 	require.Len(t, outages, 1)
 	assert.Zero(t, outages[0].Split)
 }
+
+func TestALeaseThatGotItsOwnerInAGapIsNotOwnerless(t *testing.T) {
+	s := story.New().Lease(watch.Added, false).At(10 * time.Second).Choose("Drifted").Delete()
+	stored := storedAfter(t, s.Changes)
+	require.True(t, stored[0].Facts.Has(lifecycle.LeaseOwnerless))
+	now := s.At(20*time.Second).Lease(watch.Modified, true).At(30 * time.Second).Now()
+	next := startedAfter(s.Changes, now)
+	next.Restore(&stored[0])
+	found := next.Of(storyMachine, now)
+	require.Len(t, found, 1)
+	assert.Zero(t, found[0].Facts.LevelAt(now, lifecycle.LeaseOwnerless))
+}

@@ -117,9 +117,14 @@ func (a *Archive) keepOpen(ctx context.Context, o *rules.Obituary, d *disruption
 	defer func() { a.Ledger.Remind(o.Machine(), d.owedAt(next, emitted, now)) }()
 	first := d.state == unstored && !a.inMemory(d)
 	forObituary := first || d.due(next, now)
-	if !forObituary && !d.spansDue(emitted, now) || emitted.isHollow() {
+	if !forObituary && !d.spansDue(emitted, now) {
 		return
 	}
+	// Just after a judgement the controllers are about to emit. A write that comes later goes without their spans.
+	if now.Sub(o.AsOf) < gather && d.emitted.awaitRefill() {
+		return
+	}
+	emitted = d.emitted.snapshot()
 	if a.inMemory(d) {
 		a.sendAhead(o, d, emitted)
 		d.wrote(next, emitted, now)

@@ -186,7 +186,11 @@ func (p *pace) wrote(written progress, emitted emissions, now time.Time) {
 	p.sealed(emitted)
 }
 
-func (p *pace) sealed(emitted emissions) { p.spans, p.promptSince = countOf(emitted), time.Time{} }
+func (p *pace) sealed(emitted emissions) {
+	if !emitted.isHollow() {
+		p.spans, p.promptSince = countOf(emitted), time.Time{}
+	}
+}
 
 // IsStalled reports whether a finding is still going on, so that an alert may be firing.
 func IsStalled(o *rules.Obituary) bool {

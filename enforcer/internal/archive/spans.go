@@ -28,7 +28,7 @@ type Emission struct {
 	// Last is true if they are all of the controller's spans, from the obituary that [Archive.Final] gave.
 	Last bool
 
-	// isHollow is true if its spans were dropped, and only their numbers are left.
+	// isHollow is true if its spans were dropped, and only their count is left.
 	isHollow bool
 }
 
@@ -40,6 +40,8 @@ type emitted struct {
 	by    emissions
 	// mostSteps is the most that the emissions had together. It outlasts them.
 	mostSteps int
+	// isAwaited is true if a write waits for the hollow emissions to be replaced.
+	isAwaited bool
 }
 
 type emissions map[lifecycle.Controller]Emission
@@ -66,7 +68,7 @@ func (a *Archive) Emit(o *rules.Obituary, from lifecycle.Controller, e Emission)
 	}
 }
 
-// add reports whether a step is new, and whether a write may have waited for this emission.
+// add reports whether a step is new, and whether a write waits for this emission.
 func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, wasAwaited bool) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -76,11 +78,22 @@ func (m *emitted) add(from lifecycle.Controller, e Emission) (hasGrown, wasAwait
 	if m.by == nil {
 		m.by = emissions{}
 	}
-	wasHollow := m.by.isHollow()
 	m.by[from] = e
 	steps := countOf(m.by).steps
 	hasGrown, m.mostSteps = steps > m.mostSteps, max(steps, m.mostSteps)
-	return hasGrown, m.by.complete() || wasHollow && !m.by.isHollow()
+	if m.isAwaited && !m.by.isHollow() {
+		m.isAwaited = false
+		return hasGrown, true
+	}
+	return hasGrown, m.by.complete()
+}
+
+// awaitRefill reports whether an emission is hollow. If so, the machine is woken once none is.
+func (m *emitted) awaitRefill() bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.isAwaited = m.by.isHollow()
+	return m.isAwaited
 }
 
 func (m *emitted) obituary() *rules.Obituary {

@@ -153,3 +153,10 @@ func TestPodsAreReadOneByOneAndLeaveNothingInTheNext(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, sent.Items, read.(*corev1.PodList).Items)
 }
+
+func TestAnotherAnswerIsNoEmptyListOfPods(t *testing.T) {
+	for _, body := range []string{"", "{}", "null", `{"error": "sign in"}`, "<html>"} {
+		_, err := codec.ReadPods(strings.NewReader(body), nil)
+		assert.Error(t, err, body)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -26,7 +27,7 @@ type EncodedPod struct {
 // DeepCopyObject shares the encoding, which is never changed.
 func (p *EncodedPod) DeepCopyObject() runtime.Object { return new(*p) }
 
-// DecodeInto uses the memory of that pod's lists and labels again.
+// DecodeInto uses the memory of the given pod's lists and labels again.
 func (p *EncodedPod) DecodeInto(pod *corev1.Pod) error {
 	clear(pod.Labels)
 	*pod = corev1.Pod{
@@ -44,8 +45,7 @@ func ReadPods(body io.Reader, mask Mask) (runtime.Object, error) {
 	const objectField, metaField, itemField = 2, 1, 2
 	envelope := bufio.NewReader(body)
 	if start, _ := envelope.Peek(len(magic)); !bytes.Equal(start, magic) { // a proxy may answer only in JSON
-		list := &corev1.PodList{}
-		return list, Read(envelope, list)
+		return readJSONPods(envelope)
 	}
 	_, _ = envelope.Discard(len(magic)) // it is in the buffer
 	var list *metav1.List
@@ -77,6 +77,15 @@ func ReadPods(body io.Reader, mask Mask) (runtime.Object, error) {
 	return list, err
 }
 
+func readJSONPods(body io.Reader) (*corev1.PodList, error) {
+	list := &corev1.PodList{}
+	err := Read(body, list)
+	if err == nil && list.Kind != "PodList" { // or else every pod would count as gone
+		err = errors.New("the answer is not a list of pods")
+	}
+	return list, err
+}
+
 // readFields takes a message whose fields all have a length.
 func readFields(message *bufio.Reader, visit func(protowire.Number, io.Reader) error) error {
 	for {
@@ -85,16 +94,19 @@ func readFields(message *bufio.Reader, visit func(protowire.Number, io.Reader) e
 			return nil
 		}
 		length, lengthErr := binary.ReadUvarint(message)
+		if err := cmp.Or(err, lengthErr); err != nil {
+			return fmt.Errorf("the list is cut off: %w", err)
+		}
 		number, kind := protowire.DecodeTag(tag)
-		if err := cmp.Or(err, lengthErr); err != nil || kind != protowire.BytesType || length > math.MaxInt32 {
-			return errors.Join(errMalformed, err)
+		if kind != protowire.BytesType || length > math.MaxInt32 {
+			return errMalformed
 		}
 		content := &io.LimitedReader{R: message, N: int64(length)}
 		if err := visit(number, content); err != nil {
 			return err
 		}
 		if _, err := message.Discard(int(content.N)); err != nil {
-			return errors.Join(errMalformed, err)
+			return fmt.Errorf("the list is cut off: %w", err)
 		}
 	}
 }

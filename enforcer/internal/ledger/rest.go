@@ -10,8 +10,8 @@ import (
 )
 
 // Most verdicts of a mass rotation are of nodes that are gone, and wait only to close and then to linger. They rest: only their
-// outlines are kept between judgements. One is judged again to close, on new evidence about its machine, for a reminder, and in
-// its turn while it awaits something.
+// outlines are kept between judgements. One is judged again to close, and on new evidence about its machine. While it awaits
+// something it is also judged in its turn, and else for a reminder.
 
 const (
 	// restAfter is for how long the controllers are still woken each second, as the record's next write is due by then.
@@ -67,8 +67,10 @@ func (l *Ledger) rest(m lifecycle.Machine, v Verdict, turn time.Duration) {
 		v.takesTurns = awaitsMore(v.Obituary)
 	}
 	isOld := now.Sub(v.AsOf) >= redateEvery && !v.takesTurns
+	hasItsTurn := v.takesTurns && isDue(v, turn)
+	isAskedFor := v.IsOutline && isOld && !v.Closed && (l.isReminded(m, now) || hasLostJobPods(v))
 	switch {
-	case v.takesTurns && isDue(v, turn), v.IsOutline && isOld && !v.Closed && (l.isReminded(m, now) || hasLostJobPods(v)):
+	case hasItsTurn, isAskedFor:
 		l.rejudge(m, now)
 		return
 	case v.takesTurns && now.Sub(v.AsOf) < tick/2: // the controllers may not have had it yet

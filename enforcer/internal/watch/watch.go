@@ -87,6 +87,7 @@ func rootCause(err error) error {
 
 // Run passes each change on until the context ends, and a [kube.EndOfList] after each list. Before that
 // it tells missed of the time that the list skips, as it does of a long lag, unless the kind is lossy anyway.
+// Deliver must not keep a pod, as [Receiver] says.
 func (w *Watcher) Run(ctx context.Context, deliver func(kube.Change), missed func(kind string, from, until time.Time)) {
 	var running sync.WaitGroup
 	// The Leases come first, so that each kubelet's clock is known when its stamps arrive.

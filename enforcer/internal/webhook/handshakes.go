@@ -1,8 +1,8 @@
 package webhook
 
 import (
+	"context"
 	"crypto/tls"
-	"errors"
 	"net"
 	"sync/atomic"
 	"time"
@@ -17,15 +17,16 @@ const mostQueued = 2048
 // A handshake costs far more than an answer. Hundreds at once would starve the watches and slow the answers, which
 // brings yet more of them. A call does not wait for its handshake if another connection comes free.
 //
-// Under overload there are tens of thousands. So a connection waits for its turn before it gets a goroutine and buffers, and
-// is closed if its call has timed out by then.
+// Under overload there are tens of thousands. So while handshakes wait, a new connection gets no goroutine and no buffers. It
+// waits in a queue, and is closed if its call times out there.
 func (s *Server) Listen(inner net.Listener) net.Listener {
 	config := s.tlsConfig()
 	config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		hello.Conn.(*turnConn).takeTurn()
 		return nil, nil // the usual one
 	}
-	l := turnListener{inner, make(chan struct{}, 1), make(chan queuedConn, mostQueued), make(chan error)}
+	l := turnListener{Listener: inner, turn: make(chan struct{}, 1), queue: make(chan queuedConn, mostQueued), failures: make(chan error)}
+	l.open, l.stop = context.WithCancel(context.Background())
 	go l.fill()
 	return tls.NewListener(l, config)
 }
@@ -35,6 +36,9 @@ type turnListener struct {
 	turn     chan struct{}
 	queue    chan queuedConn
 	failures chan error
+	// open ends when the listener is closed.
+	open context.Context
+	stop context.CancelFunc
 }
 
 type queuedConn struct {
@@ -42,18 +46,31 @@ type queuedConn struct {
 	since time.Time
 }
 
-// fill returns once the listener is closed.
+func (l turnListener) Close() error {
+	l.stop()
+	return l.Listener.Close()
+}
+
+// fill returns once the listener is closed, and closes what still waits.
 func (l turnListener) fill() {
-	defer close(l.queue)
-	for {
-		switch conn, err := l.Listener.Accept(); {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			l.failures <- err
-		default:
-			l.queue <- queuedConn{conn, time.Now()}
+	for l.open.Err() == nil {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			select {
+			case l.failures <- err:
+			case <-l.open.Done():
+			}
+			continue
 		}
+		select {
+		case l.queue <- queuedConn{conn, time.Now()}:
+		case <-l.open.Done():
+			_ = conn.Close()
+		}
+	}
+	close(l.queue)
+	for conn := range l.queue {
+		_ = conn.Close()
 	}
 }
 
@@ -68,10 +85,10 @@ func (l turnListener) Accept() (net.Conn, error) {
 			if !isOpen {
 				return nil, net.ErrClosed
 			}
-			if time.Since(conn.since) < callTimeout*time.Second {
+			if l.open.Err() == nil && time.Since(conn.since) < callTimeout*time.Second {
 				return &turnConn{Conn: conn.Conn, turn: l.turn}, nil
 			}
-			_ = conn.Close() // nobody waits for it
+			_ = conn.Close()
 		}
 	}
 }

@@ -86,6 +86,11 @@ func (p pipes) Accept() (net.Conn, error) {
 	return nil, net.ErrClosed
 }
 
+func (p pipes) Close() error {
+	close(p.conns)
+	return nil
+}
+
 func (p pipes) dial() net.Conn {
 	client, server := net.Pipe()
 	p.conns <- server
@@ -95,8 +100,8 @@ func (p pipes) dial() net.Conn {
 func TestAHandshakeWaitsForTheOneBefore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		inner := pipes{conns: make(chan net.Conn)}
-		defer close(inner.conns)
 		listener := new(Server).Listen(inner)
+		defer listener.Close()
 		accept := func() (client net.Conn, server *tls.Conn) {
 			client = inner.dial()
 			conn, err := listener.Accept()
@@ -143,8 +148,14 @@ func TestAConnectionIsServedOnlyInItsTurnAndWhileItsCallLasts(t *testing.T) {
 		_, err = late.Read(make([]byte, 1))
 		require.ErrorIs(t, err, io.EOF)
 
-		close(inner.conns)
-		<-accepted
+		(<-accepted).(*tls.Conn).NetConn().(*turnConn).takeTurn()
+		inner.dial() // for the call of Accept that is past the turn
+		last := <-accepted
+		unserved := inner.dial()
+		require.NoError(t, listener.Close())
+		_, err = unserved.Read(make([]byte, 1))
+		require.ErrorIs(t, err, io.EOF)
+		<-last.(*tls.Conn).NetConn().(*turnConn).turn
 		_, isOpen := <-accepted
 		assert.False(t, isOpen, "the listener has ended")
 	})

@@ -80,7 +80,7 @@ func (l *stepList) addMarkAndTaint() {
 func (l *stepList) addMark(name lifecycle.StepName, kind lifecycle.FactKind, taint lifecycle.Fact) {
 	mark, end := markOf(l.Disruption, kind), l.Start
 	if mark.At.After(end) { // the start is known only to the second
-		end = taint.At
+		end = cmp.Or(taint.At, mark.At)
 	}
 	l.add(name, mark, moment(end))
 }

@@ -49,7 +49,7 @@ func momentOf(kind edgeKind, at period.Millis) transition {
 	return transition{edge: edge{podAndKind: uint64(kind), at: at}}
 }
 
-// perShard is a number of edges and movers. It keeps an insertion cheap however many pods a workload has.
+// perShard is the average number of edges and movers above which the shards are split. It keeps an insertion cheap.
 const perShard = 256
 
 // Store holds the readiness of each workload's pods, wherever they run.
@@ -98,7 +98,7 @@ func (r *replicas) shardOf(pod uint64) *shard {
 	return &r.shards[pod/(kindBits+1)%uint64(len(r.shards))]
 }
 
-// added keeps the order within each shard, since a new one takes its pods from only one of the old.
+// added counts an edge or a mover, and splits shards that are too full. A new one takes its pods, in order, from one of the old.
 func (r *replicas) added() {
 	if r.count++; r.count <= perShard*len(r.shards) {
 		return
