@@ -323,7 +323,7 @@ spec:
               memory: 512Mi
             requests:
               cpu: 50m
-              memory: 192Mi
+              memory: 128Mi
           args:
             - run
             - --leader-elect

@@ -140,7 +140,7 @@ crd:
 replicas: 2
 # The container's requests and limits.
 # schema: {additionalProperties: false, properties: {requests: {type: object}, limits: {type: object}}}
-resources: {requests: {cpu: 50m, memory: 192Mi}, limits: {memory: 512Mi}}
+resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 512Mi}}
 # An existing PriorityClass. By default the chart makes one that is above ordinary pods and preempts none.
 priorityClassName: ""
 # Where the pods may run.
