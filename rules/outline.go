@@ -30,7 +30,8 @@ func (o *Obituary) Outline() *Obituary {
 			displaced = displaced[1:]
 		}
 		if p.Role == lifecycle.RoleWorkload && p.Owner != "" && !p.Rejected && !p.Left().IsZero() && o.DrainWait == nil {
-			outline.GonePods = append(outline.GonePods, GonePod{p.Workload(), strings.Clone(p.Name), wasDisplaced}) // apart from its UID
+			name := strings.Clone(p.Name) // the original shares its memory with the UID
+			outline.GonePods = append(outline.GonePods, GonePod{p.Workload(), name, wasDisplaced})
 		} else {
 			outline.Pods = append(outline.Pods, *p)
 		}

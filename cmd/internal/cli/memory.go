@@ -15,7 +15,8 @@ import (
 const (
 	// At rest the controller needs little processor time, and spends some to save memory.
 	restingGC = 10
-	// With much to do that would be most of its time. The heap may then double as far as a budget allows, and always grow by a quarter.
+	// When it is busy, collecting so often would take most of its time. The heap may then grow by a quarter, and up to double
+	// within a budget.
 	leastBusyGC = 25
 	usualGC     = 100
 	busyHeap    = 125 << 20

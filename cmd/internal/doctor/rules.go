@@ -89,7 +89,8 @@ func (p *prometheus) alertingRules(ctx context.Context) (all []promv1.AlertingRu
 func (e *exam) ruleObjects(ctx context.Context) (names []string) {
 	for _, path := range []string{"prometheusrules", "namespaces/" + e.namespace() + "/prometheusrules"} {
 		var list metav1.PartialObjectMetadataList
-		text, err := e.client.Discovery().RESTClient().Get().AbsPath("apis/monitoring.coreos.com/v1", path).Param("labelSelector", ownLabel).DoRaw(ctx)
+		request := e.client.Discovery().RESTClient().Get().AbsPath("apis/monitoring.coreos.com/v1", path)
+		text, err := request.Param("labelSelector", ownLabel).DoRaw(ctx)
 		if err == nil && json.Unmarshal(text, &list) == nil {
 			for _, object := range list.Items {
 				names = append(names, object.Name)

@@ -66,7 +66,9 @@ func inWorld(t *testing.T, a func(Env) Action, cases map[string]func(*testing.T,
 
 func newWorld(t *testing.T, a func(Env) Action) *world {
 	w := &world{t: t, tracker: tracker.New(lifecycle.DefaultOptions()), objects: map[string]kube.Object{}, played: map[*story.Story]int{}, status: http.StatusOK}
-	client, err := apiclient.New(&rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}})
+	config := &rest.Config{Host: "http://cluster.test", Transport: w, QPS: -1}
+	config.ContentType = "application/json"
+	client, err := apiclient.New(config)
 	require.NoError(t, err)
 	w.Env = Env{Client: client, Claim: ClaimReader(client), Ledger: w, Current: func() error { return nil }, Index: clusterstate.New(clusterstate.Scope{}), Settings: rules.DefaultSettings()}
 	w.Lookups, w.Paused, w.Keeper = &w.lookups, func() string { return w.paused }, KeeperPod{Namespace: "nodeobit", Image: "waits"}

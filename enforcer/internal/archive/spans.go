@@ -112,10 +112,13 @@ func (m *emitted) snapshot() emissions {
 func (m *emitted) hollowOut() {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	if m.final != nil {
+		return
+	}
 	for from, e := range m.by {
-		if m.final == nil && e.Steps > 0 {
+		if e.Steps > 0 {
 			m.by[from] = Emission{Steps: e.Steps, Prompt: e.Prompt, isHollow: true}
-		} else if m.final == nil {
+		} else {
 			delete(m.by, from)
 		}
 	}

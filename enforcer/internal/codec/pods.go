@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// EncodedPod is what a masked Pod is read as, also in a list. Pods are most of all objects, and a decoded one takes ten times the
-// memory. So their reader decodes one after another into the same place.
+// EncodedPod is a masked Pod that is not decoded yet. Most objects are pods, and a decoded one takes far more memory. So their
+// reader decodes one after another into the same place.
 type EncodedPod struct {
 	metav1.TypeMeta
 	message []byte
@@ -30,10 +30,11 @@ func (p *EncodedPod) DeepCopyObject() runtime.Object { return new(*p) }
 // DecodeInto uses the memory of the given pod's lists and labels again.
 func (p *EncodedPod) DecodeInto(pod *corev1.Pod) error {
 	clear(pod.Labels)
+	spec, status := &pod.Spec, &pod.Status
 	*pod = corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, OwnerReferences: pod.OwnerReferences[:0]},
-		Spec:       corev1.PodSpec{Containers: pod.Spec.Containers[:0], Tolerations: pod.Spec.Tolerations[:0], Volumes: pod.Spec.Volumes[:0]},
-		Status:     corev1.PodStatus{Conditions: pod.Status.Conditions[:0], ContainerStatuses: pod.Status.ContainerStatuses[:0]},
+		Spec:       corev1.PodSpec{Containers: spec.Containers[:0], Tolerations: spec.Tolerations[:0], Volumes: spec.Volumes[:0]},
+		Status:     corev1.PodStatus{Conditions: status.Conditions[:0], ContainerStatuses: status.ContainerStatuses[:0]},
 	}
 	return pod.Unmarshal(p.message)
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// mostQueued connections wait here, and further ones in the kernel.
+// mostQueued is how many connections can wait in our queue. Further ones wait in the kernel.
 const mostQueued = 2048
 
 // Listen serves TLS, and computes one handshake at a time.

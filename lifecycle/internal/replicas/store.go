@@ -68,7 +68,7 @@ func (s Store) IsEmpty() bool { return len(s.workloads) == 0 }
 func (s Store) of(w lifecycle.Workload) *replicas {
 	r := s.workloads[w]
 	if r == nil {
-		r = &replicas{shards: make([]shard, 1)}
+		r = newReplicas()
 		s.workloads[w] = r
 	}
 	return r
@@ -86,6 +86,8 @@ type replicas struct {
 	summary atomic.Pointer[readiness]
 	isUsed  atomic.Bool
 }
+
+func newReplicas() *replicas { return &replicas{shards: make([]shard, 1)} }
 
 // shard has a part of a workload's pods, in the order of their IDs.
 type shard struct {
@@ -226,7 +228,7 @@ var spareSummaries = sync.Pool{New: func() any { return new(readiness) }}
 func (s Store) readinessOf(w lifecycle.Workload) (summary *readiness, done func(*readiness)) {
 	r := s.workloads[w]
 	if r == nil {
-		r = &replicas{shards: make([]shard, 1)}
+		r = newReplicas()
 	}
 	if r.count+len(r.scales) <= fewEdges {
 		summary, _ = spareSummaries.Get().(*readiness)
