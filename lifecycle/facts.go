@@ -85,8 +85,10 @@ func (facts Facts) LevelAt(at time.Time, kinds ...FactKind) Fact {
 // LastUntil returns the latest [Fact.Until] of that kind.
 func (facts Facts) LastUntil(kind FactKind) time.Time {
 	var last time.Time
-	for _, f := range facts.All(kind) {
-		last = Latest(last, f.Until)
+	for i := range facts {
+		if f := &facts[i]; f.Kind == kind && !f.Off {
+			last = Latest(last, f.Until)
+		}
 	}
 	return last
 }

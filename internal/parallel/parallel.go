@@ -33,7 +33,7 @@ func Each(count int, do func(i int)) {
 // Relay has another goroutine consume the items that are sent, in their order. Call finish once, after
 // the last: it returns when all are consumed.
 func Relay[T any](consume func(T)) (send func(T), finish func()) {
-	const batchSize, batches = 128, 6
+	const batchSize, batches = 256, 12
 	full, empty := make(chan []T, batches), make(chan []T, batches)
 	for range batches - 1 {
 		empty <- nil

@@ -5,9 +5,11 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,6 +35,36 @@ func TestMapAndRelayKeepTheOrder(t *testing.T) {
 		finish()
 		assert.Equal(t, numbers, consumed)
 	}
+}
+
+func TestWorkHasEachResultOnceItIsAwaited(t *testing.T) {
+	var work Work
+	for _, n := range []int{1000, 0, 1, 3} {
+		_, words := upTo(n)
+		results := make([]string, n)
+		work.Start(n, func(i int) { results[i] = strconv.Itoa(i) })
+		for i := range n {
+			work.Await(i)
+			require.Equal(t, words[i], results[i])
+		}
+	}
+}
+
+func TestWorkDoesNothingOnceItIsStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var work Work
+		var done atomic.Int64
+		work.Start(100_000, func(int) {
+			time.Sleep(time.Second)
+			done.Add(1)
+		})
+		work.Await(0)
+		work.Stop()
+		atStop := done.Load()
+		time.Sleep(time.Hour)
+		assert.Equal(t, atStop, done.Load())
+		assert.Less(t, atStop, int64(100_000))
+	})
 }
 
 func TestReadAheadGivesEveryByteAndThenTheError(t *testing.T) {

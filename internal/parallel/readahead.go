@@ -4,7 +4,7 @@ import "io"
 
 const (
 	blockSize = 256 << 10
-	blocks    = 4
+	blocks    = 8
 )
 
 type block struct {

@@ -15,6 +15,8 @@ import (
 type Audit struct {
 	// NeedsCommands, if set, says whether that many disruptions need the links between the nodes of one command. Each can have 64.
 	NeedsCommands func(disruptions int) bool
+	// Derived, if set, is given each disruption before it is linked, from several goroutines. What it returns takes its place.
+	Derived func(*lifecycle.Disruption) *lifecycle.Disruption
 
 	options lifecycle.Options
 	// inputs are in the order in which they were read. The first one's cluster is fed at once, and the
@@ -106,7 +108,7 @@ func (a *Audit) Disruptions() (all []*lifecycle.Disruption) {
 		}
 		to.flush()
 		joinRecordings(to.tracker)
-		found := to.tracker.takeDisruptions()
+		found := to.tracker.takeDisruptions(a.Derived)
 		if a.NeedsCommands == nil || a.NeedsCommands(len(found)) {
 			derive.Relate(found)
 		} else {

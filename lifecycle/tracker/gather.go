@@ -19,7 +19,15 @@ func (v *sharedView) disruptionsOf(m lifecycle.Machine) (found []*lifecycle.Disr
 	if !slices.ContainsFunc(v.t.machines.nodes[m.Node], canOpen) && !slices.ContainsFunc(v.t.machines.claimsOf(m), canOpen) {
 		return nil
 	}
-	withScratch(func(s *derive.Scratch) { found = derive.Disruptions(v.gather(m, s)) })
+	withScratch(func(s *derive.Scratch) {
+		found = derive.Disruptions(v.gather(m, s))
+		for i := range found {
+			if v.derived != nil {
+				found[i] = v.derived(found[i])
+			}
+			found[i].Facts = slices.Clone(found[i].Facts)
+		}
+	})
 	return found
 }
 
@@ -72,6 +80,8 @@ type sharedView struct {
 	disrupted sync.Map
 	// only is the node of a view that derives no other machine. Its pods can use the tracker's buffer.
 	only string
+	// derived is [Audit.Derived], or nil.
+	derived func(*lifecycle.Disruption) *lifecycle.Disruption
 }
 
 func (v *sharedView) PodsOn(node string) []lifecycle.Pod {

@@ -117,8 +117,8 @@ func (m *machines) touch(node string) { m.markChanged(lifecycle.Machine{Node: no
 
 // touchOwnerOf does so for the machine that the subject is a part of.
 func (m *machines) touchOwnerOf(s lifecycle.Subject, change Change) {
-	if claim := m.claims[s.Claim]; s.Node == "" && claim != nil {
-		s = claim.Subject
+	if s.Node == "" && m.claims[s.Claim] != nil {
+		s = m.claims[s.Claim].Subject
 	}
 	m.markChanged(s.Machine(), change)
 }

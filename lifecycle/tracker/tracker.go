@@ -107,9 +107,9 @@ func (t *Tracker) Disruptions(now time.Time) []lifecycle.Disruption {
 
 // takeDisruptions is like Disruptions without the links. It drops each machine's evidence as it goes, since a log can tell of
 // tens of thousands, and leaves a tracker that knows only its births and pools.
-func (t *Tracker) takeDisruptions() (found []*lifecycle.Disruption) {
+func (t *Tracker) takeDisruptions(derived func(*lifecycle.Disruption) *lifecycle.Disruption) (found []*lifecycle.Disruption) {
 	const batch = 1024
-	view := &sharedView{t: t, now: t.now}
+	view := &sharedView{t: t, now: t.now, derived: derived}
 	for machines := range slices.Chunk(t.machines.all(), batch) {
 		found = append(found, slices.Concat(parallel.Map(machines, view.disruptionsOf)...)...)
 		if t.replicas.IsEmpty() { // or else an outage asks about the other nodes

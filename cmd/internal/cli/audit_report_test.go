@@ -96,6 +96,16 @@ func TestConsolidationLoopReadsAsOneChain(t *testing.T) {
 	}
 }
 
+// With a filter, each obituary stays whole.
+func TestATableReadsTheSameFromTrimmedObituaries(t *testing.T) {
+	for _, kind := range []string{"watch-*", "harm-*", "trust-*", "report-*"} {
+		files := evidenceOf(t, kind)
+		trimmed, whole := runAudit(t, files...), runAudit(t, append(files, "--since", "2000-01-01T00:00:00Z")...)
+		require.Contains(t, trimmed.stdout, "BEGAN (UTC)", kind)
+		assert.Equal(t, whole.stdout, trimmed.stdout, kind)
+	}
+}
+
 func TestFailOnSeesOnlyWhatTheFiltersKeep(t *testing.T) {
 	args := append(evidenceOf(t, "watch-power-loss"), "--fail-on", "critical")
 	assert.Equal(t, 1, runAudit(t, append(args, "--since", "1h", "--pod", "shop/checkout")...).status)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"sync"
+
 	"github.com/spf13/cobra"
 
 	"github.com/nodeobit/nodeobit/cmd/internal/report"
@@ -12,9 +14,7 @@ import (
 
 func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error) {
 	evidence := tracker.NewAudit(a.model)
-	evidence.NeedsCommands = func(disruptions int) bool { // a table shows no links, but aliases are numbered along them
-		return a.output != "text" || a.full || a.send || a.redact || a.filter.IsSet() || disruptions <= report.MostInFull
-	}
+	evidence.NeedsCommands = func(disruptions int) bool { return !a.isTableOf(disruptions) }
 	a.input.logged = logged{}
 	observe, finish := parallel.Relay(evidence.Observe)
 	err := a.input.read(cmd, paths, a.translator, observe)
@@ -22,18 +22,35 @@ func (a *audit) judge(cmd *cobra.Command, paths []string) (report.Report, error)
 	if err != nil {
 		return report.Report{}, a.input.failed(cmd, err)
 	}
-	all := a.judgeAll(evidence.Disruptions())
+	all := a.judgeAll(evidence)
 	births := parallel.Map(evidence.Births(), func(b lifecycle.Birth) rules.Birth { return rules.JudgeBirth(b, a.settings) })
 	r := report.Report{Obituaries: a.input.logged.among(all), Births: births}
 	r.Rotations = a.rotations(r, evidence.Fleets())
 	return r, nil
 }
 
-// judgeAll lets go of each disruption once its obituary has a copy.
-func (a *audit) judgeAll(disruptions []*lifecycle.Disruption) []rules.Obituary {
-	all := make([]rules.Obituary, len(disruptions))
-	parallel.Each(len(all), func(i int) { all[i], disruptions[i] = rules.Judge(*disruptions[i], a.settings), nil })
-	return all
+// isTableOf reports whether that many disruptions are only listed. A table shows no links, but aliases are numbered along them.
+func (a *audit) isTableOf(disruptions int) bool {
+	return a.output == "text" && !a.full && !a.send && !a.redact && !a.filter.IsSet() && disruptions > report.MostInFull
+}
+
+// judgeAll judges each disruption as soon as it is derived, so that a table's need not all be in memory whole.
+func (a *audit) judgeAll(evidence *tracker.Audit) []rules.Obituary {
+	var mutex sync.Mutex
+	judged := map[*lifecycle.Disruption]*rules.Obituary{}
+	evidence.Derived = func(d *lifecycle.Disruption) *lifecycle.Disruption {
+		o := new(rules.Judge(*d, a.settings))
+		mutex.Lock()
+		judged[&o.Disruption] = o
+		count := len(judged)
+		mutex.Unlock()
+		// A logged obituary can stand for several of these, and leave too few for a table.
+		if a.isTableOf(count) && len(a.input.logged) == 0 {
+			report.TrimForTable(o)
+		}
+		return &o.Disruption
+	}
+	return parallel.Map(evidence.Disruptions(), func(d *lifecycle.Disruption) rules.Obituary { return *judged[d] })
 }
 
 // rotations are as the evidence of each cluster leaves them.

@@ -20,7 +20,6 @@ const (
 	leastBusyGC = 25
 	usualGC     = 100
 	busyHeap    = 125 << 20
-	auditHeap   = 80 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20
 )
@@ -45,10 +44,20 @@ func paceRun(e *enforcer.Enforcer) error {
 	return e.Go(func(ctx context.Context) { paceGarbageCollection(ctx, time.Second, budget) })
 }
 
-// paceAudit adjusts the pace until stop is called.
+// paceAudit lets the heap grow far between collections, but only within a budget unless most of that is in use. It leaves
+// alone the settings of a user who has any. Call stop at the end.
 func paceAudit(ctx context.Context) (stop func()) {
+	const auditGC, auditMemory = 400, 245 << 20
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return func() {}
+	}
 	ctx, stop = context.WithCancel(ctx)
-	go paceGarbageCollection(ctx, 50*time.Millisecond, func() uint64 { return auditHeap })
+	debug.SetGCPercent(auditGC)
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	go wait.UntilWithContext(ctx, func(context.Context) {
+		metrics.Read(live)
+		debug.SetMemoryLimit(max(auditMemory, int64(live[0].Value.Uint64())*8/5))
+	}, 50*time.Millisecond)
 	return stop
 }
 

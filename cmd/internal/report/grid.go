@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/nodeobit/nodeobit/internal/parallel"
 	"github.com/nodeobit/nodeobit/internal/plain"
 )
 
@@ -21,12 +22,13 @@ type row struct {
 	note string
 }
 
-// grid aligns rows under a heading, and leaves out the columns that are empty. It asks for each
-// row twice, so that it keeps none.
+// grid aligns rows under a heading, and leaves out the columns that are empty. It asks for several rows at once.
 func (p *page) grid(heading []string, rows int, rowAt func(int) row) {
 	widths := make([]int, len(heading))
-	for i := range rows {
-		for column, c := range rowAt(i).cells {
+	all := make([]row, rows)
+	parallel.Each(rows, func(i int) { all[i] = rowAt(i) })
+	for _, r := range all {
+		for column, c := range r.cells {
 			if c.text != "" {
 				widths[column] = max(widths[column], len(heading[column]), min(columnsOf(c.text), widestColumn))
 			}
@@ -37,8 +39,7 @@ func (p *page) grid(heading []string, rows int, rowAt func(int) row) {
 		titles = append(titles, cell{faint, title})
 	}
 	p.gridLine(widths, titles)
-	for i := range rows {
-		r := rowAt(i)
+	for _, r := range all {
 		p.gridLine(widths, r.cells)
 		if r.note != "" {
 			p.paragraph(normal, strings.Repeat(" ", widths[0])+"  └ ", normal, r.note)

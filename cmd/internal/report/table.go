@@ -28,6 +28,13 @@ func Table(w io.Writer, r Report) error {
 	return p.Flush()
 }
 
+// TrimForTable drops the facts that the [Table] and the rotations do not read. They are most of a log's obituary.
+func TrimForTable(o *rules.Obituary) {
+	if o.Outcome == lifecycle.OutcomeTerminated {
+		o.Facts = slices.DeleteFunc(o.Facts, func(f lifecycle.Fact) bool { return f.Kind != lifecycle.Drifted && f.Kind != lifecycle.ClaimGone })
+	}
+}
+
 func (p *page) summary(r Report) {
 	patterns := pattern.Find(r.Obituaries, r.Namespaces...)
 	short := shortNames(r.Obituaries)

@@ -7,7 +7,7 @@ import (
 	"github.com/nodeobit/nodeobit/lifecycle/internal/period"
 )
 
-// Disruptions returns the machine's disruptions, oldest first.
+// Disruptions returns the machine's disruptions, oldest first. Their lists of facts are lent by the [Scratch].
 func Disruptions(in *Input) []*lifecycle.Disruption {
 	var found []*lifecycle.Disruption
 	for _, l := range livesOf(in) {

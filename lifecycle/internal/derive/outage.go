@@ -61,10 +61,10 @@ func addEarlierOutages(d *draft) {
 
 // bornNotReady picks the NotReady that a node is born with.
 func bornNotReady(d *lifecycle.Disruption) func(lifecycle.Fact) bool {
-	ready := d.Facts.First(lifecycle.Ready, lifecycle.Initialized)
+	ready := d.Facts.First(lifecycle.Ready, lifecycle.Initialized).At
 	limit := d.Facts.First(lifecycle.Created, lifecycle.Registered).At.Add(joinTime)
 	return func(f lifecycle.Fact) bool {
-		return f.Kind == lifecycle.NotReady && f.At.Before(limit) && (ready.Kind == "" || f.At.Before(ready.At))
+		return f.Kind == lifecycle.NotReady && f.At.Before(limit) && (ready.IsZero() || f.At.Before(ready))
 	}
 }
 

@@ -1,7 +1,6 @@
 package derive
 
 import (
-	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
@@ -86,5 +85,5 @@ func withoutRedundant(facts lifecycle.Facts) lifecycle.Facts {
 			kept = append(kept, f)
 		}
 	}
-	return slices.Clone(kept) // the list was only lent
+	return kept
 }

@@ -68,7 +68,23 @@ type compiler struct{ ignored []string }
 var (
 	timeType        = reflect.TypeFor[time.Time]()
 	unmarshalerType = reflect.TypeFor[json.Unmarshaler]()
+	abbreviatedType = reflect.TypeFor[Abbreviated]()
 )
+
+// Abbreviated is a struct that can also be written as a string.
+type Abbreviated interface{ SetText(string) }
+
+func (m compiler) abbreviated(t reflect.Type) decodeFunc {
+	fields := m.object(t)
+	return func(c *Cursor, v reflect.Value) {
+		if c.Peek() == '{' {
+			fields.decode(c, v)
+			return
+		}
+		into, _ := reflect.TypeAssert[Abbreviated](v.Addr())
+		into.SetText(c.recent.of(Text(c.Raw())))
+	}
+}
 
 func (m compiler) of(t reflect.Type) decodeFunc {
 	switch {
@@ -76,6 +92,8 @@ func (m compiler) of(t reflect.Type) decodeFunc {
 		return decodeTime
 	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && t.Field(0).Type == timeType:
 		return func(c *Cursor, v reflect.Value) { decodeTime(c, v.Field(0)) }
+	case reflect.PointerTo(t).Implements(abbreviatedType):
+		return m.abbreviated(t)
 	case reflect.PointerTo(t).Implements(unmarshalerType):
 		return decodeItself
 	}

@@ -19,8 +19,13 @@ type inner struct {
 	Name string `json:"name"`
 }
 
+type short inner
+
+func (s *short) SetText(text string) { s.Name = "text " + text }
+
 type outer struct {
 	inner
+	Short   short             `json:"short"`
 	Child   inner             `json:"child"`
 	List    []inner           `json:"list"`
 	Number  *int32            `json:"number"`
@@ -40,8 +45,10 @@ func TestDecode(t *testing.T) {
 		`{"child.name":"a","ignored":"b","other":{"name":1}}`:  {Child: inner{"a"}},
 		`{"list":[{"name":"a"},null,],"labels":{"a\/b":"c"}}`:  {List: []inner{{"a"}, {}}, Labels: map[string]string{"a/b": "c"}},
 		`{"at":"2025-01-02T03:04:05Z","number":null}`:          {At: time.Date(2025, 1, 2, 3, 4, 5, 0, time.UTC)},
-		`{"number":30.0}`: {Number: new(int32(30))},
-		`{"number":2.5}`:  {},
+		`{"number":30.0}`:        {Number: new(int32(30))},
+		`{"number":2.5}`:         {},
+		`{"short":"a"}`:          {Short: short{"text a"}},
+		`{"short":{"name":"a"}}`: {Short: short{"a"}},
 	} {
 		var got outer
 		require.NoError(t, decoder.Decode([]byte(text), &got), text)

@@ -15,7 +15,6 @@ type karpenterLog struct {
 	*collect.File
 	// entry is reused for every line.
 	entry karpenterEntry
-	plain frame.Ahead[plainLine]
 }
 
 // plainLine is a line as Karpenter wrote it.
@@ -30,8 +29,9 @@ type plainLine struct {
 }
 
 func newKarpenterLog(file *collect.File) frame.Format {
-	f := &karpenterLog{File: file, plain: frame.Ahead[plainLine]{Prefix: `{"level":`, Parse: parsePlain}}
-	return frame.Format{Entry: f.readEntry, Console: f.readConsole, Text: f.readBare, JSONLine: f.readPlain, Ahead: f.plain.Look}
+	f := &karpenterLog{File: file}
+	plain := &frame.Ahead[plainLine]{Prefix: `{"level":`, Parse: parsePlain, Read: f.readPlain}
+	return frame.Format{Entry: f.readEntry, Console: f.readConsole, Text: f.readBare, JSONLines: plain}
 }
 
 // karpenterLine has the fields that are read of Karpenter's log, from 0.32 on.
@@ -103,17 +103,15 @@ func hasLostNewline(rest []byte) bool {
 	return brace >= 0 && bytes.Contains(rest[brace:], []byte(`{"level":`))
 }
 
-func (f *karpenterLog) readPlain(line []byte, from frame.Origin) bool {
-	l := f.plain.Of(line)
+func (f *karpenterLog) readPlain(l *plainLine, line int) bool {
 	switch {
-	case l == nil || !l.at.Zoned:
+	case !l.at.Zoned:
 		return false
 	case l.understand == nil:
 		f.Saw(l.at.Time)
 		return true
 	}
-	from.Stamp = l.at
-	return f.readAs(l.understand, l.fields, from) == nil
+	return f.readAs(l.understand, l.fields, frame.Origin{Line: line, Stamp: l.at}) == nil
 }
 
 // leadingKeys reads the keys that zap writes first, always in this order. It returns nothing for any other line.

@@ -182,7 +182,7 @@ func (f *kubeletLog) readEntry(entry frame.Entry, from frame.Origin) error {
 func flatten(raw []byte) string {
 	one := func(raw []byte) string {
 		var r reference
-		if len(raw) == 0 || raw[0] != '{' || r.UnmarshalJSON(raw) != nil {
+		if len(raw) == 0 || raw[0] != '{' || referenceDecoder.Decode(raw, &r) != nil {
 			return string(loosejson.Text(raw))
 		}
 		return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")

@@ -12,22 +12,10 @@ type reference struct {
 	Name      string `json:"name"`
 }
 
-func (r *reference) UnmarshalJSON(raw []byte) error {
-	if raw[0] != '{' {
-		*r = referenceTo(string(loosejson.Text(raw)))
-		return nil
-	}
-	c := loosejson.At(raw)
-	for key := range c.Members() {
-		switch string(key) {
-		case "name":
-			r.Name = string(loosejson.Text(c.Raw()))
-		case "namespace":
-			r.Namespace = string(loosejson.Text(c.Raw()))
-		}
-	}
-	return c.Err()
-}
+var referenceDecoder = loosejson.NewDecoder[reference]()
+
+// SetText implements [loosejson.Abbreviated].
+func (r *reference) SetText(text string) { *r = referenceTo(text) }
 
 func referenceTo(text string) reference {
 	if namespace, name, ok := strings.Cut(text, "/"); ok {

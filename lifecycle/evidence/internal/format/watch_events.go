@@ -18,10 +18,7 @@ import (
 )
 
 // watchEvents reads recordings, and `kubectl get -w --output-watch-events`.
-type watchEvents struct {
-	*collect.File
-	plain *frame.Ahead[recordedLine]
-}
+type watchEvents struct{ *collect.File }
 
 // recordedLine has an observation or, for a reader that inspects the objects in their order, a change.
 type recordedLine struct {
@@ -32,8 +29,8 @@ type recordedLine struct {
 
 func newWatchEvents(file *collect.File) frame.Format {
 	f := watchEvents{File: file}
-	f.plain = &frame.Ahead[recordedLine]{Prefix: `{"observedAt":`, Parse: f.parseRecorded}
-	return frame.Format{Entry: f.readWatchEvent, JSONLine: f.readPlain, Ahead: f.plain.Look}
+	plain := &frame.Ahead[recordedLine]{Prefix: `{"observedAt":`, Parse: f.parseRecorded, Read: f.readRecorded}
+	return frame.Format{Entry: f.readWatchEvent, JSONLines: plain}
 }
 
 func (f watchEvents) parseRecorded(line []byte, into *recordedLine) {
@@ -44,25 +41,20 @@ func (f watchEvents) parseRecorded(line []byte, into *recordedLine) {
 	}
 }
 
-func (f watchEvents) readPlain(line []byte, from frame.Origin) bool {
-	l := f.plain.Of(line)
-	return l != nil && f.readRecorded(l, from)
-}
-
 // readRecorded reports false for what is no line of a recording.
-func (f watchEvents) readRecorded(l *recordedLine, from frame.Origin) bool {
+func (f watchEvents) readRecorded(l *recordedLine, line int) bool {
 	err := l.err
 	switch {
 	case errors.Is(err, recording.ErrNotAnEvent):
 		return false
 	case err != nil:
 	case l.change.Object != nil:
-		err = f.EmitChange(l.change, from.Line)
+		err = f.EmitChange(l.change, line)
 	default:
-		f.EmitTranslated(&l.observation, from.Line)
+		f.EmitTranslated(&l.observation, line)
 	}
 	if err != nil {
-		f.Skip(err, from.Line, nil)
+		f.Skip(err, line, nil)
 	}
 	return true
 }
@@ -78,7 +70,7 @@ func (f watchEvents) readWatchEvent(entry frame.Entry, from frame.Origin) error 
 		return dumps{f.File}.readObject(object, event, from)
 	}
 	var l recordedLine
-	if f.parseRecorded(entry.Raw, &l); f.readRecorded(&l, from) {
+	if f.parseRecorded(entry.Raw, &l); f.readRecorded(&l, from.Line) {
 		return nil
 	}
 	// A tool has written the time in its own way.

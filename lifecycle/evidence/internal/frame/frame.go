@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/nodeobit/nodeobit/internal/parallel"
 	"github.com/nodeobit/nodeobit/lifecycle/evidence/internal/skip"
@@ -37,11 +38,9 @@ type Format struct {
 	// of the file itself before that is parsed, and reports whether it has read it.
 	Printed func([]byte, Origin) bool
 
-	// JSONLine is a short way for a format that comes by the gigabyte. It gets a line that looks like one JSON object before
-	// anything is parsed, and reports whether it has read it. If not, the line goes the long way, to Entry.
-	JSONLine func([]byte, Origin) bool
-	// Ahead is shown the text whenever more has been read, so that JSONLine can find its lines parsed. See [Ahead].
-	Ahead func(text []byte)
+	// JSONLines is a short way for a format that comes by the gigabyte, an [Ahead]. A line that it does not read goes the long way,
+	// to Entry.
+	JSONLines shortWay
 	// Columns has names that show a line to be a table's header. The names for a message or a log line always do.
 	Columns []string
 	// End is called at the end of the text.
@@ -58,10 +57,11 @@ type Sink interface {
 type scanner struct {
 	sink    Sink
 	formats []Format
-	// jsonLine and printed have the formats' handlers of those names, which are asked for every line.
-	jsonLine, printed []func([]byte, Origin) bool
-	table             *table
-	writer            writer
+	// jsonLines and printed have the formats' handlers of those names, which are asked for every line.
+	jsonLines []shortWay
+	printed   []func([]byte, Origin) bool
+	table     *table
+	writer    writer
 	// members is reused by every entry, one for each level of wrapping.
 	members [maxWrappers + 1][]Member
 }
@@ -72,22 +72,20 @@ func Scan(text io.Reader, formats []Format, sink Sink) error {
 	defer ahead.Close()
 	s := &scanner{sink: sink, formats: formats}
 	for _, format := range formats {
-		if format.JSONLine != nil {
-			s.jsonLine = append(s.jsonLine, format.JSONLine)
+		if format.JSONLines != nil {
+			s.jsonLines = append(s.jsonLines, format.JSONLines)
 		}
 		if format.Printed != nil {
 			s.printed = append(s.printed, format.Printed)
 		}
 	}
-	w := newWindow(ahead)
-	w.filled = func(text []byte) {
-		for i := range formats {
-			if formats[i].Ahead != nil {
-				formats[i].Ahead(text)
-			}
+	w := newWindow(ahead, func(text []byte) {
+		for _, way := range s.jsonLines {
+			way.look(text)
 		}
-	}
+	})
 	s.scan(w, Origin{})
+	w.filled(nil)
 	for _, format := range formats {
 		if format.End != nil {
 			format.End()
@@ -118,14 +116,14 @@ func offer[T any](formats []Format, handlerOf func(*Format) Handler[T], entry T,
 	return ErrOtherFormat
 }
 
-// offerLine reports whether any of the handlers has read the line.
-func offerLine(handlers []func([]byte, Origin) bool, line []byte, from *Origin) bool {
-	for _, read := range handlers {
-		if read(line, *from) {
-			return true
-		}
-	}
-	return false
+// readShortWay reports whether a format's [Ahead] has read the line.
+func (s *scanner) readShortWay(line []byte, number int) bool {
+	return slices.ContainsFunc(s.jsonLines, func(way shortWay) bool { return way.readLine(line, number) })
+}
+
+// readPrinted is the same for [Format.Printed].
+func (s *scanner) readPrinted(line []byte, from Origin) bool {
+	return slices.ContainsFunc(s.printed, func(read func([]byte, Origin) bool) bool { return read(line, from) })
 }
 
 // orOtherProgram says why a log line that no format knows is skipped.

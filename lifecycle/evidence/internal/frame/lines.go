@@ -29,8 +29,8 @@ func (s *scanner) scan(w *window, outer Origin) {
 		text := bytes.TrimSpace(line)
 		switch {
 		// The short way does not look at a line's end, so it would not see that the last one is cut off.
-		case len(text) == 0, text[0] == '{' && text[len(text)-1] == '}' && !isLast(w, line) && offerLine(s.jsonLine, text, &from),
-			outer.wrappers == 0 && offerLine(s.printed, line, &from):
+		case len(text) == 0, text[0] == '{' && !isLast(w, line) && s.readShortWay(text, from.Line),
+			outer.wrappers == 0 && s.readPrinted(line, from):
 			w.skipPeeked(line)
 		case stamp.IsAlone(text) && !isLast(w, line): // as when a log viewer's rows are copied
 			from.Stamp = stamp.Last(text).Within(outer.Stamp)
@@ -45,6 +45,9 @@ func (s *scanner) scan(w *window, outer Origin) {
 			s.readLine(w, from)
 		}
 		from.Stamp = outer.Stamp
+		for _, way := range s.jsonLines {
+			way.readParsed(w, s.sink)
+		}
 	}
 }
 

@@ -15,7 +15,7 @@ const (
 	maxEntry = 64 << 20
 	chunk    = 128 << 10
 	// A long text is read widestWindow at a time, which is worth sharing among the cores.
-	widestWindow = 256 << 10
+	widestWindow = 1 << 20
 )
 
 var errTooLong = skip.Lost(fmt.Sprintf("a line or entry of more than %d MiB", maxEntry>>20))
@@ -27,11 +27,13 @@ type window struct {
 	rest   []byte // what is not read yet, at the end of buffer
 	line   int    // where rest begins
 	err    error  // why there is no more
-	// filled, if set, is shown rest whenever that has moved.
+	// filled is shown nil before rest moves, and rest once it has.
 	filled func([]byte)
 }
 
-func newWindow(source io.Reader) *window { return &window{source: source, line: 1} }
+func newWindow(source io.Reader, filled func([]byte)) *window {
+	return &window{source: source, line: 1, filled: filled}
+}
 
 func windowOn(text []byte) *window { return &window{rest: text, line: 1, err: io.EOF} }
 
@@ -40,6 +42,7 @@ func (w *window) more() bool {
 	if w.err != nil || len(w.rest) >= maxEntry {
 		return false
 	}
+	w.filled(nil)
 	if need := min(max(2*len(w.rest), chunk, min(2*len(w.buffer), widestWindow)), maxEntry); len(w.buffer) < need {
 		w.buffer = make([]byte, need)
 	}
@@ -52,9 +55,7 @@ func (w *window) more() bool {
 	}
 	from := max(0, had-longestMark)
 	w.rest = w.buffer[:from+len(tidy(w.buffer[from:filled]))]
-	if w.filled != nil {
-		w.filled(w.rest)
-	}
+	w.filled(w.rest)
 	return filled > had
 }
 
