@@ -79,17 +79,6 @@ func surges(obituaries []*rules.Obituary, behind error, now time.Time) []surge {
 	return slices.SortedFunc(maps.Values(found), func(a, b surge) int { return a.Compare(b.Workload) })
 }
 
-// daemonSetPods includes those that are gone, since an alert on a pod outlives it.
-func daemonSetPods(o *rules.Obituary) []*lifecycle.Pod {
-	var pods []*lifecycle.Pod
-	for i := range o.Pods {
-		if o.Pods[i].Role == lifecycle.RoleDaemonSet {
-			pods = append(pods, &o.Pods[i])
-		}
-	}
-	return pods
-}
-
 type daemonSet struct{ namespace, name string }
 
 // unavailableOn lists the DaemonSets that count the node as unavailable. Listing one too many would
@@ -97,7 +86,11 @@ type daemonSet struct{ namespace, name string }
 func unavailableOn(o *rules.Obituary) []daemonSet {
 	counted, cleared := map[daemonSet]bool{}, map[daemonSet]bool{}
 	nodeGone, byKarpenter := o.Facts.First(lifecycle.NodeGone).At, o.DrainedByKarpenter()
-	for _, p := range daemonSetPods(o) {
+	for i := range o.Pods {
+		p := &o.Pods[i]
+		if p.Role != lifecycle.RoleDaemonSet {
+			continue
+		}
 		owner := daemonSet{p.Namespace, p.Owner}
 		if (nodeGone.IsZero() || !p.Removed) && (p.Tolerates || !byKarpenter) {
 			counted[owner] = true

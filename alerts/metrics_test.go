@@ -275,11 +275,16 @@ func TestAnOutlineGivesTheSameScrapeAndCosts(t *testing.T) {
 		crowded.Evict(fmt.Sprint("db-", i)).Finish(fmt.Sprint("db-", i))
 	}
 	crowded.Evict("solo").Finish("solo").Terminate().Gone()
-	for _, s := range []*story.Story{draining(), terminating(), shuttingDown().Gone(), crowded} {
+	emptied := terminating().At(72*time.Second).Pod("cni-2", ofCNI...).Gone().Finish("cni-1").Finish("cni-2")
+	halfEmptied := terminating().At(72*time.Second).Pod("cni-2", ofCNI...).Gone().Finish("cni-1")
+	for _, s := range []*story.Story{draining(), terminating(), shuttingDown().Gone(), crowded, emptied, halfEmptied} {
 		whole := verdictOn(s)
 		lines := func(o *rules.Obituary) []string { return strings.Split(scrape(t, metricsOf(ledgerOf(o))), "\n") }
 		assert.ElementsMatch(t, lines(whole), lines(whole.Outline()))
 		assert.Equal(t, whole.Costs(), whole.Outline().Costs())
+		assert.Equal(t, whole.DaemonSetPods(), whole.Outline().DaemonSetPods())
+		assert.Equal(t, len(whole.Displaced()), whole.Outline().CountDisplaced())
 	}
+	assert.Empty(t, verdictOn(emptied).Outline().Pods)
 	assert.Len(t, verdictOn(crowded).Outline().Pods, 1)
 }

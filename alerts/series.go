@@ -13,8 +13,8 @@ import (
 func (g *gauges) writeSuppression(suppressed []*rules.Obituary, surging []surge, joining []*rules.Birth) {
 	each(g, suppressed, func(o *rules.Obituary) { g.set(&metric.NodePlanned, 1, o.Node) })
 	each(g, suppressed, func(o *rules.Obituary) {
-		for _, p := range daemonSetPods(o) {
-			g.set(&metric.PodPlanned, 1, o.Node, p.Namespace, p.Name, p.Owner)
+		for _, p := range o.DaemonSetPods() {
+			g.set(&metric.PodPlanned, 1, o.Node, p.Namespace, p.Pod, p.Name)
 		}
 	})
 	unavailable := map[daemonSet]float64{}

@@ -22,6 +22,9 @@ func appendShownPods(pods []shownPod, o *rules.Obituary) []shownPod {
 	for _, p := range o.GonePods {
 		pods = append(pods, shownPod{p.Namespace, p.Pod, p.Name, gone, "", lifecycle.RoleWorkload, true})
 	}
+	for _, p := range o.GoneDaemons {
+		pods = append(pods, shownPod{p.Namespace, p.Pod, p.Name, gone, "", lifecycle.RoleDaemonSet, true})
+	}
 	for i := range o.Pods {
 		p := &o.Pods[i]
 		state, blocker := stateOf(o, p)

@@ -138,11 +138,10 @@ func (s *Silencer) silenceOfSurge(d surge) []due {
 func (s *Silencer) silencesFor(o *rules.Obituary) []due {
 	d, reason := s.dueFor(o, o.Symptoms.Until), fmt.Sprintf("planned termination (%s); %s", o.Cause, o.Symptoms.Reason)
 	silences := s.silence(d, "node "+o.Node, reason, s.options.NodeAlerts, equal("node", o.Node))
-	pods := daemonSetPods(o)
-	slices.SortStableFunc(pods, func(a, b *lifecycle.Pod) int { return b.Created.Compare(a.Created) })
+	pods := o.DaemonSetPods()
 	var namespaces, names []string
 	for _, p := range pods[:min(len(pods), mostSilencedPods)] {
-		namespaces, names = append(namespaces, p.Namespace), append(names, p.Name)
+		namespaces, names = append(namespaces, p.Namespace), append(names, p.Pod)
 	}
 	return append(silences, s.silenceOfPods(d, "node "+o.Node, reason, namespaces, names)...)
 }

@@ -82,7 +82,7 @@ func New(ctx context.Context, options Options) (*Enforcer, error) {
 	}
 	judge := ledger.Judge{Settings: options.Settings, Cluster: options.Cluster}
 	e.ledger = ledger.New(options.Model, judge, func() error { return cmp.Or(e.watcher.Current(), e.archive.Loaded()) })
-	e.ledger.KeepsOutlines, e.ledger.IsOverloaded = true, e.watcher.IsOverloaded
+	e.ledger.IsOverloaded = e.watcher.IsOverloaded
 	if err := e.openArchive(); err != nil {
 		return nil, err
 	}

@@ -29,6 +29,7 @@ func (e *Enforcer) openArchive() error {
 		options.Installation = o.Namespace
 	}
 	e.records, e.archive = client, archive.New(options)
+	e.ledger.Rests = e.archive.Rest
 	return nil
 }
 

@@ -56,9 +56,10 @@ type Obituary struct {
 	Symptoms Symptoms   `json:"symptoms"`
 	// DrainWait is set while a drain waits for pods, stalled or not.
 	DrainWait *DrainWait `json:"drainWait,omitempty"`
-	// IsOutline and GonePods are set only by [Obituary.Outline].
-	IsOutline bool      `json:"-"`
-	GonePods  []GonePod `json:"-"`
+	// The rest are set only by [Obituary.Outline]. GonePods are the workloads', and GoneDaemons the DaemonSets'.
+	IsOutline   bool       `json:"-"`
+	GonePods    []NamedPod `json:"-"`
+	GoneDaemons []NamedPod `json:"-"`
 }
 
 // Judge applies every rule as of d.AsOf.

@@ -1,6 +1,7 @@
 package tracing
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -13,19 +14,24 @@ type Receipt struct {
 	// Rejected says why spans were refused for good, and is nil if none was. Only the caller of [Sender.Try] may read it.
 	Rejected error
 
-	mutex    sync.Mutex
-	answered map[trace.SpanID]bool
+	mutex sync.Mutex
+	// answered is in order. A mass rotation has a thousand receipts, and a map would take twice the memory.
+	answered []trace.SpanID
 }
 
 // Note marks the spans as answered.
 func (r *Receipt) Note(spans []Span) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.answered == nil {
-		r.answered = map[trace.SpanID]bool{}
-	}
+	var fresh []trace.SpanID
 	for _, s := range spans {
-		r.answered[s.ID()] = true
+		if !r.isAnswered(s) {
+			fresh = append(fresh, s.ID())
+		}
+	}
+	if len(fresh) > 0 {
+		r.answered = slices.Concat(r.answered, fresh)
+		slices.SortFunc(r.answered, compareIDs)
 	}
 }
 
@@ -40,5 +46,12 @@ func (r *Receipt) Answered(spans []Span) int {
 func (r *Receipt) has(s Span) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.answered[s.ID()]
+	return r.isAnswered(s)
 }
+
+func (r *Receipt) isAnswered(s Span) bool {
+	_, found := slices.BinarySearchFunc(r.answered, s.ID(), compareIDs)
+	return found
+}
+
+func compareIDs(a, b trace.SpanID) int { return bytes.Compare(a[:], b[:]) }

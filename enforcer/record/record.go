@@ -31,9 +31,10 @@ const (
 // ErrEncoding means that a later release wrote the record.
 var ErrEncoding = errors.New("its encoding is not known to this release")
 
-// A compressor holds a megabyte.
 var (
-	compressors   = sync.Pool{New: func() any { return newCompressor() }}
+	// A compressor holds a megabyte and is soon done, so all share one.
+	compressing   sync.Mutex
+	compressor    = sync.OnceValue(newCompressor)
 	decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	buffers       = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
@@ -66,9 +67,10 @@ func newCompressor() *gzip.Writer {
 }
 
 func compress(text []byte) []byte {
-	packed, zipper := buffers.Get().(*bytes.Buffer), compressors.Get().(*gzip.Writer)
+	compressing.Lock()
+	defer compressing.Unlock()
+	packed, zipper := buffers.Get().(*bytes.Buffer), compressor()
 	defer buffers.Put(packed)
-	defer compressors.Put(zipper)
 	packed.Reset()
 	zipper.Reset(packed)
 	_, _ = zipper.Write(text) // a buffer cannot fail

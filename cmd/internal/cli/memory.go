@@ -19,7 +19,7 @@ const (
 	// within a budget.
 	leastBusyGC = 25
 	usualGC     = 100
-	busyHeap    = 125 << 20
+	busyHeap    = 112 << 20
 	// busyRate is in bytes allocated a second. The largest cluster's Leases take a third of it.
 	busyRate = 6 << 20
 )

@@ -51,6 +51,7 @@ type Shared interface {
 // Ledger is the part of [ledger.Ledger] that the actions use.
 type Ledger interface {
 	Of(lifecycle.Machine) []ledger.Verdict
+	Kept(lifecycle.Machine) []ledger.Verdict
 	PodsOn(node string) []lifecycle.Pod
 	HasAttachments(node string) bool
 	InProgress(lifecycle.Machine) bool

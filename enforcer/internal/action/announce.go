@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/clusterstate"
+	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
 	"github.com/nodeobit/nodeobit/enforcer/internal/write"
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/kube"
@@ -37,7 +39,7 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 	node, exists := c.Index.Node(name)
 	open := false
 	var unclosed []*rules.Obituary
-	for _, verdict := range c.verdicts(name) {
+	for _, verdict := range c.toAnnounce(name) {
 		due := rules.Announce.Due(verdict.Obituary, c.Settings).Now && exists && verdict.NodeUID == string(node.UID)
 		for _, harm := range verdict.Harms {
 			if verdict.Pinned {
@@ -57,6 +59,15 @@ func (c announce) Reconcile(ctx context.Context, name string) {
 	if exists && node.Announced != "" && (node.Excluded != "" || !open && c.isUndisrupted(name)) {
 		c.Path.Do(ctx, c.clearCondition(lifecycle.Subject{Node: name, NodeUID: string(node.UID)}))
 	}
+}
+
+// toAnnounce spares deriving a verdict that rests, unless a pod of it is new. Behind a rotation's Events, most rest by their turn.
+func (c announce) toAnnounce(node string) []ledger.Verdict {
+	kept := c.Ledger.Kept(lifecycle.Machine{Node: node})
+	if slices.ContainsFunc(kept, func(v ledger.Verdict) bool { return v.IsOutline && !v.Closed && !c.notices.hasEveryPodOf(v.Obituary) }) {
+		return c.verdicts(node)
+	}
+	return kept
 }
 
 // isUndisrupted asks the evidence itself: just after a start, the ledger has yet to judge it.

@@ -55,13 +55,14 @@ func withNoticeOf(all []*notice, o *rules.Obituary) []*notice {
 		about := lifecycle.Subject{Node: o.Node, NodeUID: o.NodeUID}
 		i, all = len(all), append(all, &notice{about: about, traceID: o.TraceID})
 	}
-	n, displaced := all[i], o.Displaced()
+	n := all[i]
 	if n.lastOpen = time.Now(); len(n.owed) == 0 {
 		n.since = n.lastOpen
 	}
-	if len(displaced) == n.displaced {
+	if o.CountDisplaced() == n.displaced {
 		return all
 	}
+	displaced := o.Displaced()
 	n.displaced, n.message, n.eventType = len(displaced), o.Announcement(), corev1.EventTypeWarning
 	if o.Planned {
 		n.eventType = corev1.EventTypeNormal
@@ -87,6 +88,13 @@ func (s *notices) take(node string) []*notice {
 	all := s.byNode[node]
 	delete(s.byNode, node)
 	return all
+}
+
+func (s *notices) hasEveryPodOf(o *rules.Obituary) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	displaced := o.CountDisplaced()
+	return slices.ContainsFunc(s.byNode[o.Node], func(n *notice) bool { return n.traceID == o.TraceID && n.displaced == displaced })
 }
 
 func (s *notices) putBack(node string, all []*notice) {

@@ -85,6 +85,18 @@ func TestAnnounce(t *testing.T) {
 			assert.Empty(t, w.actions, "the Events are recorded as one")
 			assert.Empty(t, w.controller.Pending())
 		},
+		"has a verdict that rests derived only for a pod that is new": func(t *testing.T, w *world) {
+			s := story.New().Pod("a", story.OwnedBy("Job", "a")).Pod("b", story.OwnedBy("Job", "b"))
+			w.play(s.At(time.Minute).Delete().Evict("a").Finish("a").Terminate().Gone())
+			w.rests, w.askedWhole, w.bodies = true, 0, nil
+			w.run(3 * time.Second)
+			require.Zero(t, w.askedWhole)
+			w.play(s.At(65*time.Second).Kill("b", false).Finish("b"))
+			w.run(3 * time.Second)
+			assert.Equal(t, 1, w.askedWhole)
+			require.Len(t, w.bodies, 1)
+			assert.Contains(t, w.bodies[0], `"kind":"Pod","namespace":"shop","name":"b","uid":"`)
+		},
 		"forgets what it owed once it has lost the lead": func(t *testing.T, w *world) {
 			w.isOverloaded = true
 			w.play(story.New().Pod("a").Pod("b", story.OwnedBy("Job", "b")).At(time.Minute).Delete().Evict("a").Evict("b"))

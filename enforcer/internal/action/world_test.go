@@ -55,6 +55,9 @@ type world struct {
 	told    []*v1alpha1.WorkloadDisruption
 	// isOverloaded has all that can wait do so.
 	isOverloaded bool
+	// rests has the ledger keep only outlines, and askedWhole counts the calls that would derive them anew.
+	rests      bool
+	askedWhole int
 }
 
 // inWorld runs each case as a subtest, in a world of its own.
@@ -84,9 +87,24 @@ func newWorld(t *testing.T, a func(Env) Action) *world {
 	return w
 }
 
-func (w *world) Of(m lifecycle.Machine) (verdicts []ledger.Verdict) {
+func (w *world) Of(m lifecycle.Machine) []ledger.Verdict {
+	w.askedWhole++
+	return w.judge(m)
+}
+
+func (w *world) judge(m lifecycle.Machine) (verdicts []ledger.Verdict) {
 	for _, d := range w.tracker.Of(m, time.Now()) {
 		verdicts = append(verdicts, ledger.Verdict{Obituary: new(rules.Judge(d, w.Settings)), Pinned: true})
+	}
+	return verdicts
+}
+
+func (w *world) Kept(m lifecycle.Machine) []ledger.Verdict {
+	verdicts := w.judge(m)
+	for i := range verdicts {
+		if w.rests {
+			verdicts[i].Obituary = verdicts[i].Outline()
+		}
 	}
 	return verdicts
 }

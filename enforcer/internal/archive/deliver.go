@@ -106,11 +106,11 @@ func (a *Archive) sendStored(ctx context.Context, r *v1alpha1.NodeDisruption, re
 
 // sealOldRecord stores the spans of a closed record that has none, as release 0.1.0 left them.
 func (a *Archive) sealOldRecord(ctx context.Context, r *v1alpha1.NodeDisruption, o *rules.Obituary, receipt *tracing.Receipt) error {
-	spans, _, err := seal(r, receipt, true, tracing.Whole(o, nil))
+	s, err := seal(r, receipt, true, tracing.Whole(o, nil))
 	if err != nil {
 		return err
 	}
-	r.Spans = spans
+	r.Spans = s.spans
 	return a.update(ctx, r)
 }
 

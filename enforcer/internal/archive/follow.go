@@ -175,26 +175,27 @@ func (a *Archive) takeIn(d *disruption, r *v1alpha1.NodeDisruption) {
 
 // adopt notes a record as the server has it.
 func (a *Archive) adopt(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool) {
-	if a.noteStored(d, r, isClosed) {
+	a.noteStored(d, r, isClosed)
+	isUnsent := record.StateOf(r) != v1alpha1.Done
+	if !isClosed {
+		spans, _ := sealedSpans(r, d.receipt) // which were just read
+		isUnsent = r.Spans != nil && d.receipt.Answered(spans) < len(spans)
+	}
+	if isUnsent && a.Sender != nil {
 		a.outbox.add(r.Name, nil, d.receipt)
 	}
 }
 
-// noteStored reports whether the record has spans to send.
-func (a *Archive) noteStored(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool) bool {
+func (a *Archive) noteStored(d *disruption, r *v1alpha1.NodeDisruption, isClosed bool) {
 	d.stored = v1alpha1.NodeDisruption{ObjectMeta: r.ObjectMeta, Spans: r.Spans, Early: r.Early, EarlySent: r.EarlySent}
 	d.stored.ManagedFields, d.written = nil, progress{}
-	unsent := record.StateOf(r) != v1alpha1.Done
-	if isClosed {
-		if d.final != nil && bytes.Equal(d.final.Obituary.Data, r.Obituary.Data) {
-			a.announce(d)
-		}
-		d.obituaryHash = xxhash.Sum64(r.Obituary.Data)
-		a.move(d, storedClosed)
-	} else {
+	if !isClosed {
 		a.move(d, storedOpen)
-		spans, _ := sealedSpans(r, d.receipt) // which were just sealed, or read
-		unsent = r.Spans != nil && d.receipt.Answered(spans) < len(spans)
+		return
 	}
-	return unsent && a.Sender != nil
+	if d.final != nil && bytes.Equal(d.final.Obituary.Data, r.Obituary.Data) {
+		a.announce(d)
+	}
+	d.obituaryHash = xxhash.Sum64(r.Obituary.Data)
+	a.move(d, storedClosed)
 }

@@ -114,7 +114,8 @@ func (c *cluster) start(options ...func(*process)) *process {
 		}
 		return p.archive.Loaded()
 	})
-	live.KeepsOutlines, live.IsOverloaded, p.ledger = true, p.overloaded.Load, live
+	live.IsOverloaded, p.ledger = p.overloaded.Load, live
+	live.Rests = func(traceID string) { p.archive.Rest(traceID) }
 	p.options = archive.Options{
 		Client: p, Ledger: live, Log: log, Sender: tracing.NewSender(p), Retention: 7 * 24 * time.Hour, MaxRecords: 5000,
 		Installation: "nodeobit", Leads: func() bool { return !p.follows.Load() }, OtherLed: time.Now,

@@ -66,6 +66,16 @@ func (a *Archive) Emit(o *rules.Obituary, from lifecycle.Controller, e Emission)
 	case hasGrown: // the archive may have had its turn already
 		a.Ledger.Remind(o.Machine(), time.Now())
 	}
+	if kept := a.Ledger.Kept(o.Machine()); len(kept) == 1 && kept[0].IsOutline { // the controller is late
+		a.Rest(o.TraceID)
+	}
+}
+
+// Rest is for [ledger.Ledger.Rests]. It frees the whole obituary, which the emissions hold.
+func (a *Archive) Rest(traceID string) {
+	if d := a.lookUp(traceID); d != nil {
+		d.emitted.hollowOut()
+	}
 }
 
 // add reports whether a step is new, and whether a write waits for this emission.
@@ -187,11 +197,17 @@ func earlySpans(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt) ([]tracing
 	return spans, nil
 }
 
-// seal returns the record's spans with those of the traces added, and whether any is new.
-func seal(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, closes bool, traces ...tracing.Trace) (*v1alpha1.Spans, bool, error) {
+// sealed is a record's spans, with those of some traces added.
+type sealed struct {
+	// spans is nil if there are none.
+	spans               *v1alpha1.Spans
+	hasGrown, hasUnsent bool
+}
+
+func seal(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, closes bool, traces ...tracing.Trace) (sealed, error) {
 	spans, err := sealedSpans(r, receipt)
 	if err != nil {
-		return nil, false, err
+		return sealed{}, err
 	}
 	before := len(spans)
 	for _, t := range traces {
@@ -200,14 +216,15 @@ func seal(r *v1alpha1.NodeDisruption, receipt *tracing.Receipt, closes bool, tra
 		}
 	}
 	if len(spans) == 0 {
-		return nil, false, nil
+		return sealed{}, nil
 	}
+	sent := receipt.Answered(spans)
 	if len(spans) == before && r.Spans != nil {
-		return &v1alpha1.Spans{Encoding: r.Spans.Encoding, Data: r.Spans.Data, Sent: receipt.Answered(spans)}, false, nil
+		return sealed{spans: &v1alpha1.Spans{Encoding: r.Spans.Encoding, Data: r.Spans.Data, Sent: sent}, hasUnsent: sent < len(spans)}, nil
 	}
 	encoded, err := tracing.Marshal(spans)
 	if err != nil {
-		return nil, false, err
+		return sealed{}, err
 	}
-	return record.PackSpans(encoded, receipt.Answered(spans)), true, nil
+	return sealed{spans: record.PackSpans(encoded, sent), hasGrown: true, hasUnsent: sent < len(spans)}, nil
 }

@@ -13,29 +13,21 @@ import (
 )
 
 const (
-	restEvery = time.Second
 	tidyEvery = 5 * time.Second
 	// orphanAfter is how long the ledger can lack a disruption before its open record counts as left behind.
 	orphanAfter = 20 * time.Second
 )
 
-// Tidy frees what resting verdicts hold, and forgets the disruptions that the ledger has let go, until the context ends. On the
-// leader it also closes the records that those left open.
+// Tidy forgets the disruptions that the ledger has let go, until the context ends. On the leader it also closes the records that
+// those left open.
 func (a *Archive) Tidy(ctx context.Context) {
-	for turn := 1; delay.For(ctx, restEvery); turn++ {
-		outlines := a.Ledger.Outlines()
-		for _, live := range outlines {
-			if d := a.lookUp(live.TraceID); d != nil && live.IsOutline {
-				d.emitted.hollowOut()
-			}
-		}
-		if turn%int(tidyEvery/restEvery) == 0 {
-			a.tidyAll(ctx, outlines)
-		}
+	for delay.For(ctx, tidyEvery) {
+		a.tidyAll(ctx)
 	}
 }
 
-func (a *Archive) tidyAll(ctx context.Context, outlines []*rules.Obituary) {
+func (a *Archive) tidyAll(ctx context.Context) {
+	outlines := a.Ledger.Outlines()
 	known := make(map[string]bool, len(outlines))
 	for _, live := range outlines {
 		known[live.TraceID] = true

@@ -19,8 +19,8 @@ const requestTimeout = 10 * time.Second
 // writeOpen stores an open disruption with the spans that were emitted. Unless it is for the obituary's sake,
 // it writes only if a span is new.
 func (a *Archive) writeOpen(ctx context.Context, o *rules.Obituary, d *disruption, emitted emissions, forObituary bool) {
-	spans, grew, err := seal(&d.stored, d.receipt, false, emitted.inOrder()...)
-	if err == nil && !grew && !forObituary {
+	s, err := seal(&d.stored, d.receipt, false, emitted.inOrder()...)
+	if err == nil && !s.hasGrown && !forObituary {
 		d.sealed(emitted)
 		return
 	}
@@ -32,8 +32,8 @@ func (a *Archive) writeOpen(ctx context.Context, o *rules.Obituary, d *disruptio
 		a.Log.Warn("cannot write a record", "node", o.Name(), "traceID", o.TraceID, "error", err)
 		return
 	}
-	r.Spans = spans
-	if a.write(ctx, d, r) {
+	r.Spans = s.spans
+	if a.write(ctx, d, r, s.hasUnsent) {
 		d.wrote(progressOf(o), emitted, time.Now())
 	}
 }
@@ -47,10 +47,10 @@ func (a *Archive) sendAhead(o *rules.Obituary, d *disruption, emitted emissions)
 	if a.Installation != "" || o.HasGap() {
 		traces = a.salted(traces)
 	}
-	spans, grew, err := seal(&d.stored, d.receipt, false, traces...)
-	if err == nil && grew { // an error is told of at the close
-		d.stored.Spans = spans
-		r := &v1alpha1.NodeDisruption{ObjectMeta: metav1.ObjectMeta{Name: o.TraceID}, Spans: spans}
+	s, err := seal(&d.stored, d.receipt, false, traces...)
+	if err == nil && s.hasGrown { // an error is told of at the close
+		d.stored.Spans = s.spans
+		r := &v1alpha1.NodeDisruption{ObjectMeta: metav1.ObjectMeta{Name: o.TraceID}, Spans: s.spans}
 		record.SetState(r, v1alpha1.Open)
 		a.outbox.add(r.Name, r, d.receipt)
 	}
@@ -76,7 +76,7 @@ func (a *Archive) close(ctx context.Context, d *disruption, emitted emissions) {
 		}
 	}
 	if !a.inMemory(d) {
-		a.write(ctx, d, r)
+		a.write(ctx, d, r, true)
 		return
 	}
 	if a.Sender != nil {
@@ -102,19 +102,21 @@ func (a *Archive) sealRest(d *disruption, emitted emissions) (*v1alpha1.Spans, e
 	if a.inMemory(d) && o.HasGap() {
 		traces = a.salted(traces)
 	}
-	spans, _, err := seal(&d.stored, d.receipt, true, traces...)
-	return spans, err
+	s, err := seal(&d.stored, d.receipt, true, traces...)
+	return s.spans, err
 }
 
 // write reports whether the record was stored.
-func (a *Archive) write(ctx context.Context, d *disruption, r *v1alpha1.NodeDisruption) bool {
+func (a *Archive) write(ctx context.Context, d *disruption, r *v1alpha1.NodeDisruption, hasUnsent bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	r.Early, r.EarlySent = d.stored.Early, d.stored.EarlySent
 	stored, err := a.put(ctx, d.stored.ObjectMeta, r)
 	switch {
 	case err == nil:
-		if a.noteStored(d, stored, record.StateOf(r) != v1alpha1.Open) {
+		isClosed := record.StateOf(r) != v1alpha1.Open
+		a.noteStored(d, stored, isClosed)
+		if hasUnsent && a.Sender != nil && (isClosed || stored.Spans != nil) { // an old CRD drops them
 			a.outbox.addWritten(stored.DeepCopy(), d.receipt)
 		}
 	case isOutdated(err):

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,10 +38,14 @@ func (s jsonObjects) Decode(text []byte, _ *schema.GroupVersionKind, into runtim
 	return into, &kind, err
 }
 
+var kindDecoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 // kindOfJSON reads no further than it must. The two members usually come first.
 func kindOfJSON(text []byte) (schema.GroupVersionKind, error) {
 	var meta metav1.TypeMeta
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), lenient)
+	decoder := kindDecoders.Get().(*jsontext.Decoder)
+	defer kindDecoders.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(text), lenient)
 	_, err := decoder.ReadToken()
 	for err == nil && (meta.Kind == "" || meta.APIVersion == "") && decoder.PeekKind() == '"' {
 		name, _ := decoder.ReadToken() // an error comes again with the value

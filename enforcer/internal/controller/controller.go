@@ -67,7 +67,7 @@ type Controller struct {
 func All(env Env) (all []*Controller) {
 	for _, d := range definitions() {
 		c := &Controller{definition: d, env: env}
-		c.steps = stepLog{log: env.Log.With("controller", c.Name()), owner: d.name, logged: map[lifecycle.Machine]map[uint64]bool{}}
+		c.steps = stepLog{log: env.Log.With("controller", c.Name()), owner: d.name, logged: map[lifecycle.Machine][]uint64{}}
 		all = append(all, c)
 	}
 	return all

@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/nodeobit/nodeobit/enforcer/internal/ledger"
@@ -15,8 +16,8 @@ import (
 type stepLog struct {
 	log   *slog.Logger
 	owner lifecycle.Controller
-	// logged has the hashes of each machine's [stepState]s.
-	logged map[lifecycle.Machine]map[uint64]bool
+	// logged has the hashes of each machine's [stepState]s, in order.
+	logged map[lifecycle.Machine][]uint64
 }
 
 // stepState leaves out the times, which later evidence can sharpen.
@@ -30,20 +31,21 @@ type stepState struct {
 var stepSeed = maphash.MakeSeed()
 
 func (l *stepLog) update(ctx context.Context, m lifecycle.Machine, disruptions []ledger.Verdict) {
-	states := map[uint64]bool{}
+	var states []uint64
 	for _, d := range disruptions {
 		for _, step := range d.Steps {
 			if !d.Pinned || step.Name.Owner() != l.owner || !l.log.Enabled(ctx, levelOf(step)) {
 				continue
 			}
 			state := maphash.Comparable(stepSeed, stepState{d.TraceID, step.Name, step.Pod, step.Open})
-			states[state] = true
-			if !l.logged[m][state] {
+			states = append(states, state)
+			if _, isLogged := slices.BinarySearch(l.logged[m], state); !isLogged {
 				l.write(ctx, d, step)
 			}
 		}
 	}
 	if len(states) > 0 {
+		slices.Sort(states)
 		l.logged[m] = states
 	} else if l.logged[m] != nil {
 		delete(l.logged, m)

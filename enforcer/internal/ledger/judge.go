@@ -16,7 +16,7 @@ func (l *Ledger) rejudge(m lifecycle.Machine, now time.Time) {
 	delete(l.putOff, m)
 	var disruptions []lifecycle.Disruption
 	l.withTracker(func(t *tracker.Tracker) { disruptions = t.Of(m, now) })
-	before := l.kept(m)
+	before := l.Kept(m)
 	if len(before) == 0 && len(disruptions) == 0 {
 		return
 	}
@@ -56,7 +56,7 @@ func (l *Ledger) retire(v Verdict) bool {
 }
 
 func (l *Ledger) publish(m lifecycle.Machine, verdicts []Verdict) {
-	forgotten := slices.DeleteFunc(slices.Clone(l.kept(m)), func(old Verdict) bool {
+	forgotten := slices.DeleteFunc(slices.Clone(l.Kept(m)), func(old Verdict) bool {
 		return slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.TraceID == old.TraceID })
 	})
 	for _, old := range forgotten {

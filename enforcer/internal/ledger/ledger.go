@@ -68,10 +68,11 @@ type Ledger struct {
 	Current func() error
 	// IsOverloaded reports whether the watches need the processor. Set it before Run.
 	IsOverloaded func() bool
-	// KeepsOutlines saves memory in a mass rotation, for a process that seldom asks for All. Set it before Run.
-	KeepsOutlines bool
-	settle        time.Duration
-	wake          chan struct{}
+	// Rests, if set, is told of each verdict of which only the outline is kept from now on. That saves memory in a mass rotation,
+	// for a process that seldom asks for All. Set it before Run.
+	Rests  func(traceID string)
+	settle time.Duration
+	wake   chan struct{}
 	// putOff has since when each machine has had a change that waits. Only Run uses it.
 	putOff map[lifecycle.Machine]time.Time
 	// turned is when Run last began a round.
@@ -108,7 +109,7 @@ func New(model lifecycle.Options, judge Judge, current func() error) *Ledger {
 
 // Of returns a machine's disruptions that are open or linger, oldest first.
 func (l *Ledger) Of(m lifecycle.Machine) []Verdict {
-	verdicts := l.kept(m)
+	verdicts := l.Kept(m)
 	if len(verdicts) == 1 && verdicts[0].IsOutline {
 		return l.whole(verdicts[0])
 	}
@@ -136,7 +137,8 @@ func (l *Ledger) Outlines() []*rules.Obituary {
 	return all
 }
 
-func (l *Ledger) kept(m lifecycle.Machine) []Verdict {
+// Kept is like Of and far cheaper, but a verdict can be an outline.
+func (l *Ledger) Kept(m lifecycle.Machine) []Verdict {
 	l.mutex.RLock()
 	defer l.mutex.RUnlock()
 	return l.verdicts[m]
@@ -214,7 +216,7 @@ func (l *Ledger) machines(picks func(lifecycle.Machine) bool) (picked []lifecycl
 }
 
 func (l *Ledger) oldestStart(m lifecycle.Machine) time.Time {
-	if verdicts := l.kept(m); len(verdicts) > 0 {
+	if verdicts := l.Kept(m); len(verdicts) > 0 {
 		return verdicts[0].Start
 	}
 	return time.Time{}

@@ -57,7 +57,7 @@ func awaitsMore(o *rules.Obituary) bool {
 
 // hasLostJobPods picks the outlines that a Job's failure can change. That evidence names no machine.
 func hasLostJobPods(outline Verdict) bool {
-	return slices.ContainsFunc(outline.GonePods, func(p rules.GonePod) bool { return p.Kind == "Job" }) ||
+	return slices.ContainsFunc(outline.GonePods, func(p rules.NamedPod) bool { return p.Kind == "Job" }) ||
 		slices.ContainsFunc(outline.Pods, func(p lifecycle.Pod) bool { return p.OwnerKind == "Job" })
 }
 
@@ -87,8 +87,9 @@ func (l *Ledger) rest(m lifecycle.Machine, v Verdict, turn time.Duration) {
 		return
 	}
 	l.mutex.Lock()
-	defer l.mutex.Unlock()
 	l.verdicts[m] = []Verdict{v}
+	l.mutex.Unlock()
+	l.Rests(v.TraceID)
 }
 
 // whole derives an outline anew, for a controller that is late or a leader that stops.

@@ -52,7 +52,7 @@ func (l *Ledger) update() bool {
 	l.withTracker(func(t *tracker.Tracker) { changed = t.TakeChanged() })
 	isBusy := l.turn() > 0
 	for m, change := range changed {
-		switch verdicts := l.kept(m); {
+		switch verdicts := l.Kept(m); {
 		case len(verdicts) == 0 && change == tracker.PodRuns:
 		case len(verdicts) > 0 && change != tracker.AnyChange && isBusy && canWait(verdicts[len(verdicts)-1]):
 			l.putOff[m] = lifecycle.Earliest(l.putOff[m], time.Now())
@@ -101,7 +101,7 @@ func (l *Ledger) renew(phase uint64) {
 }
 
 func (l *Ledger) renewOne(m lifecycle.Machine, turn time.Duration) {
-	verdicts := l.kept(m)
+	verdicts := l.Kept(m)
 	if len(verdicts) == 0 {
 		return
 	}
@@ -109,7 +109,7 @@ func (l *Ledger) renewOne(m lifecycle.Machine, turn time.Duration) {
 	switch {
 	case awaitsRelease && !latest.Symptoms.Expected:
 		l.publish(m, verdicts)
-	case turn > 0 && l.KeepsOutlines && len(verdicts) == 1 && !awaitsRelease && time.Now().Before(l.restsUntil(latest)):
+	case turn > 0 && l.Rests != nil && len(verdicts) == 1 && !awaitsRelease && time.Now().Before(l.restsUntil(latest)):
 		l.rest(m, latest, turn)
 	case latest.IsOutline || isDue(latest, turn):
 		l.rejudge(m, time.Now().UTC())
