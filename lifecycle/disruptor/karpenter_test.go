@@ -148,3 +148,15 @@ func TestAMarkInTheSecondOfTheChoice(t *testing.T) {
 		assert.Equal(t, lifecycle.Step{Name: c.step, Start: marked, End: tainted}, found[0].Steps[0], mark)
 	}
 }
+
+func TestAMarkInTheSecondOfADeletionWithNoTaintIsOver(t *testing.T) {
+	s := story.New().Pod("web").At(mnt+300*time.Millisecond).Condition("Drifted", metav1.ConditionTrue, "")
+	marked := s.Now()
+	s.At(mnt + sec + 100*time.Millisecond).EditClaim(func(claim *kube.NodeClaim) {
+		claim.DeletionTimestamp = new(metav1.NewTime(marked.Truncate(sec)))
+	})
+	found := s.At(mnt+2*sec).Evict("web").EventAbout("Pod", "web", "Evicted", "Evicted pod: Drifted").Disruptions()
+	require.Len(t, found, 1)
+	require.NotEmpty(t, found[0].Steps)
+	assert.Equal(t, lifecycle.Step{Name: lifecycle.StepMarkDrifted, Start: marked, End: marked}, found[0].Steps[0])
+}

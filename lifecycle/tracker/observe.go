@@ -98,7 +98,8 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 	h, news := t.machines.identify(o.About, o.StateOf)
 	h.LearnTraits(o.Traits)
 	if o.StateOf == lifecycle.ObjectNode || o.StateOf == lifecycle.ObjectClaim {
-		h.Seen, h.Watched, news = lifecycle.Latest(h.Seen, o.Seen), h.Watched || o.Source.Watched, true
+		h.Seen, h.Watched = lifecycle.Latest(h.Seen, o.Seen), h.Watched || o.Source.Watched
+		t.machines.touchOwnerOf(h.Subject, MinorChange)
 		if offset := t.clocks.OffsetOf(o.About.Node); offset.Measured || offset.Guessed {
 			h.ClockOffset = offset.Ahead
 		}
@@ -114,7 +115,7 @@ func (t *Tracker) observeMachine(o *lifecycle.Observation) {
 	}
 	if o.Action != nil && !slices.Contains(h.Actions, *o.Action) {
 		h.Actions = append(h.Actions, *o.Action)
-		t.machines.touchOwnerOf(h.Subject, PodOrAction)
+		t.machines.touchOwnerOf(h.Subject, MinorChange)
 	}
 	if news {
 		t.machines.touchOwnerOf(h.Subject, AnyChange)
@@ -179,7 +180,7 @@ func (t *Tracker) redate(p, known *lifecycle.Pod, o *lifecycle.Observation) {
 func (t *Tracker) countPod(p *lifecycle.Pod) {
 	t.watch.HasPods = t.watch.HasPods || p.Watched
 	t.replicas.Observe(p)
-	change := PodOrAction
+	change := MinorChange
 	if p.Watched && p.Fate == (lifecycle.Fate{}) {
 		change = PodRuns
 	}

@@ -70,8 +70,8 @@ type Change int
 const (
 	// PodRuns is the state of a pod that is not leaving. It opens no disruption.
 	PodRuns Change = iota
-	// PodOrAction is a pod that leaves, or something that nodeobit did.
-	PodOrAction
+	// MinorChange is a pod that leaves, something that nodeobit did, or a state of the Node or NodeClaim that has no new fact.
+	MinorChange
 	// AnyChange is all other evidence.
 	AnyChange
 )

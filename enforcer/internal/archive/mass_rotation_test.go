@@ -145,6 +145,17 @@ func TestVerdictsThatRest(t *testing.T) {
 			assertHasItsPod(t, c.assertWhole(r))
 		}
 	})
+	simulate(t, "have their end stored by a writer that always comes after they rest", func(t *testing.T, c *cluster) {
+		c.rotateInMass()
+		node := story.Named("late").At(-time.Minute).Pod("web-late", story.OwnedBy("StatefulSet", "web"))
+		node.At(12 * time.Second).Choose("Drifted").Delete().Evict("web-late").At(15 * time.Second).Finish("web-late").Terminate()
+		c.playAll([]*story.Story{node.At(25 * time.Second).NodeGone()})
+		c.start(func(p *process) { p.lateFor = "late" })
+		c.until(time.Minute)
+		records := c.api.all()
+		r := records[slices.IndexFunc(records, func(r *v1alpha1.NodeDisruption) bool { return r.Summary.Node == "late" })]
+		assert.EqualValues(t, lifecycle.OutcomeTerminated, r.Summary.Outcome)
+	})
 	simulate(t, "tell of a Job that fails after its node has gone", func(t *testing.T, c *cluster) {
 		c.rotateInMass()
 		c.kinds = append(c.kinds, "Event")

@@ -89,6 +89,8 @@ type process struct {
 	// stalled names a controller that does nothing until release is closed.
 	stalled string
 	release chan struct{}
+	// lateFor names a node whose record is looked at only 2 seconds after each call for that.
+	lateFor string
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
@@ -131,7 +133,13 @@ func (c *cluster) start(options ...func(*process)) *process {
 			run(ctx)
 		}
 	}
-	keep, err := controller.Loop("obituary", archive.Writers, live, log, p.archive.Reconciler(asLeader))
+	reconcile := p.archive.Reconciler(asLeader)
+	keep, err := controller.Loop("obituary", archive.Writers, live, log, func(ctx context.Context, m lifecycle.Machine) {
+		if p.lateFor != "" && m.Node == p.lateFor {
+			delay.For(ctx, 2*time.Second)
+		}
+		reconcile(ctx, m)
+	})
 	require.NoError(c.t, err)
 	p.running.Go(func() { assert.NoError(c.t, keep.Start(ctx)) })
 	late := controller.All(controller.Env{Ledger: live, Archive: p.archive, Log: log, AsLeader: p.onceReleased})
