@@ -64,7 +64,7 @@ func (o *Obituary) isGone(p *lifecycle.Pod) bool {
 // hasLostEveryDaemon reports whether no DaemonSet can count the node any more.
 func (o *Obituary) hasLostEveryDaemon() bool {
 	for i := range o.Pods {
-		if p := &o.Pods[i]; p.Role == lifecycle.RoleDaemonSet && !(p.Removed && o.isGone(p)) {
+		if p := &o.Pods[i]; p.Role == lifecycle.RoleDaemonSet && (!p.Removed || !o.isGone(p)) {
 			return false
 		}
 	}

@@ -80,7 +80,7 @@ func (a *audit) run(cmd *cobra.Command, paths []string) error {
 		return fmt.Errorf("--shift-to-now only moves traces: add --send or -o otlp-json")
 	}
 	a.input.isQuiet = isToldByReport(cmd, a.output)
-	defer paceAudit(cmd.Context())()
+	defer paceAudit(cmd.Context(), a.input.size.Load)()
 	r, doubts, err := a.report(cmd, paths)
 	if err != nil {
 		return err

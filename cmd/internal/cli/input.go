@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,8 @@ type input struct {
 
 	// The rest is what reading found.
 	listing listing
+	// size is the listing's, for other goroutines.
+	size    atomic.Int64
 	skipped []omission
 	reader  evidence.Reader
 }
@@ -65,6 +68,7 @@ func (in *input) read(cmd *cobra.Command, paths []string, translator kube.Transl
 		return fmt.Errorf("--log-year: %d is not a year: write all four digits", in.year)
 	}
 	err = in.listing.add(paths)
+	in.size.Store(in.listing.size)
 	in.skip(cmd, in.listing.skipped...)
 	if err != nil {
 		return err

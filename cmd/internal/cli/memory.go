@@ -44,21 +44,18 @@ func paceRun(e *enforcer.Enforcer) error {
 	return e.Go(func(ctx context.Context) { paceGarbageCollection(ctx, time.Second, budget) })
 }
 
-// paceAudit lets the heap grow far between collections, but only within a budget unless most of that is in use. It leaves
-// alone the settings of a user who has any. Call stop at the end.
-func paceAudit(ctx context.Context) (stop func()) {
-	const auditGC, auditMemory = 400, 245 << 20
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return func() {}
-	}
+// paceAudit adjusts the pace until stop is called.
+func paceAudit(ctx context.Context, fileBytes func() int64) (stop func()) {
+	budget := func() uint64 { return auditHeap(fileBytes()) }
 	ctx, stop = context.WithCancel(ctx)
-	debug.SetGCPercent(auditGC)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	go wait.UntilWithContext(ctx, func(context.Context) {
-		metrics.Read(live)
-		debug.SetMemoryLimit(max(auditMemory, int64(live[0].Value.Uint64())*8/5))
-	}, 50*time.Millisecond)
+	go paceGarbageCollection(ctx, 50*time.Millisecond, budget)
 	return stop
+}
+
+// auditHeap is a budget. Only files of hundreds of megabytes are worth much memory.
+func auditHeap(fileBytes int64) uint64 {
+	const least, most = 80 << 20, 170 << 20
+	return uint64(min(max(fileBytes/6, least), most))
 }
 
 // paceGarbageCollection leaves alone a GOGC that the user set.

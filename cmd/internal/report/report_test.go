@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeobit/nodeobit/lifecycle"
 	"github.com/nodeobit/nodeobit/lifecycle/story"
@@ -238,4 +240,16 @@ func BenchmarkFormats(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestATrimmedObituaryCountsAPodThatNoDrainMoved(t *testing.T) {
+	deleted := func(n *corev1.Node) { n.DeletionTimestamp = new(metav1.NewTime(story.Start.Add(time.Minute))) }
+	s := story.Unmanaged().Pod("web").At(time.Minute).EditNode(deleted)
+	whole := judged(s.At(70*time.Second).DeletePod("web", 30).Finish("web").At(90 * time.Second).NodeGone())
+	require.Len(t, whole.Displaced(), 1)
+	trimmed := whole
+	trimmed.Facts = slices.Clone(whole.Facts)
+	TrimForTable(&trimmed)
+	assert.Less(t, len(trimmed.Facts), len(whole.Facts))
+	assert.Equal(t, whole.Costs(), trimmed.Costs())
 }

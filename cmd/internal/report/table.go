@@ -28,10 +28,16 @@ func Table(w io.Writer, r Report) error {
 	return p.Flush()
 }
 
-// TrimForTable drops the facts that the [Table] and the rotations do not read. They are most of a log's obituary.
+// tableFacts are those that the [Table] and the rotations read of a terminated node: its drift, which pods it displaced, and for
+// how long it was leaving.
+var tableFacts = []lifecycle.FactKind{
+	lifecycle.Drifted, lifecycle.ClaimDeleted, lifecycle.NodeDeleted, lifecycle.RebootRequested, lifecycle.ClaimGone,
+}
+
+// TrimForTable drops the other facts, which are most of a log's obituary.
 func TrimForTable(o *rules.Obituary) {
 	if o.Outcome == lifecycle.OutcomeTerminated {
-		o.Facts = slices.DeleteFunc(o.Facts, func(f lifecycle.Fact) bool { return f.Kind != lifecycle.Drifted && f.Kind != lifecycle.ClaimGone })
+		o.Facts = slices.DeleteFunc(o.Facts, func(f lifecycle.Fact) bool { return !slices.Contains(tableFacts, f.Kind) })
 	}
 }
 

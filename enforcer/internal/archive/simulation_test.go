@@ -133,13 +133,7 @@ func (c *cluster) start(options ...func(*process)) *process {
 			run(ctx)
 		}
 	}
-	reconcile := p.archive.Reconciler(asLeader)
-	keep, err := controller.Loop("obituary", archive.Writers, live, log, func(ctx context.Context, m lifecycle.Machine) {
-		if p.lateFor != "" && m.Node == p.lateFor {
-			delay.For(ctx, 2*time.Second)
-		}
-		reconcile(ctx, m)
-	})
+	keep, err := controller.Loop("obituary", archive.Writers, live, log, p.delayed(p.archive.Reconciler(asLeader)))
 	require.NoError(c.t, err)
 	p.running.Go(func() { assert.NoError(c.t, keep.Start(ctx)) })
 	late := controller.All(controller.Env{Ledger: live, Archive: p.archive, Log: log, AsLeader: p.onceReleased})
@@ -173,6 +167,15 @@ func (c *cluster) start(options ...func(*process)) *process {
 		}
 	})
 	return p
+}
+
+func (p *process) delayed(reconcile func(context.Context, lifecycle.Machine)) func(context.Context, lifecycle.Machine) {
+	return func(ctx context.Context, m lifecycle.Machine) {
+		if p.lateFor != "" && m.Node == p.lateFor {
+			delay.For(ctx, 2*time.Second)
+		}
+		reconcile(ctx, m)
+	}
 }
 
 func (p *process) onceReleased(ctx context.Context, run func(context.Context)) {

@@ -2,7 +2,7 @@ package derive
 
 import "github.com/nodeobit/nodeobit/lifecycle"
 
-// Scratch lends the lists of facts that one derivation needs and does not keep. They would be most of its garbage.
+// Scratch lends the lists of facts that one derivation needs, and those of its disruptions. They would be most of its garbage.
 type Scratch struct {
 	facts lifecycle.Facts
 	used  int

@@ -67,7 +67,7 @@ func (f watchEvents) readWatchEvent(entry frame.Entry, from frame.Origin) error 
 	}
 	event := watch.EventType(entry.Text("type"))
 	if !entry.Has("observedAt") {
-		return dumps{f.File}.readObject(object, event, from)
+		return dumps(f).readObject(object, event, from)
 	}
 	var l recordedLine
 	if f.parseRecorded(entry.Raw, &l); f.readRecorded(&l, from.Line) {
